@@ -1,0 +1,2 @@
+name: ray
+address: null

@@ -1,0 +1,6 @@
+defaults:
+  - base
+  - _self_
+
+name: convnet
+channels: [16, 32]

@@ -1,0 +1,8 @@
+trials: auto
+baseline_trials: auto
+timeout: null
+sampler: tpe
+pruner: halving
+round_size: 8
+rungs: [0.15, 0.4]
+keep: 0.4

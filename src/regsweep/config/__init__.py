@@ -1,0 +1,7 @@
+"""The typed config. Importing it is quick, and needs neither Hydra nor PyTorch."""
+
+from .data import DataConfig
+from .schema import Config
+from .training import OFF, Setting
+
+__all__ = ["OFF", "Config", "DataConfig", "Setting"]

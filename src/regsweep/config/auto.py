@@ -1,0 +1,38 @@
+"""What `auto` means for each setting that may be left to regsweep."""
+
+import math
+from typing import Any
+
+from .schema import BASE_LR, Config
+from .training import OFF
+
+# These stand until the space or the data says otherwise.
+FALLBACKS: dict[str, Any] = {
+    **OFF,
+    "reg.dropout.scaling": "inverted",
+    "train.optimizer": "sgd",
+    "train.base_lr": BASE_LR["sgd"],
+    "train.lr_multiplier": 1.0,
+    "train.momentum": 0.9,
+    "train.epochs": 30,
+    "train.batch_size": 128,
+    "model.hidden": [256, 256],
+    "metric": "log_loss",
+    "search.trials": 64,
+    "search.baseline_trials": 64,
+}
+
+
+def fit_to_data(config: Config, task: str, n_train: int) -> Config:
+    """Chooses the `auto` settings that depend on the data. Only its task and size count, never its contents."""
+    batch_size = 64 if n_train < 4_000 else 128 if n_train < 60_000 else 512
+    trials = 64 if n_train < 100_000 else 32 if n_train < 500_000 else 16
+    chosen = {
+        "metric": "log_loss" if task == "classification" else "rmse",
+        "model.hidden": [128] if config.model.name == "convnet" else [128, 128] if n_train < 4_000 else [256, 256],
+        "train.batch_size": batch_size,
+        "train.epochs": max(5, min(50, round(5_000 / math.sqrt(n_train)))),
+        "search.trials": trials,
+        "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
+    }
+    return config.with_values({key: value for key, value in chosen.items() if key in config.auto})

@@ -1,0 +1,149 @@
+"""Composes conf/, a user's own config folder and overrides into a validated Config. Hydra's one home."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from ..errors import InputError
+from .auto import FALLBACKS
+from .keys import assign, flatten
+from .overrides import parse_file, read_yaml
+from .schema import Config
+from .section import show, suggest
+from .space import Choices, Space
+from .training import OFF
+
+GROUPS = ("data", "model", "space", "search", "executor", "experiment")
+_PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
+
+
+def builtin_conf() -> Path:
+    """Returns the built-in config folder: inside the package once installed, at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "conf" if (package / "conf" / "config.yaml").is_file() else package.parents[1] / "conf"
+
+
+def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None = None) -> Config:
+    """Returns the built-in config, amended by the user's config folder and then by `values`, keyed by dotted key."""
+    if config_dir and not config_dir.is_dir():
+        raise InputError(f"--config-dir {config_dir}: there is no such folder")
+    folders = [folder.resolve() for folder in (config_dir, builtin_conf()) if folder]
+    has_own = config_dir and (config_dir / "config.yaml").is_file()
+    own_groups, own_values = _split_groups(parse_file(folders[0] / "config.yaml") if has_own else {})
+    groups, values = _split_groups(values or {})
+    groups = own_groups | groups
+
+    space_file = Path(groups.pop("space")) if groups.get("space", "").endswith((".yaml", ".yml")) else None
+    tree = _compose(folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)})
+    composed_space = tree.pop("space", None) or {}
+    leaves = flatten(read_yaml(space_file) if space_file else composed_space)
+    for key, value in (own_values | values).items():
+        if _in_space(key):
+            leaves.pop(key.removeprefix("space."), None)  # so that it comes last, and amends the rest
+            leaves[key.removeprefix("space.")] = value
+        elif key in values:
+            _assign(tree, key, value)
+    return _validate(tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"])
+
+
+def _in_space(key: str) -> bool:
+    return key.startswith("space.")
+
+
+def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
+    try:
+        assign(tree, key, value)
+    except (AttributeError, IndexError, ValueError):
+        raise InputError(f"{key}={show(value)}: there is no such item; set the whole list, as in [1,2]") from None
+
+
+def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
+    groups, rest = {}, {}
+    for key, value in values.items():
+        group = key.removesuffix(".name")
+        if group not in GROUPS:
+            rest[key] = value
+        elif group in ("model", "data") and ":" in str(value):
+            groups[group], rest[f"{group}.source"] = "own", value
+        elif value is not None:
+            groups[group] = str(value)
+    if rest.get("model.source"):
+        groups.setdefault("model", "own")
+    return groups, rest
+
+
+def _compose(folders: list[Path], groups: dict[str, str], own_values: dict[str, Any]) -> dict[str, Any]:
+    for group, choice in groups.items():
+        options = sorted({path.stem for folder in folders for path in folder.glob(f"{group}/*.yaml")} - {"base"})
+        if choice not in options:
+            raise InputError(f"{group}={choice}: there is no such {group}; {suggest(choice, options)}")
+    # A primary config from the store lets the search path put the user's folder before the built-in one.
+    primary = read_yaml(folders[-1] / "config.yaml")
+    primary["defaults"] += [_USERS, {"experiment": None}]
+    users: dict[str, Any] = {}
+    for key, value in own_values.items():
+        _assign(users, key, value)
+    ConfigStore.instance().store(_PRIMARY, primary)
+    ConfigStore.instance().store(_USERS, users, package="_global_")
+    search_path = ",".join(_quote(f"file://{folder}") for folder in folders)
+    words = [f"hydra.searchpath=[{search_path}]", *(f"{group}={_quote(choice)}" for group, choice in groups.items())]
+    callers_hydra = GlobalHydra.instance().hydra  # the Python API may be called from another Hydra application
+    GlobalHydra.instance().clear()
+    try:
+        with initialize(config_path=None, version_base="1.3"):
+            tree = OmegaConf.to_container(compose(_PRIMARY, words), resolve=True)
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
+        reason = re.split(r"Config search path|full_key", str(error))[0]
+        raise InputError(f"the config cannot be composed: {' '.join(reason.split())}") from None
+    finally:
+        GlobalHydra.instance().hydra = callers_hydra
+    assert isinstance(tree, dict)
+    return {str(key): value for key, value in tree.items()}
+
+
+def _quote(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _validate(tree: dict[str, Any], space: Space, set_by_hand: list[str]) -> Config:
+    leaves = flatten(tree)
+    auto = [key for key in FALLBACKS if leaves.get(key) == "auto"]
+    for key in auto:
+        assign(tree, key, FALLBACKS[key])
+    fixed = [*set_by_hand, *(key for key in FALLBACKS if key not in auto)]
+    config = Config.parse(tree | {"space": space.without(fixed), "auto": auto})
+    check_space(config)
+    return config.with_values({})
+
+
+def check_space(config: Config) -> None:
+    """Refuses a space that holds a value which the config would refuse, before any trial meets it."""
+    for key, dimension in config.space.dimensions.items():
+        if not key.startswith(("model.", "reg.", "train.")):
+            raise InputError(
+                f"space.{key}: only model.*, reg.* and train.* keys can be searched, since trials must share their "
+                "data and metric; `regsweep compare` repeats a search over any other key"
+            )
+        if isinstance(dimension, Choices):
+            extremes = dimension.choices
+        elif dimension.or_off and key.rstrip(".0123456789") not in OFF:
+            raise InputError(f"space.{key}.or_off=true: only these can be off: {', '.join(OFF)}")
+        else:
+            extremes = [round(end) if dimension.integer else end for end in (dimension.low, dimension.high)]
+        for value in extremes:
+            try:
+                config.with_values({key: value})
+            except InputError as error:
+                raise InputError(f"space: {error}") from None
+            except (AttributeError, IndexError, ValueError):
+                raise InputError(f"space.{key}: the list has no such item; items count from 0") from None

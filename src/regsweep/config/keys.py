@@ -1,0 +1,32 @@
+"""Dotted keys, such as `reg.dropout.input`, over nested dictionaries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Returns the leaves of a nested mapping by dotted key. A list is a leaf."""
+    leaves: dict[str, Any] = {}
+    for name, value in tree.items():
+        if isinstance(value, Mapping):
+            leaves |= flatten(value, f"{prefix}{name}.")
+        else:
+            leaves[f"{prefix}{name}"] = value
+    return leaves
+
+
+def lookup(tree: Any, key: str) -> Any:
+    """Returns the value at a dotted key. A number indexes a list."""
+    for name in key.split("."):
+        tree = tree[int(name)] if isinstance(tree, list) else tree[name]
+    return tree
+
+
+def assign(tree: Any, key: str, value: Any) -> None:
+    """Sets the value at a dotted key, making the mappings on the way."""
+    *parents, last = key.split(".")
+    for name in parents:
+        if not isinstance(tree.get(name), dict | list):
+            tree[name] = {}
+        tree = tree[name]
+    tree[int(last) if isinstance(tree, list) else last] = value

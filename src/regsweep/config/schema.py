@@ -1,0 +1,94 @@
+"""The whole typed config."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from .data import DataConfig
+from .keys import assign
+from .section import Count, CountOrZero, Fraction, Positive, Section
+from .space import Space
+from .training import Setting
+
+MetricName = Literal["log_loss", "accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae"]
+
+# The customary rate of each optimiser, which `train.lr_multiplier` multiplies.
+BASE_LR = {"sgd": 0.01, "adamw": 0.0003}
+
+
+class SearchConfig(Section):
+    trials: Count
+    baseline_trials: CountOrZero
+    timeout: Positive | None
+    sampler: Literal["tpe", "gp", "random", "grid"]
+    pruner: Literal["halving", "none"]
+    round_size: Count
+    rungs: list[Fraction]
+    keep: Fraction
+
+
+class ConfirmConfig(Section):
+    seeds: CountOrZero
+    finalists: Count
+
+    @model_validator(mode="after")
+    def _check_spread_is_measurable(self) -> Self:
+        if self.seeds == 1:
+            raise ValueError("confirm.seeds=1: one seed shows no spread; use 2 or more, or 0 to skip confirmation")
+        return self
+
+
+class ExportConfig(Section):
+    kind: Literal["ensemble", "single", "refit"]
+    register_as: str | None
+
+
+class TrackingConfig(Section):
+    enabled: bool
+    uri: str | None
+    experiment: str
+
+
+class ExecutorConfig(Section):
+    name: Literal["local", "ray"]
+    address: str | None = None
+
+
+class Config(Setting):
+    """A validated config.
+
+    Attributes:
+        auto: The keys that were left to regsweep. Each holds a usable value all the same; see `config.auto`.
+    """
+
+    seed: CountOrZero
+    out: str | None
+    metric: MetricName
+    workers: Literal["auto"] | Count
+    device: Literal["auto", "cpu", "cuda"]
+    data: DataConfig
+    space: Space
+    search: SearchConfig
+    confirm: ConfirmConfig
+    export: ExportConfig
+    tracking: TrackingConfig
+    executor: ExecutorConfig
+    auto: list[str]
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(model=self.model, reg=self.reg, train=self.train)
+
+    def with_values(self, values: Mapping[str, Any]) -> "Config":
+        """Returns a validated copy with some dotted keys changed."""
+        tree = self.model_dump(exclude={"space"}) | {"space": self.space}
+        dropout = tree["reg"]["dropout"]
+        # Sorted, so that a whole list is set before one of its items.
+        for key, value in sorted(values.items()):
+            if key.startswith("reg.dropout.hidden.") and not isinstance(dropout["hidden"], list):
+                dropout["hidden"] = [dropout["hidden"]] * len(tree["model"]["channels"] + tree["model"]["hidden"])
+            assign(tree, key, list(value) if isinstance(value, list) else value)
+        if "train.base_lr" in self.auto and "train.base_lr" not in values:
+            tree["train"]["base_lr"] = BASE_LR.get(tree["train"]["optimizer"], tree["train"]["base_lr"])
+        return Config.parse(tree)

@@ -1,0 +1,88 @@
+"""What every section of the config shares: it is frozen, and refuses bad values in one line."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ..errors import InputError
+
+
+def _refuse_boolean(value: Any) -> Any:
+    # Left alone, `reg.l2=true` would mean λ = 1.
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_refuse_boolean)]
+Whole = Annotated[int, BeforeValidator(_refuse_boolean)]
+Count = Annotated[Whole, Field(ge=1)]
+CountOrZero = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Probability = Annotated[Number, Field(ge=0, lt=1)]
+Fraction = Annotated[Number, Field(gt=0, lt=1)]
+
+
+class Section(BaseModel):
+    """A frozen, validated group of settings. Defaults live in conf/."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        """Validates plain values, or raises an InputError that names the first bad one."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(_explain(cls, error, prefix)) from None
+
+    @classmethod
+    def dotted_keys(cls) -> list[str]:
+        """Lists the key of every setting in and below this section."""
+        keys = []
+        for name, field in cls.model_fields.items():
+            kinds = (field.annotation, *get_args(field.annotation))
+            inner = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
+            keys += [f"{name}.{key}" for key in inner.dotted_keys()] if inner else [name]
+        return keys
+
+
+def show(value: Any) -> str:
+    """Spells a value as it would be typed on the command line."""
+    return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Says which of the known words was probably meant, or lists them."""
+    known = list(known)
+    close = [name for name in known if name.endswith(f".{word}") or name.startswith(f"{word}.")]
+    close = close or difflib.get_close_matches(word, known, n=1)
+    if close:
+        return f"did you mean {' or '.join(close)}?"
+    return f"choose from {', '.join(dict.fromkeys(name.split('.')[0] for name in known))}"
+
+
+def _explain(section: type[Section], error: ValidationError, prefix: str) -> str:
+    first = error.errors()[0]
+    path = ".".join(map(str, first["loc"]))
+    keys = section.dotted_keys()
+    if first["type"] == "extra_forbidden":
+        value = first["input"]
+        while isinstance(value, dict) and value:
+            name, value = next(iter(value.items()))
+            path += f".{name}"
+        return f"{prefix}{path}={show(value)}: there is no such setting; {suggest(path, keys)}"
+    if first["type"] == "missing":
+        return f"{prefix}{path} is missing; give it a value"
+    if first["type"] == "model_type":
+        return f"{prefix}{path}={show(first['input'])}: this is a group of settings; {suggest(path, keys)}"
+    key = next((key for key in keys if f"{path}.".startswith(f"{key}.")), None)
+    # A setting with several forms fails once per form; the form that the value came closest to says most.
+    rivals = [item for item in error.errors() if f"{'.'.join(map(str, item['loc']))}.".startswith(f"{key}.")]
+    best = next((item for item in rivals if not item["type"].endswith("_type")), first)
+    reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{prefix}{key}={show(best['input'])}: {reason}" if key else reason

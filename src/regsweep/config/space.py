@@ -1,0 +1,91 @@
+"""The search space: config keys mapped to ranges or choices, and recipes to try first."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from ..errors import InputError
+from .keys import flatten
+from .section import Count, Number, Section, show
+
+
+class Range(Section):
+    """Numbers from low to high.
+
+    Attributes:
+        or_off: The search may also switch the regulariser off.
+        points: How many values the grid sampler takes.
+        baseline: Holds the key at this value in the baseline, for a regulariser that lives in a user's own model.
+    """
+
+    low: Number
+    high: Number
+    log: bool = False
+    integer: bool = False
+    or_off: bool = False
+    points: Count = 3
+    baseline: Any = None
+
+
+class Choices(Section):
+    choices: list[Any]
+    baseline: Any = None
+
+
+Dimension = Range | Choices
+_DIMENSION_FIELDS = {*Range.model_fields, *Choices.model_fields}
+
+
+class Space(Section):
+    dimensions: dict[str, Dimension]
+    recipes: list[dict[str, Any]] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _check_not_empty(self) -> Self:
+        for key, dimension in self.dimensions.items():
+            if isinstance(dimension, Choices):
+                if not dimension.choices:
+                    raise ValueError(f"space.{key}=[]: there is nothing to choose from; list at least one value")
+            elif dimension.low >= dimension.high:
+                raise ValueError(
+                    f"space.{key}: the range from low={dimension.low:g} to high={dimension.high:g} is empty; "
+                    f"make low less than high, or fix the value with {key}={dimension.low:g}"
+                )
+            elif dimension.log and dimension.low <= 0:
+                raise ValueError(
+                    f"space.{key}.low={dimension.low:g}: a log range must start above 0; or_off: true lets it be off"
+                )
+        return self
+
+    @classmethod
+    def from_leaves(cls, leaves: Mapping[str, Any]) -> "Space":
+        """Reads a flattened space file, in which later entries amend earlier ones."""
+        specs: dict[str, dict[str, Any]] = {}
+        for path, value in leaves.items():
+            key, _, field = path.rpartition(".")
+            if path == "recipes":
+                continue
+            if field in _DIMENSION_FIELDS or key in specs:
+                specs.setdefault(key, {})[field] = value
+                if field in ("low", "high"):
+                    specs[key].pop("choices", None)
+            elif isinstance(value, list):
+                specs[path] = {"choices": value}
+            elif value is None:
+                specs.pop(path, None)
+            else:
+                raise InputError(f"space.{path}={show(value)}: give choices, [a,b], or a range, {{low:a,high:b}}")
+        dimensions = {
+            key: (Choices if "choices" in spec else Range).parse(spec, f"space.{key}.") for key, spec in specs.items()
+        }
+        recipes = leaves.get("recipes") or []
+        if not isinstance(recipes, list) or not all(isinstance(recipe, dict) for recipe in recipes):
+            raise InputError(f"space.recipes={show(recipes)}: give a list of mappings from keys to values")
+        return cls.parse({"dimensions": dict(sorted(dimensions.items())), "recipes": [flatten(r) for r in recipes]})
+
+    def without(self, keys: list[str]) -> "Space":
+        """Returns the space with these keys, and all below them, taken out."""
+        prefixes = tuple(f"{key}." for key in keys)
+        kept = {key: dimension for key, dimension in self.dimensions.items() if not f"{key}.".startswith(prefixes)}
+        return Space(dimensions=kept, recipes=self.recipes)

@@ -1,0 +1,13 @@
+"""The errors that users see as one line, without a traceback."""
+
+
+class RegsweepError(Exception):
+    """A failure whose message names its cause and what would work."""
+
+    exit_code = 1
+
+
+class InputError(RegsweepError):
+    """A setting, file or model that cannot be used as given."""
+
+    exit_code = 2
