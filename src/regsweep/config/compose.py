@@ -21,7 +21,7 @@ from .overrides import parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
 from .space import Choices, Space
-from .training import OFF
+from .training import OFF, regulariser_of
 
 GROUPS = ("data", "model", "space", "search", "executor", "experiment")
 _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
@@ -136,7 +136,7 @@ def check_space(config: Config) -> None:
             )
         if isinstance(dimension, Choices):
             extremes = dimension.choices
-        elif dimension.or_off and key.rstrip(".0123456789") not in OFF:
+        elif dimension.or_off and regulariser_of(key) not in OFF:
             raise InputError(f"space.{key}.or_off=true: only these can be off: {', '.join(OFF)}")
         else:
             extremes = [round(end) if dimension.integer else end for end in (dimension.low, dimension.high)]

@@ -100,3 +100,9 @@ OFF: dict[str, float | None] = {
     "reg.weight_decay": 0.0,
     "reg.max_norm": None,
 }
+
+
+def regulariser_of(key: str) -> str:
+    """Returns a key without its layer number, as `OFF` lists it."""
+    head, _, last = key.rpartition(".")
+    return head if last.isdigit() else key
