@@ -1,15 +1,36 @@
 # What every kind of data starts from. docs/data.md explains each key.
 dir: data
+mirror: null
 path: null
 val_path: null
 test_path: null
+max_gb: 2
+
 target: null
 task: auto
-header: auto
 drop: []
+keep: []
+types: {}
+
+header: auto
+separator: auto
+decimal: auto
+encoding: auto
+skip_rows: auto
+sheet: null
+date_format: auto
+missing: []
+
+image_size: auto
+image_channels: auto
+
 train_size: null
 folds: auto
 val_fraction: 0.2
 test_fraction: 0.2
 split_seed: 0
+stratify: true
+group: null
+time: null
+copies_together: auto
 class_weights: false

@@ -1,29 +1,61 @@
 """The `data` section: where the rows are, how to read them and how to split them."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from .section import Count, CountOrZero, Fraction, Section
+from pydantic import BeforeValidator
+
+from .keys import flatten
+from .section import Count, CountOrZero, Fraction, Positive, Section
 
 # These say where files lie, not what is in them, so they are no part of a study's identity.
-PATH_KEYS = ("dir", "path", "val_path", "test_path")
+PATH_KEYS = ("dir", "mirror", "path", "val_path", "test_path")
 # The command line takes these as typed, so they need no second layer of quotes.
-TEXT_KEYS = (*PATH_KEYS, "target")
-LIST_KEYS = ("drop",)
+TEXT_KEYS = (*PATH_KEYS, "target", "group", "time", "separator", "decimal", "encoding", "sheet", "date_format")
+LIST_KEYS = ("drop", "keep", "missing")
+
+Kind = Literal["number", "category", "boolean", "date"]
+
+
+def _rejoin_names(value: Any) -> Any:
+    # `data.types.emp.var.rate=number` arrives as nested mappings, but names one column.
+    return flatten(value) if isinstance(value, Mapping) else value
 
 
 class DataConfig(Section):
     name: Literal["digits", "mnist", "fashion_mnist", "table", "arrays", "images"]
     dir: str
+    mirror: str | None
     path: str | None
     val_path: str | None
     test_path: str | None
+    max_gb: Positive
+
     target: int | str | None
     task: Literal["auto", "classification", "regression"]
-    header: Literal["auto"] | bool
     drop: list[int | str]
+    keep: list[int | str]
+    types: Annotated[dict[str, Kind], BeforeValidator(_rejoin_names)]
+
+    header: Literal["auto"] | bool
+    separator: str
+    decimal: Literal["auto", ".", ","]
+    encoding: str
+    skip_rows: Literal["auto"] | CountOrZero
+    sheet: int | str | None
+    date_format: str
+    missing: list[str]
+
+    image_size: Literal["auto"] | Count | tuple[Count, Count]
+    image_channels: Literal["auto", 1, 3]
+
     train_size: Count | None
     folds: Literal["auto"] | Count
     val_fraction: Fraction
     test_fraction: Fraction
     split_seed: CountOrZero
+    stratify: bool
+    group: int | str | None
+    time: int | str | None
+    copies_together: Literal["auto"] | bool
     class_weights: bool

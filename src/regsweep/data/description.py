@@ -1,0 +1,96 @@
+"""What was understood about the data, as a record and as the text that is printed before training."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel, ConfigDict
+
+from .dataset import Task
+
+Label = bool | int | float | str
+
+
+class Reading(BaseModel):
+    """What a reader found, before the rows are split.
+
+    Attributes:
+        name: The built-in set's name or the file's stem.
+        classes: The user's own labels, in class-number order. Empty for regression.
+        columns: The kind of each input column of a table.
+        left_out: The reason for each column that is not an input.
+        file_columns: Every column of a table in order, which names the columns of a later file without a header.
+        n_dropped: Rows without a target.
+        notes: Guesses and repairs that the user should know of.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    task: Task
+    target: str | None = None
+    classes: tuple[Label, ...] = ()
+    columns: dict[str, str] = {}
+    left_out: dict[str, str] = {}
+    file_columns: tuple[str, ...] = ()
+    n_dropped: int = 0
+    notes: tuple[str, ...] = ()
+
+
+class DataDescription(Reading):
+    """The data of a study. It holds no times and no absolute paths, so equal data gives equal bytes.
+
+    Attributes:
+        digest: SHA-256 of the used cells, the labels and the splits. Column names are no part of it.
+        class_counts: The rows of each class, test rows aside.
+        n_train: The training rows of the largest fold.
+        n_val: The validation rows of all folds together.
+        split: How the rows were divided, in words.
+        n_duplicates: Rows that repeat an earlier row, target included.
+        leaks: Sentences that name the columns which nearly give the target away.
+    """
+
+    digest: str
+    class_counts: tuple[int, ...]
+    input_shape: tuple[int, ...]
+    n_train: int
+    n_val: int
+    n_test: int
+    n_folds: int
+    split: str
+    n_duplicates: int
+    leaks: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        """Returns the short plain text that is printed before training."""
+        target = f" of {self.target}" if self.target else ""
+        lines = [f"Data: {self.name}, {self.task}{target}, {'x'.join(map(str, self.input_shape))} inputs"]
+        if self.classes:
+            counted = (f"{label} ({count:,})" for label, count in zip(self.classes, self.class_counts, strict=True))
+            lines.append(f"Classes ({len(self.classes)}): {shorten(counted, 10)}")
+        folds = f" in {self.n_folds} folds" if self.n_folds > 1 else ""
+        lines.append(
+            f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, {self.n_test:,} test; {self.split}"
+        )
+        lines += [
+            f"{kind.capitalize()} columns ({len(names)}): {shorten(names)}" for kind, names in _by_value(self.columns)
+        ]
+        lines += [f"Left out, {reason}: {shorten(names)}" for reason, names in _by_value(self.left_out)]
+        if self.n_dropped:
+            lines.append(f"Dropped rows without a target: {self.n_dropped:,}")
+        if self.n_duplicates:
+            lines.append(f"Duplicate rows: {self.n_duplicates:,}")
+        notes = [f"Note: {note}" for note in self.notes]
+        lines += notes if len(notes) <= 12 else [*notes[:10], f"Note: and {len(notes) - 10} more notes"]
+        return lines + [f"Warning: {leak}" for leak in self.leaks]
+
+
+def shorten(items: Iterable[object], limit: int = 20) -> str:
+    """Lists the first items, and counts the rest."""
+    words = [str(item) for item in items]
+    return ", ".join(words[:limit]) + (f" and {len(words) - limit:,} more" if len(words) > limit else "")
+
+
+def _by_value(mapping: dict[str, str]) -> Iterable[tuple[str, list[str]]]:
+    groups: dict[str, list[str]] = {}
+    for name, value in mapping.items():
+        groups.setdefault(value, []).append(name)
+    return groups.items()

@@ -1,0 +1,36 @@
+"""Identifies data by its content."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from .source import Source
+from .splits import Split
+
+
+def digest_of(source: Source, split: Split) -> str:
+    """Returns the SHA-256 of the parsed cells, labels and splits, which no way of saving a file changes."""
+    digest = hashlib.sha256()
+    for part in _parts(source, split):
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype.str}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).data)
+        else:
+            digest.update(json.dumps(part).encode())
+    return digest.hexdigest()
+
+
+def _parts(source: Source, split: Split) -> Iterator[object]:
+    yield [source.reading.task, source.reading.classes, list(source.reading.columns.values())]
+    yield from (source.y, split.test, split.clusters, *(rows for fold in split.folds for rows in fold))
+    if isinstance(source.rows, np.ndarray):
+        yield source.rows
+        return
+    for _, column in source.rows.items():
+        if column.dtype == "category":
+            yield from (column.cat.categories.tolist(), column.cat.codes.to_numpy())
+        else:
+            # NaN and zero each have several bit patterns.
+            yield np.where(column.isna(), np.nan, column.to_numpy() + 0.0)

@@ -1,0 +1,41 @@
+"""The step from raw rows to a network's input. Exported models carry this module and the encoders."""
+
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import numpy as np
+
+from .pixel_encoder import PixelEncoder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows: TypeAlias = "pd.DataFrame | np.ndarray"
+
+
+class Encoder(Protocol):
+    """Preprocessing that was fitted on one fold's training rows. A row's encoding never depends on other rows."""
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        """(features,) or (channels, height, width)."""
+
+    @property
+    def input_columns(self) -> dict[str, str] | None:
+        """The kind of each column that a table needs: number, category, boolean or date. None for arrays and images."""
+
+    def transform(self, rows: Rows) -> np.ndarray:
+        """Returns float32, (rows, *input_shape), for raw rows."""
+
+    def encode(self, rows: Rows) -> np.ndarray:
+        """Does the same for rows that are already parsed, so that all folds share one parse."""
+
+    def padded(self, input_shape: tuple[int, ...]) -> "Encoder":
+        """Returns an encoder that appends zeros to fill this shape."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns plain values from which `encoder_from_json` rebuilds this encoder."""
+
+
+def encoder_from_json(state: dict[str, Any]) -> Encoder:
+    """Rebuilds an encoder from its `to_json`."""
+    return PixelEncoder.from_json(state)

@@ -1,0 +1,114 @@
+"""The way in: from a data config to encoded folds."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from ..config.data import DataConfig
+from . import builtin
+from .dataset import Dataset, Fold, HeldOut
+from .description import DataDescription
+from .digest import digest_of
+from .encoder import Encoder
+from .limit import check_size
+from .source import Source
+from .splits import Split, split_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Given: TypeAlias = "pd.DataFrame | tuple[np.ndarray, np.ndarray] | None"
+
+_ROWS_PER_PASS = 8192
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Data that is ready for training. `encoders` has one entry for each of `dataset.folds`."""
+
+    dataset: Dataset
+    held_out: HeldOut
+    encoders: tuple[Encoder, ...]
+    description: DataDescription
+
+
+def load_data(config: DataConfig, given: Given = None, refit: bool = False) -> Prepared:
+    """Reads, splits and encodes the data.
+
+    Args:
+        given: Stands in for `data.path`: a DataFrame for a table, or (x, y) for arrays.
+        refit: Appends a fold that trains on all training and validation rows. Nothing else changes.
+    """
+    source = _read(config, given)
+    split = split_rows(source, config, None)
+    used = np.unique(np.concatenate([rows for fold in split.folds for rows in fold]))
+    pairs = [*split.folds, (used, used[:0])] if refit else split.folds
+    encoders = _fit_encoders(source, split, used, refit)
+    n_values = len(encoders) * (len(used) + len(split.test)) * math.prod(encoders[0].input_shape)
+    check_size(4 * n_values, "the encoded rows of all folds", config)
+    reading = source.reading
+    dataset = Dataset(
+        task=reading.task,
+        x=_encode(source, used, encoders),
+        y=source.y[used],
+        folds=tuple(_make_fold(source, used, train, val) for train, val in pairs),
+        n_outputs=len(reading.classes) or 1,
+        class_weights=_class_weights(source, split) if config.class_weights and reading.classes else None,
+    )
+    held_out = HeldOut(_encode(source, split.test, encoders), source.y[split.test], split.clusters)
+    return Prepared(dataset, held_out, encoders, _describe(source, split, dataset))
+
+
+def _read(config: DataConfig, given: Given) -> Source:
+    return builtin.read_builtin(config)
+
+
+def _fit_encoders(source: Source, split: Split, used: np.ndarray, refit: bool) -> tuple[Encoder, ...]:
+    encoders = [source.fit(source.take(train)) for train, _ in split.folds]
+    # A refit may meet more levels than any fold, and must fit the same network; images have one shape anyway.
+    if refit or source.rows.ndim == 2:
+        encoders.append(source.fit(source.take(used)))
+    shape = max(encoder.input_shape for encoder in encoders)
+    return tuple(encoder.padded(shape) for encoder in encoders[: len(split.folds) + refit])
+
+
+def _encode(source: Source, positions: np.ndarray, encoders: tuple[Encoder, ...]) -> np.ndarray:
+    x = np.empty((len(encoders), len(positions), *encoders[0].input_shape), np.float32)
+    for start in range(0, len(positions), _ROWS_PER_PASS):
+        rows = source.take(positions[start : start + _ROWS_PER_PASS])
+        for fold, encoder in enumerate(encoders):
+            x[fold, start : start + _ROWS_PER_PASS] = encoder.encode(rows)
+    return x
+
+
+def _make_fold(source: Source, used: np.ndarray, train: np.ndarray, val: np.ndarray) -> Fold:
+    positions = np.searchsorted(used, train), np.searchsorted(used, val)
+    if source.reading.task == "classification":
+        return Fold(*positions)
+    return Fold(*positions, float(source.y[train].mean()), float(source.y[train].std()) or 1.0)
+
+
+def _class_weights(source: Source, split: Split) -> np.ndarray:
+    """Gives each class the same total weight, and the average training row a weight of 1."""
+    y = source.y[np.concatenate([train for train, _ in split.folds])]
+    counts = np.bincount(y, minlength=len(source.reading.classes))
+    return (len(y) / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+
+
+def _describe(source: Source, split: Split, dataset: Dataset) -> DataDescription:
+    classes = source.reading.classes
+    return DataDescription(
+        **source.reading.model_dump(),
+        digest=digest_of(source, split),
+        class_counts=tuple(np.bincount(dataset.y, minlength=len(classes)).tolist()) if classes else (),
+        input_shape=dataset.input_shape,
+        n_train=dataset.n_train(),
+        n_val=sum(len(val) for _, val in split.folds),
+        n_test=len(split.test),
+        n_folds=len(split.folds),
+        split="stratified",
+        n_duplicates=0,
+        leaks=(),
+    )

@@ -1,0 +1,42 @@
+"""What every reader hands on: parsed rows and their targets, not yet split or encoded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .description import Reading
+from .encoder import Encoder, Rows
+
+# Where a row came from: the main file, which is ours to split, or the user's validation or test file.
+MAIN, VAL, TEST = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Source:
+    """All rows of all files.
+
+    Attributes:
+        y: (rows,), as in `Dataset`.
+        origin: (rows,). MAIN, VAL or TEST.
+        fit: Fits an encoder on some of `rows`.
+        groups: int64, (rows,). Rows with one number stay on one side of every split.
+        times: (rows,). Later rows validate and test what earlier rows train.
+    """
+
+    reading: Reading
+    rows: Rows
+    y: np.ndarray
+    origin: np.ndarray
+    fit: Callable[[Any], Encoder]
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    def take(self, positions: np.ndarray) -> Rows:
+        return self.rows.take(positions, axis=0)
+
+
+def origins(lengths: dict[int, int]) -> np.ndarray:
+    """Returns `Source.origin` for files of these lengths, laid end to end."""
+    return np.repeat(np.array(list(lengths), np.int8), list(lengths.values()))
