@@ -20,6 +20,8 @@ skip_rows: auto
 sheet: null
 date_format: auto
 missing: []
+not_missing: []
+case_sensitive: false
 
 image_size: auto
 image_channels: auto

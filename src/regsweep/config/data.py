@@ -12,7 +12,7 @@ from .section import Count, CountOrZero, Fraction, Positive, Section
 PATH_KEYS = ("dir", "mirror", "path", "val_path", "test_path")
 # The command line takes these as typed, so they need no second layer of quotes.
 TEXT_KEYS = (*PATH_KEYS, "target", "group", "time", "separator", "decimal", "encoding", "sheet", "date_format")
-LIST_KEYS = ("drop", "keep", "missing")
+LIST_KEYS = ("drop", "keep", "missing", "not_missing")
 
 Kind = Literal["number", "category", "boolean", "date"]
 
@@ -45,6 +45,8 @@ class DataConfig(Section):
     sheet: int | str | None
     date_format: str
     missing: list[str]
+    not_missing: list[str]
+    case_sensitive: bool
 
     image_size: Literal["auto"] | Count | tuple[Count, Count]
     image_channels: Literal["auto", 1, 3]

@@ -41,8 +41,6 @@ def read_builtin(config: DataConfig) -> Source:
     for key in ("path", "val_path", "test_path"):
         if value := getattr(config, key):
             raise InputError(f"data.{key}={value}: data={config.name} takes no file; add data=table, arrays or images")
-    if config.task == "regression":
-        raise InputError(f"data.task=regression: {config.name} has classes; set data.task=auto")
     images, labels, origin = _read_digits() if config.name == "digits" else _read_mnist(config)
     classes: tuple[Label, ...] = _GARMENTS if config.name == "fashion_mnist" else tuple(range(10))
     reading = Reading(name=config.name, task="classification", classes=classes)

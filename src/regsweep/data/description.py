@@ -39,7 +39,7 @@ class DataDescription(Reading):
     """The data of a study. It holds no times and no absolute paths, so equal data gives equal bytes.
 
     Attributes:
-        digest: SHA-256 of the used cells, the labels and the splits. Column names are no part of it.
+        digest: SHA-256 of the used columns' names and cells, the labels and the splits.
         class_counts: The rows of each class, test rows aside.
         n_train: The training rows of the largest fold.
         n_val: The validation rows of all folds together.

@@ -23,7 +23,9 @@ def digest_of(source: Source, split: Split) -> str:
 
 
 def _parts(source: Source, split: Split) -> Iterator[object]:
-    yield [source.reading.task, source.reading.classes, list(source.reading.columns.values())]
+    reading = source.reading
+    kinds = sorted((name.casefold(), kind) for name, kind in reading.columns.items())
+    yield [reading.task, reading.classes, (reading.target or "").casefold(), kinds]
     yield from (source.y, split.test, split.clusters, *(rows for fold in split.folds for rows in fold))
     if isinstance(source.rows, np.ndarray):
         yield source.rows
@@ -32,5 +34,4 @@ def _parts(source: Source, split: Split) -> Iterator[object]:
         if column.dtype == "category":
             yield from (column.cat.categories.tolist(), column.cat.codes.to_numpy())
         else:
-            # NaN and zero each have several bit patterns.
-            yield np.where(column.isna(), np.nan, column.to_numpy() + 0.0)
+            yield column.to_numpy()

@@ -38,4 +38,8 @@ class Encoder(Protocol):
 
 def encoder_from_json(state: dict[str, Any]) -> Encoder:
     """Rebuilds an encoder from its `to_json`."""
-    return PixelEncoder.from_json(state)
+    if state["encoder"] == "pixels":
+        return PixelEncoder.from_json(state)
+    from .table_encoder import TableEncoder  # images need no pandas, which is slow to import
+
+    return TableEncoder.from_json(state)

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from ..config.data import DataConfig
+from ..errors import InputError
 from . import builtin
 from .dataset import Dataset, Fold, HeldOut
 from .description import DataDescription
 from .digest import digest_of
 from .encoder import Encoder
 from .limit import check_size
-from .source import Source
+from .source import TEST, VAL, Copies, Source
 from .splits import Split, split_rows
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False) -> P
         refit: Appends a fold that trains on all training and validation rows. Nothing else changes.
     """
     source = _read(config, given)
-    split = split_rows(source, config, None)
+    copies = _find_copies(source, config)
+    split = split_rows(source, config, copies.units)
     used = np.unique(np.concatenate([rows for fold in split.folds for rows in fold]))
     pairs = [*split.folds, (used, used[:0])] if refit else split.folds
     encoders = _fit_encoders(source, split, used, refit)
@@ -58,11 +60,46 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False) -> P
         class_weights=_class_weights(source, split) if config.class_weights and reading.classes else None,
     )
     held_out = HeldOut(_encode(source, split.test, encoders), source.y[split.test], split.clusters)
-    return Prepared(dataset, held_out, encoders, _describe(source, split, dataset))
+    return Prepared(dataset, held_out, encoders, _describe(source, split, copies, dataset, config))
 
 
 def _read(config: DataConfig, given: Given) -> Source:
+    """Imports only the reader that is needed: pandas and DuckDB would triple the time that digits takes."""
+    if config.group is not None and config.time is not None:
+        raise InputError("data.group and data.time each decide the split; set only one")
+    if given is not None and config.name != ("arrays" if isinstance(given, tuple) else "table"):
+        raise InputError(f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays")
+    if config.name == "table":
+        from .table import read_table_source
+
+        return read_table_source(config, given)
+    if config.name == "arrays":
+        from .arrays import read_array_source
+
+        return read_array_source(config, given)
+    if config.task == "regression" or config.group is not None or config.time is not None:
+        raise InputError(f"data={config.name} has only images and classes; unset data.task, data.group and data.time")
+    if config.name == "images":
+        from .images import read_image_source
+
+        return read_image_source(config)
     return builtin.read_builtin(config)
+
+
+def _find_copies(source: Source, config: DataConfig) -> Copies:
+    if config.name in builtin.NAMES:
+        return Copies()
+    from .copies import find_copies
+
+    return find_copies(source, config)
+
+
+def _find_leaks(source: Source, split: Split) -> tuple[str, ...]:
+    if source.rows.ndim > 2:
+        return ()
+    from .leaks import find_leaks
+
+    return find_leaks(source, split.folds[0][0])
 
 
 def _fit_encoders(source: Source, split: Split, used: np.ndarray, refit: bool) -> tuple[Encoder, ...]:
@@ -97,10 +134,22 @@ def _class_weights(source: Source, split: Split) -> np.ndarray:
     return (len(y) / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
 
 
-def _describe(source: Source, split: Split, dataset: Dataset) -> DataDescription:
+def _describe_split(source: Source, copies: Copies, config: DataConfig) -> str:
+    if source.times is not None:
+        how = f"in the order of {config.time}"
+    elif source.groups is not None:
+        how = f"by groups of {config.group}"
+    else:
+        how = ("stratified" if config.stratify else "at random") + ", copies kept together" * (copies.units is not None)
+    files = {"validation": VAL, "test": TEST}
+    return ", ".join([how, *(f"{name} rows as given" for name, origin in files.items() if origin in source.origin)])
+
+
+def _describe(source: Source, split: Split, copies: Copies, dataset: Dataset, config: DataConfig) -> DataDescription:
     classes = source.reading.classes
     return DataDescription(
-        **source.reading.model_dump(),
+        **source.reading.model_dump(exclude={"notes"}),
+        notes=source.reading.notes + copies.notes,
         digest=digest_of(source, split),
         class_counts=tuple(np.bincount(dataset.y, minlength=len(classes)).tolist()) if classes else (),
         input_shape=dataset.input_shape,
@@ -108,7 +157,7 @@ def _describe(source: Source, split: Split, dataset: Dataset) -> DataDescription
         n_val=sum(len(val) for _, val in split.folds),
         n_test=len(split.test),
         n_folds=len(split.folds),
-        split="stratified",
-        n_duplicates=0,
-        leaks=(),
+        split=_describe_split(source, copies, config),
+        n_duplicates=copies.n_duplicates,
+        leaks=_find_leaks(source, split),
     )

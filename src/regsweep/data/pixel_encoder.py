@@ -92,7 +92,7 @@ def read_images(paths: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
             if image.mode.startswith("I;16"):  # `convert` would clip all but the darkest 256 levels to white
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             image = image.convert("L" if channels == 1 else "RGB").resize((width, height), Image.Resampling.BILINEAR)
-            images[row] = np.atleast_3d(image).transpose(2, 0, 1)
+            images[row] = np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} cannot be read as an image ({error}); mend or remove it") from None
     return images

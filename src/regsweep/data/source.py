@@ -37,6 +37,20 @@ class Source:
         return self.rows.take(positions, axis=0)
 
 
+@dataclass(frozen=True)
+class Copies:
+    """The repeats among all rows.
+
+    Attributes:
+        units: Rows with equal inputs share a number. None if they need not be kept together.
+        n_duplicates: Rows of the main file that repeat an earlier one, target included.
+    """
+
+    units: np.ndarray | None = None
+    n_duplicates: int = 0
+    notes: tuple[str, ...] = ()
+
+
 def origins(lengths: dict[int, int]) -> np.ndarray:
     """Returns `Source.origin` for files of these lengths, laid end to end."""
     return np.repeat(np.array(list(lengths), np.int8), list(lengths.values()))

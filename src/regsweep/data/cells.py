@@ -1,0 +1,77 @@
+"""Reads cells as words, so that 3, 3.0 and " 3" are one value however a file or a caller typed them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+# These hold all that pandas.read_csv blanks, so its frames encode as the file does.
+MISSING = (
+    *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "\\n", "#na", "#n/a", "#n/a n/a"),
+    *("1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+)
+# Among inputs these are blanks too. Among a target's words they are more likely classes.
+MAYBE_MISSING = ("none", "missing", "-", "--", "–", "—", ".")
+PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+
+_WHOLE = re.compile(r"[+-]?[0-9]{1,40}")
+_PLAIN = re.compile(PLAIN_NUMBER)
+_SYNONYMS = {"true": "yes", "false": "no"}
+
+
+def tidy(text: object) -> str:
+    """Evens out Unicode forms and white space."""
+    return " ".join(unicodedata.normalize("NFKC", str(text).replace("\0", "")).split())
+
+
+def fold(text: object) -> str:
+    """Returns the form in which names are compared."""
+    return tidy(text).casefold()
+
+
+def distinct_texts(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Returns the tidied text of each distinct cell, and each cell's place in that list. A blank is ""."""
+    codes, texts = pd.factorize(values.astype("str"), use_na_sentinel=False)
+    return codes, [tidy(text) if isinstance(text, str) else "" for text in texts.tolist()]
+
+
+def find_name(name: object, names: Iterable[object]) -> int | None:
+    """Returns the position of a name. Letter case and spaces count only where they tell two names apart."""
+    texts = [str(other) for other in names]
+    if str(name) in texts:
+        return texts.index(str(name))
+    return next((position for position, other in enumerate(texts) if fold(other) == fold(name)), None)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Which cells are the same word.
+
+    Attributes:
+        missing: The words, as `word` gives them, that stand for no value.
+    """
+
+    missing: tuple[str, ...] = MISSING + MAYBE_MISSING
+    case_sensitive: bool = False
+
+    def word(self, text: str) -> str:
+        """Returns the one spelling of a tidied text, or "" if it stands for no value."""
+        word = text.casefold()
+        if _WHOLE.fullmatch(word):
+            word = str(int(word))
+        elif _PLAIN.fullmatch(word):
+            number = float(word)
+            word = str(int(number)) if number.is_integer() else repr(number)
+        elif word in _SYNONYMS:
+            word = _SYNONYMS[word]
+        elif self.case_sensitive and word not in self.missing:
+            return text
+        return "" if word in self.missing else word
+
+    def words(self, values: pd.Series) -> pd.Categorical:
+        """Returns each cell's word. The categories are sorted."""
+        codes, texts = distinct_texts(values)
+        return pd.Categorical(np.array([self.word(text) for text in texts], object)).take(codes)

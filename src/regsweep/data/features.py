@@ -1,0 +1,134 @@
+"""Turns one parsed column into network inputs. Each encoding is fitted on training rows, and never sees a target."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+_CLIP = 3.0
+_MAX_ONE_HOT = 32
+_CODE_BITS = 16
+_DAY_S = 86_400.0
+_PERIODS_S = (365.2425 * _DAY_S, 7 * _DAY_S, _DAY_S)
+
+
+@dataclass(frozen=True)
+class NumberEncoding:
+    """z = (x − median) / interquartile range, then z / √(1 + (z/3)²), which keeps order but stays within ±3.
+
+    A blank becomes 0, and gets an indicator if training saw blanks. Where the quartiles coincide, the standard
+    deviation is the scale.
+    """
+
+    centre: float
+    scale: float
+    flags_blanks: bool
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        finite = values[np.isfinite(values)]
+        low, median, high = np.quantile(finite, [0.25, 0.5, 0.75]) if len(finite) else (0.0, 0.0, 1.0)
+        scale = high - low or (finite.std() if np.ptp(finite) else 1.0)
+        return cls(float(median), float(scale), bool(np.isnan(values).any()))
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_blanks
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Returns (rows, width)."""
+        is_blank = np.isnan(values)
+        with np.errstate(over="ignore"):
+            z = np.clip((np.where(is_blank, self.centre, values) - self.centre) / self.scale, -1e9, 1e9)
+        clipped = z / np.sqrt(1 + np.square(z / _CLIP))
+        return np.stack([clipped, is_blank][: self.width], axis=1)
+
+
+@dataclass(frozen=True)
+class DateEncoding:
+    """A trend, and a sine and cosine for each of year, week and day that the training dates go round."""
+
+    trend: NumberEncoding
+    periods: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        seconds = values[np.isfinite(values)]
+        span = np.ptp(seconds) if len(seconds) else 0
+        periods = tuple(period for period in _PERIODS_S if span > period / 2 and np.ptp(seconds % period) > 0)
+        return cls(NumberEncoding.fit(values), periods)
+
+    @property
+    def width(self) -> int:
+        return self.trend.width + 2 * len(self.periods)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        angles = 2 * np.pi * (values[:, None] / np.array(self.periods) % 1)
+        return np.hstack([self.trend.encode(values), np.nan_to_num(np.sin(angles)), np.nan_to_num(np.cos(angles))])
+
+
+@dataclass(frozen=True)
+class CategoryEncoding:
+    """One-hot for the 32 commonest levels. Each further level gets 16 signs from a hash of its name, and its frequency.
+
+    A blank is a level like any other. A level that training met less than twice is all zeros, so that the network has
+    seen what an unknown level looks like.
+
+    Attributes:
+        levels: The commonest first.
+    """
+
+    levels: tuple[str, ...]
+    counts: tuple[int, ...]
+
+    @classmethod
+    def fit(cls, values: pd.Categorical) -> Self:
+        counts = np.bincount(values.codes, minlength=len(values.categories))
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= 2)]
+        return cls(tuple(values.categories[order].tolist()), tuple(counts[order].tolist()))
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) if len(self.levels) <= _MAX_ONE_HOT else _MAX_ONE_HOT + _CODE_BITS + 1
+
+    def encode(self, values: pd.Categorical) -> np.ndarray:
+        present, codes = np.unique(values.codes, return_inverse=True)
+        places = [self._places.get(level, -1) for level in values.categories[present].tolist()]
+        return self._table[np.array(places, np.int64)[codes]]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {level: place for place, level in enumerate(self.levels)}
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """A row for each level, then one of zeros."""
+        table = np.zeros((len(self.levels) + 1, self.width), np.float32)
+        common = np.arange(min(len(self.levels), _MAX_ONE_HOT))
+        table[common, common] = 1
+        if rare := self.levels[_MAX_ONE_HOT:]:
+            hashes = b"".join(hashlib.sha256(level.encode()).digest()[: _CODE_BITS // 8] for level in rare)
+            bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(-1, _CODE_BITS)
+            table[_MAX_ONE_HOT:-1, _MAX_ONE_HOT:-1] = bits - 0.5
+            table[_MAX_ONE_HOT:-1, -1] = np.log(self.counts[_MAX_ONE_HOT:]) / np.log(self.counts[_MAX_ONE_HOT])
+        return table
+
+
+Encoding = NumberEncoding | DateEncoding | CategoryEncoding
+ENCODINGS: dict[str, type[Encoding]] = {
+    "number": NumberEncoding,
+    "boolean": NumberEncoding,
+    "date": DateEncoding,
+    "category": CategoryEncoding,
+}
+
+
+def encoding_from_json(kind: str, state: dict[str, Any]) -> Encoding:
+    """Rebuilds an encoding from its fields."""
+    fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in state.items()}
+    if kind == "date":
+        fields["trend"] = encoding_from_json("number", state["trend"])
+    return ENCODINGS[kind](**fields)
