@@ -136,7 +136,7 @@ def _copy_sheet(path: Path, copy: Path, config: DataConfig, notes: list[str]) ->
 
     try:
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         names = book.sheet_names if config.sheet is None else [_find_sheet(config.sheet, book.sheet_names)]
         sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, OSError) as error:

@@ -19,6 +19,8 @@ _FORMS = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+# As numbers, because pandas types a column of nothing else as booleans.
+_TRUTH = {"true": 1.0, "false": 0.0}
 _CURRENCY = "$€£¥₹₩₽ "
 
 
@@ -56,7 +58,7 @@ class NumberFormat:
     def _choose(self, text: str, name: object) -> float:
         found = readings(text)
         if len(set(found.values())) < 2:
-            return next(iter(found.values()), math.nan)
+            return next(iter(found.values()), _TRUTH.get(text.lower(), math.nan))
         if "." in text:
             return found["," if self.thousands == "." else "."]
         if "," in (self.decimal, self.thousands):
