@@ -24,6 +24,7 @@ SAVED = {
     "padded title": lambda t: "Churn,,,,,,\n,,,,,,\n" + csv(t),
     "blank rows": lambda t: csv(t).replace("\nC005", "\n  \n,,,,,,\nC005") + "\n\n",
     "spaces": lambda t: csv(t, sep=";").replace(";", " ; "),
+    "repeated header": lambda t: csv(t.head(50)) + csv(t.tail(50)),
     "totals": lambda t: csv(t) + "Total,,,12,3,,left\n",
     "missing": lambda t: csv(t, na_rep="N/A"),
     "day first": lambda t: csv(t, date_format="%d.%m.%Y"),

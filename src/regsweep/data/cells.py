@@ -32,9 +32,17 @@ def fold(text: object) -> str:
     return tidy(text).casefold()
 
 
+def as_text(values: pd.Series) -> pd.Series:
+    """Returns cells as text, with blanks still blank."""
+    try:
+        return values.astype("str")
+    except UnicodeDecodeError:  # binary cells
+        return values.map(str, na_action="ignore").astype("str")
+
+
 def distinct_texts(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Returns the tidied text of each distinct cell, and each cell's place in that list. A blank is ""."""
-    codes, texts = pd.factorize(values.astype("str"), use_na_sentinel=False)
+    codes, texts = pd.factorize(as_text(values), use_na_sentinel=False)
     return codes, [tidy(text) if isinstance(text, str) else "" for text in texts.tolist()]
 
 

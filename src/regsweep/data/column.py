@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from .cells import PLAIN_NUMBER, Spelling, find_name
 from .dates import parse_dates
-from .numbers import NumberFormat
+from .numerals import NumberFormat
 
 TRUTH = {"yes": 1.0, "y": 1.0, "t": 1.0, "1": 1.0, "no": 0.0, "n": 0.0, "f": 0.0, "0": 0.0}
 

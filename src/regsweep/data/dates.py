@@ -37,8 +37,9 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
         by_day, by_month = (_Cells(cells.texts, cells.seconds.copy()).read(_with_times(o)) for o in _ORDERS.values())
         for position in np.flatnonzero(np.abs(by_day - by_month) > 0)[:1]:
             raise InputError(
-                f"column {values.name}: {texts[position]} could start with the day or the month; write dates as "
-                "2024-01-31, or train with data.date_format=day_first or data.date_format=month_first"
+                f"column {values.name}: {texts[position]} could start with the day or the month; write it as "
+                "2024-01-31, or train with data.date_format=day_first or month_first, "
+                f"or data.types.{values.name}=category"
             )
         return np.fmax(by_day, by_month)[codes]
     return cells.seconds[codes]

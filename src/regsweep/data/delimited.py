@@ -136,9 +136,12 @@ def _copy_sheet(path: Path, copy: Path, config: DataConfig, notes: list[str]) ->
 
     try:
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         names = book.sheet_names if config.sheet is None else [_find_sheet(config.sheet, book.sheet_names)]
-        sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height * sheet.width)
+        sheet = max(
+            (book.get_sheet_by_name(name, load_merged_cells=False) for name in names),
+            key=lambda sheet: sheet.height * sheet.width,
+        )
     except (CalamineError, OSError) as error:
         raise InputError(f"{path} is empty or not a workbook ({error}); save it again, or as CSV") from None
     if len(names) > 1:

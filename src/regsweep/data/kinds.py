@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..config.data import DataConfig
-from .cells import MAYBE_MISSING, MISSING, Spelling, tidy
+from .cells import MAYBE_MISSING, MISSING, Spelling, as_text, tidy
 from .column import Column
 from .dates import DATE_LIKE, ORDERS, parse_dates
 from .description import shorten
-from .numbers import NumberFormat, decimal_marks, readings
+from .numerals import NumberFormat, decimal_marks, readings
 
 _SAMPLE_CELLS = 5_000
 _BOOLEAN_SETS = ({"yes", "no", "1", "0"}, {"y", "n"}, {"t", "f"})
@@ -68,7 +68,7 @@ class Judge:
         if len(values) > _SAMPLE_CELLS:
             values = values.iloc[np.sort(np.random.default_rng(0).choice(len(values), _SAMPLE_CELLS, replace=False))]
         counts: dict[str, int] = {}
-        for text in map(tidy, values.astype("str").tolist()):
+        for text in map(tidy, as_text(values).tolist()):
             counts[text] = counts.get(text, 0) + 1
         return {text: count for text, count in counts.items() if self._spelling.word(text)}
 
@@ -145,5 +145,5 @@ def describe_strays(column: Column, raw: pd.Series, parsed: np.ndarray) -> str |
     strays = unread[np.asarray(column.spelling.words(unread) != "")]
     if strays.empty:
         return None
-    examples = shorten(map(tidy, strays.astype("str").unique()), 3)
+    examples = shorten(map(tidy, as_text(strays).unique()), 3)
     return f"{column.name}: {len(strays):,} cells that are no {column.kind} count as blank: {examples}"

@@ -15,9 +15,11 @@ _TOGETHER = 0.999
 _ADVICE = "if that is not known when predicting, leave it out (data.drop)"
 
 
-def find_leaks(source: Source, train: np.ndarray) -> tuple[str, ...]:
+def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> tuple[str, ...]:
     """Returns a sentence for the columns that do so alone, or else for a linear combination that does."""
     sample = np.random.default_rng(0).permutation(train)[:_MAX_ROWS]  # shuffled, so that ties sort at random
+    if copies is not None:  # they agree with each other whatever the column
+        sample = sample[~pd.Series(copies[sample]).duplicated().to_numpy()]
     rows, y = source.take(sample), source.y[sample]
     if len(y) < _MIN_ROWS or not np.ptp(y):
         return ()

@@ -94,12 +94,12 @@ def _find_copies(source: Source, config: DataConfig) -> Copies:
     return find_copies(source, config)
 
 
-def _find_leaks(source: Source, split: Split) -> tuple[str, ...]:
+def _find_leaks(source: Source, split: Split, copies: Copies) -> tuple[str, ...]:
     if source.rows.ndim > 2:
         return ()
     from .leaks import find_leaks
 
-    return find_leaks(source, split.folds[0][0])
+    return find_leaks(source, split.folds[0][0], copies.units)
 
 
 def _fit_encoders(source: Source, split: Split, used: np.ndarray, refit: bool) -> tuple[Encoder, ...]:
@@ -159,5 +159,5 @@ def _describe(source: Source, split: Split, copies: Copies, dataset: Dataset, co
         n_folds=len(split.folds),
         split=_describe_split(source, copies, config),
         n_duplicates=copies.n_duplicates,
-        leaks=_find_leaks(source, split),
+        leaks=_find_leaks(source, split, copies),
     )

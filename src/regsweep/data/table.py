@@ -11,7 +11,7 @@ import pandas as pd
 from ..config.data import DataConfig
 from ..config.section import suggest
 from ..errors import InputError
-from .cells import find_name, fold
+from .cells import as_text, find_name, fold
 from .column import Column, select
 from .description import Reading, shorten
 from .files import KEYS, find_all
@@ -69,7 +69,9 @@ def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
 
 def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
     if len(names) < 2:
-        raise InputError(f"the table has only one column, `{shorten(names)[:60]}`; add more, or set data.separator")
+        raise InputError(
+            f"the table has only one column, `{shorten(names)[:60]}`; set data.separator, or close a quote"
+        )
     if config.target is None:
         raise InputError(f"data.target is not set; name the column to predict, one of {shorten(names)}")
     find = partial(_find_column, names)
@@ -90,24 +92,19 @@ def _find_column(names: list[str], key: str, wanted: int | str) -> str:
     if position is None:
         guess = suggest(str(wanted), names)
         advice = (
-            guess if guess.endswith("?") else f"give a position from 0, or one of {shorten(names)} (see data.header)"
+            guess
+            if guess.endswith("?")
+            else f"give a position from 0, or one of {shorten(names)}; see data.header, data.skip_rows"
         )
         raise InputError(f"data.{key}={wanted}: there is no such column; {advice}")
     return names[position]
 
 
 def _without_filler(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drops blank rows, and a last row of totals."""
-    blank = np.arange(len(table))
-    for name in table:
-        cells = table[name].iloc[blank]
-        blank = blank[
-            (cells.isna() if cells.dtype.kind in "biufM" else cells.astype("str").fillna("").str.strip() == "")
-        ]
-        if not len(blank):
-            break
+    """Drops blank rows, repeats of the header, and a last row of totals."""
+    filler = np.union1d(_rows_like(table, [""] * table.shape[1]), _rows_like(table, list(table.columns)))
     table = table.reset_index(drop=True)
-    table = table.drop(index=blank).reset_index(drop=True) if len(blank) else table
+    table = table.drop(index=filler).reset_index(drop=True) if len(filler) else table
     if table.empty:
         raise InputError("the table has no rows of data; point data.path to one with rows in it")
     name, label = next(table.iloc[-1].dropna().items())
@@ -115,6 +112,14 @@ def _without_filler(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append(f"the last row, `{label}`, is taken for totals and left out")
         return table.iloc[:-1]
     return table
+
+
+def _rows_like(table: pd.DataFrame, texts: list[str]) -> np.ndarray:
+    rows = np.arange(len(table))
+    for name, text in zip(table, texts, strict=True):
+        if len(rows):
+            rows = rows[as_text(table[name].iloc[rows]).fillna("").str.strip() == text]
+    return rows
 
 
 def _choose_inputs(

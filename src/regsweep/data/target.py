@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..config.data import DataConfig
 from ..errors import InputError
-from .cells import MISSING, Spelling, distinct_texts
+from .cells import MISSING, Spelling, as_text, distinct_texts
 from .column import Column
 from .dataset import Task
 from .description import Label, shorten
@@ -50,7 +50,7 @@ def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: Dat
             note = describe_strays(column, raw, numbers)
             return Target("regression", (), numbers[has_number], has_number, (note,) if note else ())
         # A word among numbered classes, as in 1, 2, 3+, is a class too.
-        raw = pd.Series(numbers).astype("str").where(has_number, raw.astype("str").to_numpy())
+        raw = pd.Series(numbers).astype("str").where(has_number, as_text(raw).to_numpy())
         return _read_classes(raw, column, is_main, config)
     if config.task == "regression":
         examples = shorten(raw[is_main].dropna().unique(), 3)

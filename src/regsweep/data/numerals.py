@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .cells import PLAIN_NUMBER, distinct_texts
+from .cells import PLAIN_NUMBER, as_text, distinct_texts
 
 _OTHER_MARK = {".": ",", ",": "."}
 _FORMS = {
@@ -39,7 +39,7 @@ class NumberFormat:
         """Returns float64, with NaN for each cell that is not a number."""
         if values.dtype.kind in "biuf":
             return values.to_numpy(np.float64, na_value=np.nan, copy=True)
-        text = values.astype("str")
+        text = as_text(values)
         if self.thousands == ".":
             return self._parse_each(text)
         pointed = text.str.replace(",", ".", regex=False) if self.decimal == "," else text
