@@ -81,6 +81,7 @@ def test_an_ambiguous_file_names_the_key_that_settles_it(load, customers, save, 
     [
         (lambda t: "", "is empty"),
         (lambda t: csv(t.head(0)), "no rows of data"),
+        (lambda t: t.to_csv(index_label=False), "first 1 lines .* the 8 cells"),
         (lambda t: csv(t).replace("C050,", "C050,extra,"), "C050,extra.* the 7 cells"),
         (lambda t: csv(t.rename(columns={"churn": "churned"})), "did you mean churned"),
     ],

@@ -32,6 +32,7 @@ class Grid:
 
     chunks: Iterator[pd.DataFrame]
     seems_to_have_header: bool
+    n_skipped: int
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def open_grid(path: Path, config: DataConfig, cells_per_chunk: int, notes: list[
                 notes.append(f"skipped {options['skiprows']} lines above the table (data.skip_rows)")
             query = db.read_csv(str(copy), header=False, auto_detect=False, **options)
             batches = query.to_arrow_reader(max(64, cells_per_chunk // len(options["columns"])))
-            yield Grid(_to_frames(batches, path), has_header)
+            yield Grid(_to_frames(batches, path), has_header, options["skiprows"])
         except duckdb.Error as error:
             raise _explain(path, error) from None
 

@@ -49,6 +49,12 @@ def read_chunks(path: Path, config: DataConfig, known: Reading | None, notes: li
             return
         head = [[tidy(cell) for cell in row] for row in first.head(_HEADER_ROWS).fillna("").to_numpy()]
         row = _find_header(head, config, known, grid.seems_to_have_header, notes)
+        if row is None and grid.n_skipped and _expected_names(config, known, first.shape[1]):
+            # What was skipped may have been the header, or rows that are owed a prediction.
+            raise InputError(
+                f"the first {grid.n_skipped} lines of {path} do not have the {first.shape[1]} cells of the others; "
+                "mend them, or set data.skip_rows"
+            )
         names = _stand_in_names(first.shape[1], known, path) if row is None else name_columns(head[row])
         for chunk in chain([first if row is None else first.iloc[row + 1 :]], grid.chunks):
             if len(chunk):
