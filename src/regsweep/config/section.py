@@ -53,7 +53,9 @@ class Section(BaseModel):
 
 def show(value: Any) -> str:
     """Spells a value as it would be typed on the command line."""
-    return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
+    return (
+        value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
+    )
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -62,7 +64,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     close = [name for name in known if name.endswith(f".{word}") or name.startswith(f"{word}.")]
     close = close or difflib.get_close_matches(word, known, n=1)
     if close:
-        return f"did you mean {' or '.join(close)}?"
+        return f"did you mean {' or '.join(close[:3])}?"
     return f"choose from {', '.join(dict.fromkeys(name.split('.')[0] for name in known))}"
 
 
@@ -83,6 +85,6 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
     key = next((key for key in keys if f"{path}.".startswith(f"{key}.")), None)
     # A setting with several forms fails once per form; the form that the value came closest to says most.
     rivals = [item for item in error.errors() if f"{'.'.join(map(str, item['loc']))}.".startswith(f"{key}.")]
-    best = next((item for item in rivals if not item["type"].endswith("_type")), first)
+    best = next((item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first)
     reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{prefix}{key}={show(best['input'])}: {reason}" if key else reason

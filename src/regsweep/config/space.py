@@ -17,6 +17,7 @@ class Range(Section):
         or_off: The search may also switch the regulariser off.
         points: How many values the grid sampler takes.
         baseline: Holds the key at this value in the baseline, for a regulariser that lives in a user's own model.
+        baseline_low: Where the baseline's range starts, if a network without regularisers may want less.
     """
 
     low: Number
@@ -26,6 +27,7 @@ class Range(Section):
     or_off: bool = False
     points: Count = 3
     baseline: Any = None
+    baseline_low: Number | None = None
 
 
 class Choices(Section):
@@ -66,7 +68,7 @@ class Space(Section):
             key, _, field = path.rpartition(".")
             if path == "recipes":
                 continue
-            if field in _DIMENSION_FIELDS or key in specs:
+            if field in _DIMENSION_FIELDS or (key in specs and not field.isdigit()):
                 specs.setdefault(key, {})[field] = value
                 if field in ("low", "high"):
                     specs[key].pop("choices", None)

@@ -87,7 +87,9 @@ class Setting(Section):
     def _check_one_rate_per_layer(self) -> Self:
         rates, n_layers = self.reg.dropout.hidden, len(self.model.channels) + len(self.model.hidden)
         if isinstance(rates, list) and self.model.name != "own" and len(rates) != n_layers:
-            raise ValueError(f"reg.dropout.hidden={show(rates)}: give one p, or one for each of {n_layers} hidden layers")
+            raise ValueError(
+                f"reg.dropout.hidden={show(rates)}: give one p, or one for each of {n_layers} hidden layers"
+            )
         return self
 
 

@@ -1,0 +1,54 @@
+"""A function for each command. Each validates its settings before it imports anything slow."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..config.compose import load_config
+from ..config.overrides import parse_file, parse_words
+
+if TYPE_CHECKING:
+    from ..workflows.session import Request
+
+
+def sweep(arguments: Namespace, typed: str) -> None:
+    request = _request(arguments, typed)
+    from ..workflows import sweep
+
+    (sweep.dry_run if arguments.dry_run else sweep.sweep)(request)
+
+
+def train(arguments: Namespace, typed: str) -> None:
+    request = _request(arguments, typed, {"confirm.seeds": 0})
+    from ..workflows import sweep
+
+    sweep.train(request)
+
+
+def report(arguments: Namespace, typed: str) -> None:
+    from ..report.page import write_report
+
+    print(write_report(Path(arguments.out)))
+
+
+def _request(arguments: Namespace, typed: str, defaults: dict[str, Any] | None = None) -> "Request":
+    files = [Path(word) for word in arguments.words if word.endswith((".yaml", ".yml")) and "=" not in word]
+    values = defaults or {}
+    for file in [arguments.config, *files] if arguments.config else files:
+        values |= _read_config_file(file)
+    values |= parse_words([word for word in arguments.words if Path(word) not in files])
+    config = load_config(values, arguments.config_dir)
+    print(f"regsweep {arguments.command}: reading the data and starting the workers", flush=True)
+    from ..terminal import Terminal
+    from ..workflows.session import Request
+
+    return Request(config, Terminal(), typed)
+
+
+def _read_config_file(path: Path) -> dict[str, Any]:
+    from ..results.folder import read_provenance
+    from ..results.portable import locate_files
+
+    values = parse_file(path)
+    provenance = read_provenance(path.parent)  # best.yaml holds no absolute paths; its neighbour does
+    return values | (locate_files(values, provenance.paths) if provenance else {})

@@ -1,0 +1,50 @@
+"""Runs a command, and turns every foreseen ending into one line and an exit code."""
+
+import errno
+import shlex
+import signal
+import sys
+from importlib.util import find_spec
+
+from ..errors import RegsweepError
+from .parser import parse_arguments
+
+_DEPENDENCIES = ("hydra", "mlflow", "numba", "optuna", "pandas", "pydantic", "pytorch_lightning", "rich", "torch")
+_RESUMABLE = ("sweep", "train", "compare")
+
+
+class _Stopped(KeyboardInterrupt):
+    def __init__(self, signal_number: int) -> None:
+        self.exit_code = 128 + signal_number
+
+
+def _stop(signal_number: int, frame: object) -> None:
+    raise _Stopped(signal_number)
+
+
+def main(words: list[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    arguments = parse_arguments(words)
+    if missing := [name for name in _DEPENDENCIES if not find_spec(name)]:
+        advice = "run `make sweep`, or `make setup` and then `source .venv/bin/activate`"
+        return _fail(f"this Python lacks {', '.join(missing)}; {advice}", 1)
+    resume = "; the same command resumes it" if arguments.command in _RESUMABLE else ""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    try:
+        from . import commands
+
+        return int(getattr(commands, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0)
+    except _Stopped as stop:
+        return _fail(f"stopped{resume}", stop.exit_code)
+    except RegsweepError as error:
+        return _fail(f"error: {error}", error.exit_code)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return _fail(f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}", 1)
+        return _fail(f"error: {error}", 1)
+
+
+def _fail(message: str, exit_code: int) -> int:
+    print(f"regsweep: {message}", file=sys.stderr)
+    return exit_code

@@ -1,0 +1,80 @@
+"""The commands and their arguments. Only the standard library is needed to say what they are."""
+
+import argparse
+from pathlib import Path
+
+_SETTINGS = """\
+common settings (docs/configuration.md has them all):
+  data=digits|mnist|fashion_mnist|table|arrays|images   data.path=FILE   data.target=COLUMN
+  model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]   metric=auto|log_loss|accuracy|roc_auc|rmse|...
+  search.trials=N   search.timeout=SECONDS   confirm.seeds=N   train.epochs=N
+  space=default|dropout_rule|FILE.yaml   reg.dropout.hidden=0.5 (setting a searched key fixes it)
+  seed=N   out=FOLDER   workers=N   device=auto|cpu|cuda   executor=local|ray   tracking.uri=URI
+
+example:
+  regsweep sweep data=table data.path=churn.csv data.target=Churn
+"""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="regsweep",
+        description="Finds which regularisers help a network that overfits, and whether the gain is real.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, settings: str | None = None) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=_SETTINGS if settings == "all" else None,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        if settings == "all":
+            command.add_argument(
+                "--config", type=Path, metavar="FILE", help="settings from a YAML file, such as best.yaml"
+            )
+            command.add_argument("--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder")
+            command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="settings")
+        elif settings:
+            command.add_argument("out", metavar="OUT", help=settings)
+        return command
+
+    sweep = add("sweep", "search for the best regularisation, confirm it and export a model", "all")
+    sweep.add_argument("--dry-run", action="store_true", help="list what each layer gets, and estimate the time")
+    add("train", "train one setting, such as a sweep's best.yaml", "all")
+    add("compare", "tune several named arms on equal budgets, and tabulate them", "all")
+
+    predict = add("predict", "predict raw rows with a sweep's model", "a results folder")
+    predict.add_argument("file", type=Path, metavar="FILE", help="a table, an .npz file or a folder of images")
+    predict.add_argument(
+        "-o", "--output", type=Path, metavar="CSV", required=True, help="where to write the predictions"
+    )
+    predict.add_argument("words", nargs="*", metavar="KEY=VALUE", help="how to read FILE, such as data.separator=';'")
+
+    replay = add(
+        "replay", "retrain what was recorded, and say whether it matches", "a results folder, or an MLflow run id"
+    )
+    scope = replay.add_mutually_exclusive_group()
+    scope.add_argument("--trial", type=int, metavar="N", help="this trial instead of the winner")
+    scope.add_argument("--all", action="store_true", help="the whole study, search included")
+    replay.add_argument("words", nargs="*", metavar="KEY=VALUE", help="data.path, workers, tracking.uri and the like")
+
+    add("report", "rebuild report.html", "a results folder")
+    sync = add("sync", "bring MLflow up to date with a results folder", "a results folder")
+    sync.add_argument("words", nargs="*", metavar="KEY=VALUE", help="tracking.uri, tracking.experiment")
+    ui = add("ui", "open the MLflow UI on this folder's runs")
+    ui.add_argument("--port", type=int, default=5000)
+    ui.add_argument("words", nargs="*", metavar="KEY=VALUE", help="tracking.uri")
+    return parser
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(words)
+    # Settings that follow an option are left over.
+    if rest and ("words" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognised arguments: {' '.join(rest)}")
+    arguments.words = [*getattr(arguments, "words", []), *rest]
+    return arguments

@@ -1,0 +1,1 @@
+"""What runs in a worker: the trainers. Nothing here imports Hydra, Optuna or MLflow."""

@@ -1,0 +1,47 @@
+"""The check before every sweep: takes a few steps, to see what each setting reaches and how long an epoch takes."""
+
+import math
+import time
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..jobs import Inspection, InspectJob, Snapshot
+from ..records import Member, Objective, Progress
+from .module import CohortModule
+from .rows import Rows
+
+_TIMED_STEPS = 8
+
+
+@torch.no_grad()
+@np.errstate(all="ignore")
+def inspect(job: InspectJob, rows: Rows) -> Inspection:
+    module = _start(job.member, rows, job.objective)
+    module.network.check(rows.gather(rows.locate([job.member], [rows.shuffle(job.member, 0)[0]])))
+    for key, pair in job.variations.items():
+        first, second = (_start(member, rows, job.objective) for member in pair)
+        if _train_alike(first, second):
+            raise InputError(
+                f"{key} is searched, but has no effect on this model; "
+                f"{'give the model a dropout layer, or ' * key.startswith('reg.dropout.hidden')}"
+                f"take it out of the search with {key}={0 if key.startswith('reg.') else 'VALUE'}"
+            )
+    module.train_epoch(0, 1)
+    start = time.process_time()
+    module.train_epoch(0, _TIMED_STEPS)
+    module.optimiser.bound.cpu()  # waits for a GPU
+    step_seconds = (time.process_time() - start) / min(_TIMED_STEPS, module.steps_per_epoch)
+    return Inspection(module.network.describe(), step_seconds * module.steps_per_epoch)
+
+
+def _start(member: Member, rows: Rows, objective: Objective) -> CohortModule:
+    return CohortModule([Snapshot(member, Progress(), None)], rows, objective, math.inf)
+
+
+def _train_alike(first: CohortModule, second: CohortModule) -> bool:
+    for module in (first, second):
+        module.train_epoch(0, 2)
+    ours, theirs = first.network.tensors(), second.network.tensors()
+    return ours.keys() == theirs.keys() and all(torch.equal(ours[name], theirs[name]) for name in ours)

@@ -1,0 +1,85 @@
+"""Turns each member's settings into the rates of each step, and applies them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from ..config import Setting
+from ..config.training import TrainConfig
+from ..models.network import Parameter
+from ..regularisers.update import ADAM_BETA2, ADAM_EPSILON, Rates, update_arrays_, update_tensors_
+
+
+def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
+    """Returns the learning rate at some of a run's steps, counted from 0: a linear warm-up, then the decay."""
+    n_warmup = int(train.warmup * n_steps)
+    done = (steps - n_warmup) / (n_steps - n_warmup)
+    decay = {"linear": 1 - done, "cosine": (1 + np.cos(np.pi * done)) / 2, "constant": np.ones(len(steps))}
+    return train.lr * np.where(steps < n_warmup, (steps + 1) / max(n_warmup, 1), decay[train.schedule])
+
+
+def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndarray:
+    """Returns one member's rates, (kinds, steps, rates). The kinds: a bias, a weight, and a weight with units."""
+    reg, momentum = setting.reg, setting.train.momentum
+    lr = schedule(setting.train, steps, n_steps)
+    exempt = Rates(
+        lr=lr,
+        momentum=momentum,
+        l2=0,
+        l1_plain=0,
+        l1_proximal=0,
+        shrink=1,
+        max_norm=np.inf,
+        fresh=1 - momentum,
+        unbias_mean=1 / (1 - momentum ** (steps + 1)),
+        beta2=ADAM_BETA2,
+        fresh_square=1 - ADAM_BETA2,
+        unbias_square=1 / (1 - ADAM_BETA2 ** (steps + 1)),
+        epsilon=ADAM_EPSILON,
+    )
+    penalised = exempt._replace(l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1})
+    kinds = (
+        penalised if reg.penalise_biases else exempt,
+        penalised,
+        penalised._replace(max_norm=reg.max_norm or np.inf),
+    )
+    table = np.empty((len(kinds), len(steps), len(Rates._fields)))
+    for kind, rates in enumerate(kinds):
+        for column, values in enumerate(rates):
+            table[kind, :, column] = values
+    return table
+
+
+class Optimiser:
+    """SGD or AdamW for a cohort, with every member's own rates and penalties.
+
+    Attributes:
+        slots: By parameter name, (1 or 2, members, units, fan_in).
+        bound: (members,); whether max-norm has ever scaled a unit back.
+        step: The position in the steps last planned.
+    """
+
+    def __init__(self, parameters: list[Parameter], settings: Sequence[Setting], n_steps: int) -> None:
+        self._settings, self._n_steps = settings, n_steps
+        self._like = parameters[0].value
+        n_slots = 1 if settings[0].train.optimizer == "sgd" else 2
+        self.slots = {p.name: p.value.new_zeros(n_slots, *p.value.shape) for p in parameters}
+        self.bound = torch.zeros(len(settings), dtype=torch.bool, device=self._like.device)
+        self.step = 0
+        if self._like.is_cpu:
+            self._arrays = {p: (p.value.numpy(), self.slots[p.name].numpy(), self.bound.numpy()) for p in parameters}
+
+    def plan(self, steps: np.ndarray) -> None:
+        """Works out the rates of the coming steps at once, so that a step itself only looks them up."""
+        table = np.stack([tabulate_rates(setting, steps, self._n_steps) for setting in self._settings], axis=2)
+        rates = torch.from_numpy(table).to(self._like)
+        self._rates = rates.numpy() if rates.is_cpu else rates
+
+    def update_(self, parameter: Parameter, gradient: torch.Tensor) -> None:
+        rates = self._rates[parameter.is_weight + parameter.has_units, self.step]
+        if isinstance(rates, np.ndarray):
+            value, slots, bound = self._arrays[parameter]
+            update_arrays_(value, gradient.numpy(), slots, rates, bound)
+        else:
+            update_tensors_(parameter.value, gradient, self.slots[parameter.name], rates, self.bound)

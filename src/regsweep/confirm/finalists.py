@@ -1,0 +1,64 @@
+"""Retrains an arm's best trials on fresh seeds, and chooses among them on validation data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from ..executors.scheduler import Task
+from ..records import Run, rank_key
+from ..search.live import Bench, train_to_end
+from ..seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A trial, and the runs that stand for it from here on: those on fresh seeds or, without any, the trial itself."""
+
+    trial: Run
+    runs: list[Run]
+
+    @property
+    def is_qualified(self) -> bool:
+        return all(run.state == "complete" for run in self.runs)
+
+    @property
+    def validation(self) -> float:
+        return fmean(run.value for run in self.runs if run.value is not None)
+
+
+def confirm(trials: Sequence[Run], bench: Bench) -> Task[tuple[Finalist | None, list[Run]]]:
+    """Returns the best finalist, if any qualifies, and all the confirmation runs.
+
+    A finalist that diverges on any seed is out. If all are, the next best trials take their place.
+    """
+    settings, objective = bench.config.confirm, bench.scheduler.objective
+    ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
+    candidates = list({repr(trial.params): trial for trial in reversed(ranked)}.values())
+    candidates.sort(key=lambda run: rank_key(run, objective))
+    if not settings.seeds:
+        return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
+    all_runs: list[Run] = []
+    for start in range(0, len(candidates), settings.finalists):
+        batch = candidates[start : start + settings.finalists]
+        planned = [
+            _on_fresh_seed(trial, index, bench.config.seed) for trial in batch for index in range(settings.seeds)
+        ]
+        runs = yield from train_to_end(planned, bench, priority=math.inf)
+        all_runs += runs
+        finalists = [Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch]
+        if qualified := [finalist for finalist in finalists if finalist.is_qualified]:
+            return min(qualified, key=lambda finalist: objective.loss(finalist.validation)), all_runs
+    return None, all_runs
+
+
+def _on_fresh_seed(trial: Run, index: int, study_seed: int) -> Run:
+    # Every finalist of every arm gets the same seeds, so that differences are paired.
+    return Run(
+        name=f"{trial.name}-seed-{index}",
+        kind="confirmation",
+        arm=trial.arm,
+        trial=trial.trial,
+        params=trial.params,
+        seed=derive_seed("confirmation", study_seed, index),
+    )

@@ -1,0 +1,59 @@
+"""What an executor offers."""
+
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..errors import RegsweepError
+from ..jobs import Job
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The result of a job that raised, or whose worker died.
+
+    Attributes:
+        is_lost: The worker died, which need not be the job's fault.
+        is_explained: The reason is one of regsweep's own messages, fit to be shown alone.
+    """
+
+    reason: str
+    is_lost: bool = False
+    is_explained: bool = False
+
+
+class Executor(Protocol):
+    """A pool of workers.
+
+    Attributes:
+        device: `cpu` or `cuda`.
+    """
+
+    n_workers: int
+    device: str
+
+    def share(self, value: Any, path: Path) -> Any:
+        """Makes a large value available to the workers, through a new file if need be; returns `submit`'s handle."""
+
+    def submit(self, job: Job, shared: Any) -> Future[Any]:
+        """Queues a job. The future gives its result, or a `Failure`."""
+
+    def close(self) -> None:
+        """Ends the workers at once, whatever they are doing."""
+
+
+def capture_failure(work: Callable[[], Any]) -> Any:
+    """Returns what the work returns, or a Failure that says what it raised and where."""
+    try:
+        return work()
+    except RegsweepError as error:
+        return Failure(str(error), is_explained=True)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        # The innermost frame outside installed libraries is the one that the user can do something about.
+        frame = next((f for f in reversed(frames) if "site-packages" not in f.filename), frames[-1])
+        message = " ".join(str(error).split())
+        return Failure(f"{type(error).__name__}: {message} ({frame.filename.rpartition('/')[2]}, line {frame.lineno})")

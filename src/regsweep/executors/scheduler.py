@@ -1,0 +1,147 @@
+"""Keeps the workers busy with what the search wants next.
+
+Tasks say which members should reach which epoch, and decide by the members' progress alone. A member's bits do not
+depend on its cohort, so the scheduler is free to group them by who happens to be waiting.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Generator, Hashable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..data.dataset import Dataset
+from ..errors import InputError, RegsweepError
+from ..jobs import Job, TrainJob
+from ..records import Member, Objective, Progress
+from ..store import MemberStore
+from .base import Executor, Failure
+from .cohorts import best_size, classify
+
+_MOST_LOSSES = 3  # a member whose worker has died this often is taken to be the cause
+_POLL_SECONDS = 0.5
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Want:
+    """A member that should reach an epoch. Lower priorities go first."""
+
+    member: Member
+    until: int
+    priority: float
+
+
+# Yields what it wants now, and is resumed whenever anything may have changed.
+Task = Generator[list[Want], None, Result]
+
+
+class Scheduler:
+    def __init__(
+        self, executor: Executor, store: MemberStore, dataset: Dataset, objective: Objective, scratch: Path
+    ) -> None:
+        self.executor, self.store, self.dataset, self.objective = executor, store, dataset, objective
+        self.shared = executor.share(dataset, scratch / "dataset")
+        self.n_epochs_trained = 0
+        self._progress: dict[str, Progress] = {}
+        self._kinds: dict[str, tuple[Hashable, int]] = {}
+        self._running: dict[Future[Any], list[Member]] = {}
+        self._size_limits: dict[str, int] = {}
+        self._losses: Counter[str] = Counter()
+
+    def progress(self, member: Member) -> Progress:
+        if member.key not in self._progress:
+            self._progress[member.key] = self.store.progress(member.key)
+        return self._progress[member.key]
+
+    def release(self, member: Member) -> None:
+        """Frees the memory held for a member that no task will ask about again."""
+        self._progress.pop(member.key, None)
+        self._kinds.pop(member.key, None)
+
+    def restore_weights(self, member: Member) -> None:
+        """Lets a finished member whose weights were not kept be wanted, and trained, again."""
+        if not self.store.state_path(member.key, self.progress(member)).exists():
+            self._progress[member.key] = Progress()
+
+    def run(self, tasks: Sequence[Task[Result]]) -> list[Result]:
+        """Runs tasks side by side, and returns what they return."""
+        results: dict[int, Result] = {}
+        while True:
+            wants = []
+            for index, task in enumerate(tasks):
+                try:
+                    wants += [] if index in results else next(task)
+                except StopIteration as end:
+                    results[index] = end.value
+            if len(results) == len(tasks):
+                return [results[index] for index in range(len(tasks))]
+            self._dispatch(wants)
+            for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                self._collect(self._running.pop(future), future.result())
+
+    def call(self, jobs: Sequence[Job], shared: Any) -> list[Any]:
+        """Returns the results of jobs that do not train. Any failure but a lost worker's ends the sweep."""
+        futures, results = [self.executor.submit(job, shared) for job in jobs], []
+        for job, future in zip(jobs, futures, strict=True):
+            result = future.result()
+            for _ in range(_MOST_LOSSES):
+                if isinstance(result, Failure) and result.is_lost:
+                    result = self.executor.submit(job, shared).result()
+            if isinstance(result, Failure):
+                raise InputError(result.reason) if result.is_explained else RegsweepError(result.reason)
+            results.append(result)
+        return results
+
+    def _dispatch(self, wants: list[Want]) -> None:
+        busy = {member.key for members in self._running.values() for member in members}
+        groups: dict[Hashable, list[Want]] = {}
+        for want in sorted(wants, key=lambda want: want.priority):
+            member = want.member
+            if member.key not in busy:
+                if member.key not in self._kinds:
+                    self._kinds[member.key] = classify(member, self.dataset)
+                kind, epoch = self._kinds[member.key][0], self.progress(member).epochs
+                groups.setdefault((kind, epoch, want.until, self._size_limits.get(member.key)), []).append(want)
+
+        # One job more than there are workers waits in line, so that none idles while the driver thinks.
+        n_workers = self.executor.n_workers
+        while groups and len(self._running) <= n_workers:
+            name = min(groups, key=lambda name: groups[name][0].priority)
+            group, key = groups[name], groups[name][0].member.key
+            most = self._size_limits.get(key) or best_size(self._kinds[key][1], self.executor.device)
+            n_idle = n_workers - len(self._running)
+            n_cohorts = max(math.ceil(len(group) / most), math.ceil(n_idle / len(groups)))
+            size = math.ceil(len(group) / n_cohorts)
+            self._submit(group[:size])
+            del group[:size]
+            if not group:
+                del groups[name]
+
+    def _submit(self, wants: list[Want]) -> None:
+        snapshots = [self.store.load(want.member) for want in wants]
+        # Members whose tensors have gone start again; they must not join others in mid-run.
+        self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}
+        cohort = tuple(s for s in snapshots if s.progress.epochs == snapshots[0].progress.epochs)
+        job = TrainJob(cohort, wants[0].until, self.objective)
+        self._running[self.executor.submit(job, self.shared)] = [snapshot.member for snapshot in cohort]
+
+    def _collect(self, members: list[Member], result: Any) -> None:
+        if not isinstance(result, Failure):
+            for snapshot in result:
+                self.n_epochs_trained += snapshot.progress.epochs - self.progress(snapshot.member).epochs
+                self.store.save(snapshot)
+                self._progress[snapshot.member.key] = snapshot.progress
+                self._losses.pop(snapshot.member.key, None)
+        elif len(members) > 1:
+            # Halving isolates a member that raises, and fits a cohort that ran out of memory.
+            self._size_limits |= {member.key: len(members) // 2 for member in members}
+        else:
+            key = members[0].key
+            self._losses[key] += 1
+            if not result.is_lost or self._losses[key] >= _MOST_LOSSES:
+                # Not saved: the cause may lie with the machine, so a later run tries again.
+                self._progress[key] = Progress(status="failed", error=result.reason)

@@ -1,0 +1,50 @@
+"""A local worker process. One process imports PyTorch and Lightning, and then forks the rest."""
+
+import os
+import signal
+import threading
+from functools import lru_cache, partial
+from multiprocessing.connection import Connection
+
+import joblib
+
+from .base import capture_failure
+
+
+def serve(lifeline: int, devices: dict[int, str]) -> None:
+    """Answers jobs on each connection, given by its file descriptor, in a process of its own."""
+    _die_with_driver(lifeline)
+    from ..cohort.kernels import load_kernels
+    from ..cohort.runner import Runner, prepare_process
+
+    prepare_process()
+    load_kernels()
+    *others, own = devices
+    for descriptor in others:
+        if os.fork() == 0:
+            own = descriptor
+            _die_with_driver(lifeline)
+            break
+    for descriptor in devices.keys() - {own}:
+        os.close(descriptor)  # so that the driver sees the end of a connection whose worker has died
+
+    connection, runner = Connection(own), Runner(devices[own])
+    load = lru_cache(maxsize=2)(partial(joblib.load, mmap_mode="c"))
+    try:
+        while True:
+            job, path = connection.recv()
+            connection.send(capture_failure(partial(runner.run, job, load(path))))
+    except (EOFError, OSError):
+        _end_process_group()
+
+
+def _die_with_driver(lifeline: int) -> None:
+    def watch() -> None:
+        os.read(lifeline, 1)  # nothing is ever written; this returns when the driver closes its end or dies
+        _end_process_group()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _end_process_group() -> None:
+    os.killpg(0, signal.SIGKILL)  # the group is the workers' own, and holds any DataLoader's processes too

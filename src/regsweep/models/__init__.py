@@ -1,0 +1,1 @@
+"""Networks whose members are stacked on a leading axis."""

@@ -1,0 +1,112 @@
+"""Reads and writes a results folder."""
+
+import csv
+import io
+import itertools
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from ..config.keys import lookup
+from ..config.section import show
+from ..errors import InputError
+from ..records import Record
+from ..store import MemberStore, write_atomically
+from .study import FORMAT, Provenance, Study
+
+SUMMARY, TRIALS, BEST, REPORT, MODEL = "summary.json", "trials.csv", "best.yaml", "report.html", "model"
+PROVENANCE, JOURNAL, EARLIER = "run.json", "optuna.log", "earlier"
+STUDY, MEMBERS, CODE = "study/study.json", "study/members", "study/code"
+# The test targets as `y`, and the mean predictions of the winner's and the exported networks as `best` and `exported`.
+TEST_PREDICTIONS = "study/test.safetensors"
+
+
+def read_study(out: Path) -> Study:
+    if not (out / STUDY).is_file():
+        raise InputError(f"{out} holds no finished study: it has no {STUDY}")
+    try:
+        tree = json.loads((out / STUDY).read_bytes())
+        if tree["format"] > FORMAT:
+            raise InputError(f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; upgrade it")
+        return Study.model_validate(tree)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{out / STUDY} is damaged: {str(error).splitlines()[0]}") from None
+
+
+def read_provenance(out: Path) -> Provenance | None:
+    """Returns None if run.json is gone, as after `dvc pull`, or is somebody else's file."""
+    try:
+        return Provenance.model_validate_json((out / PROVENANCE).read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def open_members(out: Path) -> MemberStore:
+    return MemberStore(out / MEMBERS)
+
+
+def write_record(path: Path, record: Record, indent: int | None = 2) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, record.model_dump_json(indent=indent) + "\n")
+
+
+def write_trials(path: Path, study: Study) -> None:
+    trials = [run for run in study.runs if run.kind == "trial"]
+    keys = sorted({key for trial in trials for key in trial.params})
+    rows: list[list[Any]] = [["trial", "arm", "state", "epochs", "value", *keys]]
+    for trial in trials:
+        tree = study.config.with_values(trial.params).model_dump(include={"model", "reg", "train"})
+        values = [trial.params[key] if key in trial.params else _lookup_or_blank(tree, key) for key in keys]
+        rows.append([trial.trial, trial.arm, trial.state, trial.epochs, trial.value, *values])
+    write_csv(path, rows)
+
+
+def _lookup_or_blank(tree: dict[str, Any], key: str) -> Any:
+    try:
+        return lookup(tree, key)
+    except (KeyError, TypeError):  # one layer's p, in an arm that has one p for all
+        return None
+
+
+def write_csv(path: Path, rows: list[list[Any]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([[as_cell(value) for value in row] for row in rows])
+    write_atomically(path, text.getvalue())
+
+
+def as_cell(value: Any) -> str:
+    """Spells a value for a CSV file, in such a way that no spreadsheet takes text for a formula."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return "" if value is None else show(value)
+
+
+def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
+    tree = study.config.with_values(params).model_dump(
+        mode="json", include={"seed", "metric", "data", "model", "reg", "train"}
+    )
+    header = f"# Retrain with: regsweep train --config {BEST}\n"
+    write_atomically(path, header + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
+
+
+def publish(staged: Path, out: Path) -> Path | None:
+    """Moves finished files into `out`, and returns where whatever had their names was set aside, if anything did.
+
+    summary.json leaves first and arrives last, so a folder that has one is whole.
+    """
+    names = sorted((path.name for path in staged.iterdir()), key=lambda name: name != SUMMARY)
+    out.mkdir(parents=True, exist_ok=True)
+    clashes = [name for name in names if (out / name).exists() or (out / name).is_symlink()]
+    earlier = None
+    if clashes:
+        earlier = next(path for n in itertools.count(1) if not (path := out / EARLIER / str(n)).exists())
+        earlier.mkdir(parents=True)
+        for name in clashes:
+            (out / name).rename(earlier / name)
+    for name in reversed(names):
+        shutil.move(staged / name, out / name)
+    return earlier

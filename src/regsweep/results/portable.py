@@ -1,0 +1,63 @@
+"""A study's identity: its config without what belongs to one machine, and the fingerprint of that."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..config import Config
+from ..config.data import PATH_KEYS
+from ..config.keys import flatten
+from ..provenance import NUMERIC_LIBRARIES, library_versions
+from ..usercode import split_source
+
+_FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")
+_LOCAL = {
+    "out": None,
+    "workers": "auto",
+    "data.mirror": None,
+    "executor": {"name": "local"},
+    "export.register_as": None,
+    "tracking": {"enabled": True, "uri": None, "experiment": "regsweep"},
+}
+# Raising one of these extends a study instead of starting another.
+_BUDGETS = ("search.trials", "search.baseline_trials", "search.timeout", "confirm.", "export.", "auto")
+
+
+def absolute_paths(config: Config) -> dict[str, str]:
+    leaves = flatten(config.model_dump(include={"data", "model"}))
+    return {key: os.path.abspath(Path(leaves[key]).expanduser()) for key in _FILE_KEYS if leaves.get(key)}  # noqa: PTH100 (keeps links)
+
+
+def make_portable(config: Config) -> Config:
+    """Returns the config with paths from the working directory, or bare names for files outside it."""
+    paths = {key: Path(path) for key, path in absolute_paths(config).items()}
+    here = Path.cwd()
+    names = {
+        key: path.relative_to(here).as_posix() if path.is_relative_to(here) else path.name
+        for key, path in paths.items()
+    }
+    return config.with_values(_LOCAL | names)
+
+
+def locate_files(values: Mapping[str, Any], recorded: Mapping[str, str]) -> dict[str, str]:
+    """Returns the recorded absolute path of each portable one that leads nowhere from the working directory."""
+    files = {
+        key: split_source(values[key])[0] if key.endswith(".source") else Path(values[key])
+        for key in recorded
+        if values.get(key)
+    }
+    return {key: recorded[key] for key, file in files.items() if not file.exists()}
+
+
+def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:
+    """Returns a hash of all that decides a trial's result: settings, data, code and libraries."""
+    leaves = flatten(portable.model_dump(mode="json"))
+    settings = {key: value for key, value in leaves.items() if not key.startswith(_BUDGETS) and key not in _FILE_KEYS}
+    classes = [leaves[key].rpartition(":")[2] for key in _FILE_KEYS if key.endswith("source") and leaves.get(key)]
+    versions = {name: library_versions()[name] for name in NUMERIC_LIBRARIES}
+    follows_optimiser = "train.base_lr" in portable.auto
+    identity = [settings, classes, follows_optimiser, data_digest, dict(code), versions]
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

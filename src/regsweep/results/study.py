@@ -1,0 +1,162 @@
+"""The records in a results folder. docs/reproducibility.md lists the files."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ..config import Config
+from ..config.schema import TrackingConfig
+from ..data.description import DataDescription
+from ..records import Objective, Record, Run
+
+# Raise this, and add a migration to `folder.read_study`, whenever a stored record changes its shape.
+FORMAT = 1
+
+Verdict = Literal["better", "unclear", "worse"]
+
+
+class Difference(Record):
+    """One arm's test score minus another's, with its confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+    covers: Literal["seeds and test rows", "seeds", "test rows"]
+
+    def verdict(self, objective: Objective) -> Verdict:
+        ends = objective.loss(self.low), objective.loss(self.high)
+        return "better" if max(ends) < 0 else "worse" if min(ends) > 0 else "unclear"
+
+
+class Choice(Record):
+    """An arm's best setting, chosen on validation data.
+
+    Attributes:
+        search_value: Its validation score in the search, which is optimistic.
+        validation: Its mean validation score over `runs`.
+        runs: The names of its confirmation runs or, without confirmation, of its trial.
+        test: Each metric's mean over those single networks.
+        test_by_seed: The study's metric on the test rows, for each of `runs`.
+    """
+
+    arm: str
+    trial: int
+    params: dict[str, Any]
+    search_value: float
+    validation: float
+    runs: tuple[str, ...]
+    test: dict[str, float]
+    test_by_seed: tuple[float, ...]
+
+
+class Exported(Record):
+    """The model in `model/`: the mean prediction of the members of `runs`, or of the first member alone."""
+
+    arm: str
+    kind: Literal["ensemble", "single", "refit"]
+    params: dict[str, Any]
+    runs: tuple[str, ...]
+    n_networks: int
+    test: dict[str, float]
+
+
+class Rule(Record):
+    """What the search shows of the dropout paper's learning-rate rule, from trials that ran to the end.
+
+    Attributes:
+        best_multiplier: The winner's `train.lr_multiplier`, whatever its optimiser.
+        high_rate: The best validation score of SGD with original-scaling dropout, max-norm and a multiplier of 10–100.
+        high_momentum: The same, with momentum of 0.95 or more and a multiplier below 10.
+        better_recipe: Which of those two scored better.
+        winner_recipe: Which of them the winner follows, if either.
+        dropout_lr: The rate of the best trial with SGD and original-scaling dropout.
+        baseline_lr: The rate of the baseline's best trial with SGD.
+        held: Whether the ratio of those rates is from 10 to 100. None if the trials cannot tell.
+    """
+
+    best_multiplier: float
+    high_rate: float | None
+    high_momentum: float | None
+    better_recipe: Literal["high rate", "high momentum"] | None
+    winner_recipe: Literal["high rate", "high momentum"] | None
+    dropout_lr: float | None
+    baseline_lr: float | None
+    measured_multiplier: float | None
+    held: bool | None
+
+
+class Summary(Record):
+    """summary.json.
+
+    Attributes:
+        difference: Winner minus baseline, for single networks. The verdict rests on it.
+        ensemble_difference: The same for the ensembles of their confirmation members.
+        trials: How many trials ended in each state.
+        stopped_at: The trials of each arm that `search.timeout` allowed, if it ended the search.
+    """
+
+    metric: str
+    higher_is_better: bool
+    verdict: Verdict | None
+    difference: Difference | None
+    ensemble_difference: Difference | None
+    best: Choice
+    baseline: Choice | None
+    exported: Exported
+    rule: Rule | None
+    trials: dict[str, int]
+    stopped_at: dict[str, int] | None
+
+
+class Study(Record):
+    """study/study.json. It holds no times, ids or absolute paths.
+
+    Attributes:
+        config: Resolved and portable: see `portable.py`. `config.with_values(run.params)` is a run's own config.
+        code: The SHA-256 of regsweep's source and, under `own`, of the user's.
+        runs: The trials in order, then the confirmation runs. Empty, like `summary`, until the study ends.
+    """
+
+    format: int = FORMAT
+    command: Literal["sweep", "train", "compare"]
+    fingerprint: str
+    config: Config
+    data: DataDescription
+    code: dict[str, str]
+    objective: Objective
+    runs: list[Run] = Field(default_factory=list)
+    summary: Summary | None = None
+
+    def chosen_runs(self) -> set[str]:
+        """Names the runs whose weights the results folder keeps."""
+        parts = [self.summary.best, self.summary.baseline, self.summary.exported] if self.summary else []
+        return {name for part in parts if part for name in part.runs}
+
+
+class Provenance(Record):
+    """run.json: all that may differ between two runs of one study.
+
+    Attributes:
+        id: Drawn when the study starts and kept when it is resumed or extended. MLflow's runs are tagged with it.
+        command: The command line, ready for a shell.
+        paths: The absolute path behind each path in the study's config, by dotted key.
+        tracking: As configured, less any credentials.
+        started: Seconds since 1970.
+        seconds: The wall time of the command that finished the study.
+        n_test_scorings: How often this study has scored the test rows. Each extension adds one.
+    """
+
+    id: str
+    command: str
+    git_commit: str | None
+    git_dirty: bool | None
+    versions: dict[str, str]
+    hardware: dict[str, str]
+    paths: dict[str, str]
+    tracking: TrackingConfig
+    executor: str
+    n_workers: int
+    started: float
+    seconds: float = 0.0
+    n_epochs_trained: int = 0
+    n_test_scorings: int = 0

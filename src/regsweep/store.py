@@ -1,0 +1,63 @@
+"""Members on disk. Every write is atomic, so a kill or a full disk leaves the last good state."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from .jobs import Snapshot
+from .records import Member, Progress
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replaces a file with all of the content, or not at all."""
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class MemberStore:
+    """A folder with each member's progress, KEY.json, and its tensors at that epoch, KEY.EPOCH.safetensors."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def progress(self, key: str) -> Progress:
+        path = self.folder / f"{key}.json"
+        return Progress.model_validate_json(path.read_bytes()) if path.exists() else Progress()
+
+    def load(self, member: Member) -> Snapshot:
+        """Returns the member as last saved. One whose tensors were discarded starts again, and trains as before."""
+        progress = self.progress(member.key)
+        path = self.state_path(member.key, progress)
+        return Snapshot(member, progress, path.read_bytes()) if path.exists() else Snapshot(member, Progress(), None)
+
+    def save(self, snapshot: Snapshot) -> None:
+        key = snapshot.member.key
+        old, new = self.state_path(key, self.progress(key)), self.state_path(key, snapshot.progress)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if snapshot.state is not None:
+            write_atomically(new, snapshot.state)
+        write_atomically(self.folder / f"{key}.json", snapshot.progress.model_dump_json())
+        if old != new or snapshot.state is None:
+            old.unlink(missing_ok=True)
+
+    def discard_state(self, key: str) -> None:
+        self.state_path(key, self.progress(key)).unlink(missing_ok=True)
+
+    def state_path(self, key: str, progress: Progress) -> Path:
+        return self.folder / f"{key}.{progress.epochs}.safetensors"
+
+    def copy_to(self, folder: Path, keys: Iterable[str], with_state: Iterable[str]) -> None:
+        """Copies the progress of some members, and the tensors of some of those."""
+        folder.mkdir(parents=True)
+        paths = [self.folder / f"{key}.json" for key in keys]
+        for path in paths + [self.state_path(key, self.progress(key)) for key in with_state]:
+            if path.exists():
+                shutil.copyfile(path, folder / path.name)

@@ -1,0 +1,61 @@
+"""Before any training: checks that the search can work on this model, and says how long it should take."""
+
+from collections.abc import Sequence
+
+from ..config import Config
+from ..config.space import Choices
+from ..executors.scheduler import Scheduler
+from ..jobs import Inspection, InspectJob
+from ..records import Member
+from ..results.wording import format_duration
+from ..search.arms import Arm
+from ..search.points import recipe_points
+from ..terminal import Terminal
+
+# The keys whose effect shows within a step or two, and which a model can fail to heed.
+_CHECKED = ("reg.dropout.input", "reg.dropout.hidden", "model.args.")
+
+
+def count_epochs(config: Config, arms: Sequence[Arm]) -> float:
+    """Returns the epochs that all runs together should take, if none stops early."""
+    search = config.search
+    edges = [0, *(sorted(search.rungs) if search.pruner == "halving" else []), 1]
+    share = sum((edges[rung + 1] - edges[rung]) * search.keep**rung for rung in range(len(edges) - 1))
+    total = 0.0
+    for arm in arms:
+        n_whole = min(arm.n_trials, max(1, len(recipe_points(arm.space))))
+        total += n_whole + (arm.n_trials - n_whole) * share
+        total += min(config.confirm.finalists, arm.n_trials) * config.confirm.seeds
+    return total * config.train.epochs
+
+
+def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, terminal: Terminal) -> Inspection:
+    executor = scheduler.executor
+    counts = ", ".join(f"{arm.n_trials} {arm.name}" for arm in arms)
+    searched = sorted({key for arm in arms for key in arm.space.dimensions})
+    terminal.say(
+        f"Trials: {counts}; up to {config.train.epochs} epochs each, scored by validation {scheduler.objective.name}",
+        *([f"Searching: {', '.join(searched)}"] if searched else []),
+    )
+    job = InspectJob(_member(config, {}), scheduler.objective, _variations(config, arms))
+    (inspection,) = scheduler.call([job], scheduler.shared)
+    seconds = inspection.epoch_seconds * count_epochs(config, arms) * scheduler.dataset.n_folds / executor.n_workers
+    workers = f"{executor.n_workers} {executor.device} worker{'s' * (executor.n_workers > 1)}"
+    terminal.say(f"Expected time: about {format_duration(max(1, seconds))} on {workers}")
+    return inspection
+
+
+def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, Member]]:
+    pairs = {}
+    for key, dimension in (item for arm in arms for item in arm.space.dimensions.items()):
+        if isinstance(dimension, Choices):
+            first, last = dimension.choices[0], dimension.choices[-1]
+        else:
+            first, last = (round(end) if dimension.integer else end for end in (dimension.low, dimension.high))
+        if key.startswith(_CHECKED) and first != last:
+            pairs[key] = _member(config, {key: first}), _member(config, {key: last})
+    return pairs
+
+
+def _member(config: Config, values: dict[str, object]) -> Member:
+    return Member(run="inspection", setting=config.with_values(values).setting, seed=config.seed, fold=0)

@@ -1,0 +1,108 @@
+"""Opens a study: reads its data, settles its config and identity, and locks its workspace."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .. import provenance
+from ..config import Config
+from ..config.auto import fit_to_data
+from ..config.compose import check_space
+from ..data.load import Given, Prepared, load_data
+from ..errors import InputError
+from ..executors.base import Executor
+from ..metrics import METRICS, check_metric
+from ..records import Objective
+from ..results.portable import absolute_paths, fingerprint, make_portable
+from ..results.study import Provenance, Study
+from ..results.workspace import Workspace, open_workspace
+from ..terminal import Terminal
+from ..tracking.redact import redact
+from ..usercode import own_files
+
+Command = Literal["sweep", "train", "compare"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asked for.
+
+    Attributes:
+        typed: The command line, for the record.
+        given: Data from the Python API, in place of a file.
+    """
+
+    config: Config
+    terminal: Terminal
+    typed: str = ""
+    given: Given = None
+
+
+@dataclass(frozen=True)
+class Session:
+    """An open study. `study` has no runs yet; its config is the portable one, and `request` has the user's own."""
+
+    request: Request
+    study: Study
+    prepared: Prepared
+    executor: Executor
+    workspace: Workspace
+    opened: float
+
+    @property
+    def out(self) -> Path:
+        default = Path("runs", f"{self.study.data.name}-{self.study.fingerprint[:8]}")
+        return Path(self.request.config.out or default).expanduser()
+
+    def describe_run(self) -> Provenance:
+        config, ledger = self.request.config, self.workspace.ledger
+        commit, is_dirty = provenance.git_state()
+        return Provenance(
+            id=ledger.id,
+            command=redact(self.request.typed),
+            git_commit=commit,
+            git_dirty=is_dirty,
+            versions=provenance.library_versions(),
+            hardware=provenance.describe_hardware() | {"device": self.executor.device},
+            paths=absolute_paths(config),
+            tracking=config.tracking.model_copy(update={"uri": config.tracking.uri and redact(config.tracking.uri)}),
+            executor=config.executor.name,
+            n_workers=self.executor.n_workers,
+            started=ledger.started,
+            seconds=round(time.monotonic() - self.opened, 1),
+            n_test_scorings=ledger.n_test_scorings,
+        )
+
+
+@contextmanager
+def open_session(command: Command, request: Request, executor: Executor, root: Path | None = None) -> Iterator[Session]:
+    """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
+    opened = time.monotonic()
+    code = {"regsweep": provenance.package_digest()}
+    if files := own_files(request.config):
+        code["own"] = provenance.digest_files(files)
+    prepared = load_data(request.config.data, request.given, refit=request.config.export.kind == "refit")
+    config = make_portable(_settle(request.config, prepared).with_values({"device": executor.device}))
+    study = Study(
+        command=command,
+        fingerprint=fingerprint(config, prepared.description.digest, code | {"command": command}),
+        config=config,
+        data=prepared.description,
+        code=code,
+        objective=Objective(name=config.metric, higher_is_better=METRICS[config.metric].higher_is_better),
+    )
+    with open_workspace(study.fingerprint, root) as workspace:
+        yield Session(request, study, prepared, executor, workspace, opened)
+
+
+def _settle(config: Config, prepared: Prepared) -> Config:
+    dataset = prepared.dataset
+    config = fit_to_data(config, dataset.task, dataset.n_train())
+    check_metric(config.metric, dataset.task)
+    check_space(config)
+    if config.model.name == "convnet" and len(dataset.input_shape) != 3:
+        raise InputError(f"model=convnet needs images, but a row has the shape {dataset.input_shape}; use model=mlp")
+    return config

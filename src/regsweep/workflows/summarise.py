@@ -1,0 +1,95 @@
+"""From tuned arms to the summary: what is exported, and then how everything does on the test rows."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..confirm.finalists import Finalist
+from ..confirm.rule import judge_rule
+from ..confirm.testing import Tested
+from ..errors import RegsweepError
+from ..records import Run
+from ..results.study import Choice, Exported, Summary
+from ..search.live import Bench, train_to_end
+from .session import Session
+from .tuning import Tuned, all_runs, open_examiner
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: Summary
+    runs: list[Run]
+    predictions: dict[str, np.ndarray]
+
+
+def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
+    """Compares the first arm with the second, if there is one and any of its trials came through."""
+    config, objective = bench.config, session.study.objective
+    winner, baseline = outcomes[0].require_best(), outcomes[1].best if len(outcomes) > 1 else None
+    finalists = [winner, baseline] if baseline else [winner]
+    chosen = min(finalists, key=lambda finalist: objective.loss(finalist.validation))
+    kind = config.export.kind
+    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(chosen, bench)
+
+    examiner = open_examiner(session, bench)
+    tests = [examiner.test(finalist.runs) for finalist in finalists]
+    exported_test = tests[finalists.index(chosen)] if kind == "ensemble" else examiner.test(exported_runs, n_folds=1)
+    difference = ensemble_difference = None
+    if baseline and config.confirm.seeds:
+        difference = examiner.difference(tests[0].terms, tests[1].terms)
+        ensemble_difference = examiner.difference(tests[0].ensemble_terms, tests[1].ensemble_terms)
+
+    runs = all_runs(outcomes) + (exported_runs if kind == "refit" else [])
+    trials = [run for run in runs if run.kind == "trial"]
+    summary = Summary(
+        metric=objective.name,
+        higher_is_better=objective.higher_is_better,
+        verdict=difference.verdict(objective) if difference else None,
+        difference=difference,
+        ensemble_difference=ensemble_difference,
+        best=describe_choice(winner, tests[0]),
+        baseline=describe_choice(baseline, tests[1]) if baseline else None,
+        exported=Exported(
+            arm=chosen.trial.arm,
+            kind=kind,
+            params=exported_runs[0].params,
+            runs=tuple(run.name for run in exported_runs),
+            n_networks=sum(len(run.members) for run in exported_runs) if kind == "ensemble" else 1,
+            test=exported_test.ensemble_scores,
+        ),
+        rule=judge_rule(trials, winner.trial, config, objective) if session.study.command == "sweep" else None,
+        trials=dict(sorted(Counter(trial.state for trial in trials).items())),
+        stopped_at=session.workspace.ledger.stopped_at,
+    )
+    predictions = {"y": session.prepared.held_out.y, "best": tests[0].ensemble, "exported": exported_test.ensemble}
+    return Outcome(summary, runs, predictions)
+
+
+def describe_choice(finalist: Finalist, tested: Tested) -> Choice:
+    trial = finalist.trial
+    assert trial.value is not None
+    return Choice(
+        arm=trial.arm,
+        trial=trial.trial,
+        params=trial.params,
+        search_value=trial.value,
+        validation=finalist.validation,
+        runs=tuple(run.name for run in finalist.runs),
+        test=tested.scores,
+        test_by_seed=tuple(tested.terms.mean(axis=1).tolist()),
+    )
+
+
+def _refit(finalist: Finalist, bench: Bench) -> list[Run]:
+    """Trains one network on training and validation rows, for as many epochs as the finalist's runs kept."""
+    trial = finalist.trial
+    epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
+    params = trial.params | {"train.epochs": epochs, "train.restore_best": False, "train.patience": None}
+    run = Run(
+        name=f"{trial.name}-refit", kind="refit", arm=trial.arm, trial=trial.trial, params=params, seed=trial.seed
+    )
+    (runs,) = bench.scheduler.run([train_to_end([run], bench)])
+    if runs[0].state != "complete":
+        raise RegsweepError(f"the refit did not finish ({runs[0].error}); export.kind=ensemble needs none")
+    return runs
