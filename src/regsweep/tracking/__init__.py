@@ -1,0 +1,1 @@
+"""Mirrors studies to MLflow. The only user of its tracking API."""
