@@ -23,6 +23,7 @@ missing: []
 not_missing: []
 case_sensitive: false
 
+as_stored: auto
 image_size: auto
 image_channels: auto
 

@@ -10,7 +10,7 @@ from ..data.dataset import HeldOut
 from ..jobs import PredictJob
 from ..metrics import METRICS, metrics_for
 from ..records import Run
-from ..results.study import Difference
+from ..results.scores import Difference
 from ..search.live import Bench, members_of, train_to_end
 from ..stats import paired_interval
 

@@ -16,6 +16,7 @@ from .files import KEYS, find_all
 from .kinds import Judge
 from .limit import check_size
 from .pixel_encoder import PixelEncoder, channels_first
+from .plain_encoder import PlainEncoder
 from .source import MAIN, Source, origins
 from .table_encoder import TableEncoder
 from .target import read_target
@@ -29,8 +30,9 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
         raise InputError("data.group and data.time need named data; pass a DataFrame, or an .npz file as data.path")
     files = {} if given is None else {MAIN: [np.asarray(array) for array in given]}
     files |= {origin: read_npz(path, ["x", "y", *extras], config) for origin, path in paths.items()}
+    as_stored = _is_meant_as_stored(files[MAIN][0]) if config.as_stored == "auto" else config.as_stored
     files = {
-        origin: _check(arrays, f"data.{KEYS[origin]}" if origin in paths else "(x, y)")
+        origin: _check(arrays, f"data.{KEYS[origin]}" if origin in paths else "(x, y)", as_stored)
         for origin, arrays in files.items()
     }
     for origin, (x, *_) in files.items():
@@ -44,10 +46,16 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
     ranks = np.unique(extra[0], return_inverse=True)[1][kept] if extra else None
     name = paths[MAIN].stem if given is None else "arrays"
     n_dropped = len(y) - len(target.y)
-    reading = Reading(name=name, task=target.task, classes=target.classes, n_dropped=n_dropped, notes=target.notes)
-    fit = partial(TableEncoder.fit, None) if x.ndim == 2 else PixelEncoder.fit
+    notes = target.notes + ("x goes to the model as stored; data.as_stored=false scales it",) * as_stored
+    reading = Reading(name=name, task=target.task, classes=target.classes, n_dropped=n_dropped, notes=notes)
+    fit = PlainEncoder.fit if as_stored else partial(TableEncoder.fit, None) if x.ndim == 2 else PixelEncoder.fit
     groups, times = (ranks, None) if config.time is None else (None, ranks)
     return Source(reading, x[kept], target.y, origin_of[kept], fit, groups, times)
+
+
+def _is_meant_as_stored(x: np.ndarray) -> bool:
+    """Token numbers and sequences, which scaling or an added channel axis would spoil for a user's own model."""
+    return x.dtype != np.uint8 and (x.ndim == 3 or (x.ndim == 2 and x.dtype.kind in "iu"))
 
 
 def read_npz(path: Path, names: list[str], config: DataConfig) -> list[np.ndarray]:
@@ -67,7 +75,7 @@ def read_npz(path: Path, names: list[str], config: DataConfig) -> list[np.ndarra
         raise InputError(f"{path} cannot be read as .npz: {reason}; save numbers or text with np.savez") from None
 
 
-def _check(arrays: list[np.ndarray], where: str) -> list[np.ndarray]:
+def _check(arrays: list[np.ndarray], where: str, as_stored: bool) -> list[np.ndarray]:
     x, *columns = arrays
     if x.dtype.kind not in "biuf" or not 1 <= x.ndim <= 4 or not x.size:
         raise InputError(
@@ -77,7 +85,10 @@ def _check(arrays: list[np.ndarray], where: str) -> list[np.ndarray]:
     for column in columns:
         if column.shape not in ((len(x),), (len(x), 1)):
             raise InputError(f"{where}: x has {len(x)} rows, so y should have shape ({len(x)},), not {column.shape}")
-    if x.ndim > 2 and x.dtype.kind == "f" and not math.isfinite(x.sum(dtype=np.float64)):
-        raise InputError(f"{where}: the images in x hold NaN or infinity; replace them, as with np.nan_to_num")
+    if (x.ndim > 2 or as_stored) and x.dtype.kind == "f" and not math.isfinite(x.sum(dtype=np.float64)):
+        raise InputError(f"{where}: the values in x hold NaN or infinity; replace them, as with np.nan_to_num")
     columns = [np.char.decode(c, "utf-8", "replace") if c.dtype.kind == "S" else c for c in columns]
-    return [x[:, None] if x.ndim == 1 else channels_first(x), *(column.ravel() for column in columns)]
+    return [
+        x[:, None] if x.ndim == 1 else x if as_stored else channels_first(x),
+        *(column.ravel() for column in columns),
+    ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from .pixel_encoder import PixelEncoder
+from .plain_encoder import PlainEncoder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,7 +13,18 @@ if TYPE_CHECKING:
 Rows: TypeAlias = "pd.DataFrame | np.ndarray"
 
 # The modules of this package that an encoder needs. Beyond them it needs only `..errors`, NumPy, pandas and Pillow.
-MODULES = ("__init__", "cells", "column", "dates", "encoder", "features", "numerals", "pixel_encoder", "table_encoder")
+MODULES = (
+    "__init__",
+    "cells",
+    "column",
+    "dates",
+    "encoder",
+    "features",
+    "numerals",
+    "pixel_encoder",
+    "plain_encoder",
+    "table_encoder",
+)
 
 
 class Encoder(Protocol):
@@ -43,6 +55,8 @@ def encoder_from_json(state: dict[str, Any]) -> Encoder:
     """Rebuilds an encoder from its `to_json`."""
     if state["encoder"] == "pixels":
         return PixelEncoder.from_json(state)
+    if state["encoder"] == "plain":
+        return PlainEncoder(tuple(state["input_shape"]))
     from .table_encoder import TableEncoder  # images need no pandas, which is slow to import
 
     return TableEncoder.from_json(state)

@@ -8,45 +8,11 @@ from ..config import Config
 from ..config.schema import TrackingConfig
 from ..data.description import DataDescription
 from ..records import Objective, Record, Run
+from .comparison import Comparison
+from .scores import Choice, Difference, Verdict
 
 # Raise this, and add a migration to `folder.read_study`, whenever a stored record changes its shape.
 FORMAT = 1
-
-Verdict = Literal["better", "unclear", "worse"]
-
-
-class Difference(Record):
-    """One arm's test score minus another's, with its confidence interval."""
-
-    mean: float
-    low: float
-    high: float
-    covers: Literal["seeds and test rows", "seeds", "test rows"]
-
-    def verdict(self, objective: Objective) -> Verdict:
-        ends = objective.loss(self.low), objective.loss(self.high)
-        return "better" if max(ends) < 0 else "worse" if min(ends) > 0 else "unclear"
-
-
-class Choice(Record):
-    """An arm's best setting, chosen on validation data.
-
-    Attributes:
-        search_value: Its validation score in the search, which is optimistic.
-        validation: Its mean validation score over `runs`.
-        runs: The names of its confirmation runs or, without confirmation, of its trial.
-        test: Each metric's mean over those single networks.
-        test_by_seed: The study's metric on the test rows, for each of `runs`.
-    """
-
-    arm: str
-    trial: int
-    params: dict[str, Any]
-    search_value: float
-    validation: float
-    runs: tuple[str, ...]
-    test: dict[str, float]
-    test_by_seed: tuple[float, ...]
 
 
 class Exported(Record):
@@ -126,10 +92,12 @@ class Study(Record):
     objective: Objective
     runs: list[Run] = Field(default_factory=list)
     summary: Summary | None = None
+    comparison: Comparison | None = None
 
     def chosen_runs(self) -> set[str]:
         """Names the runs whose weights the results folder keeps."""
         parts = [self.summary.best, self.summary.baseline, self.summary.exported] if self.summary else []
+        parts += [row.best for row in self.comparison.rows] if self.comparison else []
         return {name for part in parts if part for name in part.runs}
 
 

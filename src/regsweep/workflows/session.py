@@ -84,7 +84,10 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
     code = {"regsweep": provenance.package_digest()}
     if files := own_files(request.config):
         code["own"] = provenance.digest_files(files)
-    prepared = load_data(request.config.data, request.given, refit=request.config.export.kind == "refit")
+    data = request.config.data
+    if data.as_stored == "auto" and request.config.model.name != "own":
+        data = data.model_copy(update={"as_stored": False})
+    prepared = load_data(data, request.given, refit=request.config.export.kind == "refit")
     config = make_portable(_settle(request.config, prepared).with_values({"device": executor.device}))
     study = Study(
         command=command,

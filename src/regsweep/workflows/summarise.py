@@ -10,7 +10,8 @@ from ..confirm.rule import judge_rule
 from ..confirm.testing import Tested
 from ..errors import RegsweepError
 from ..records import Run
-from ..results.study import Choice, Exported, Summary
+from ..results.scores import Choice
+from ..results.study import Exported, Summary
 from ..search.live import Bench, train_to_end
 from .session import Session
 from .tuning import Tuned, all_runs, open_examiner

@@ -1,0 +1,97 @@
+"""A user's own `torch.nn.Module` as a cohort of one. It gets the built-in networks' regularisers, from outside."""
+
+import inspect
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from ..config.training import ModelConfig
+from ..errors import InputError
+from ..records import Member
+from ..seeds import derive_seed
+from ..usercode import import_class
+from .network import Network, Parameter, Update
+from .own_checks import check_dropout, probe_input
+from .own_dropout import DrivenDropout
+from .own_parameters import describe_parameters, find_parameters
+
+
+class OwnNetwork(Network):
+    def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
+        self._n_outputs, self._model = n_outputs, member.setting.model
+        sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
+        torch.manual_seed(derive_seed("weights", member.seed, member.fold))
+        self.module = construct(member.setting.model, sizes).to(like)
+        if hasattr(self.module, "training_step"):
+            raise InputError(
+                f"model={self._model.source} is a LightningModule, which brings its own data: add "
+                "data=FILE.py:DATAMODULE, or data=own if it has its own dataloaders"
+            )
+        self.module.eval()
+        with torch.no_grad():  # this pass also gives lazy layers their shapes
+            self._dtype, at_input = probe_input(self.module, like.new_zeros(2, *input_shape), n_outputs)
+        self.dropout = DrivenDropout(self.module, member.setting.reg.dropout, like, at_input)
+        self._trained = find_parameters(self.module)
+        self.parameters = list(self._trained)
+        self.n_keys = 2  # one for the dropout that regsweep drives, and one for PyTorch's generator
+
+    def initialise_(self, position: int, member: Member) -> None:
+        """The module's own constructor has drawn the weights, under the member's seed."""
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        return {name: tensor.detach().unsqueeze(0) for name, tensor in self.module.state_dict().items()}
+
+    def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
+        if not self.module.training:
+            self.module.train()
+        with torch.enable_grad():
+            self._output = self._run(x, keys, share_mask=False)
+        return self._output.detach()
+
+    def backward(self, gradient: torch.Tensor, update: Update) -> None:
+        gradients = torch.autograd.grad(self._output, list(self._trained.values()), gradient, allow_unused=True)
+        for parameter, own in zip(self.parameters, gradients, strict=True):
+            if own is not None:
+                update(parameter, own.to_dense().reshape(parameter.value.shape).contiguous())
+
+    def evaluate(self, x: torch.Tensor, keys: torch.Tensor | None = None) -> torch.Tensor:
+        if self.module.training:
+            self.module.eval()
+        with torch.no_grad():
+            return self._run(x, keys, share_mask=True)
+
+    def _run(self, x: torch.Tensor, keys: torch.Tensor | None, share_mask: bool) -> torch.Tensor:
+        if keys is not None:
+            # Whatever else the module draws comes from PyTorch's generator; this makes that repeatable too.
+            generator = torch.default_generator if x.is_cpu else torch.cuda.default_generators[x.device.index]
+            generator.manual_seed(int(keys[1]))
+        self.dropout.start_pass(None if keys is None else keys[0], share_mask)
+        output = self.module(self.dropout.drop_input(x[0].to(self._dtype)))
+        return output.reshape(1, x.shape[1], self._n_outputs)
+
+    def check(self, x: torch.Tensor) -> None:
+        check_dropout(self.module, lambda: self.module(x[0].to(self._dtype)), self._model.args.values())
+
+    def describe(self) -> list[str]:
+        return self.dropout.describe() + describe_parameters(self.parameters)
+
+
+def construct(model: ModelConfig, offered: dict[str, Any]) -> nn.Module:
+    """Calls the user's class with `model.args`, and with those of the offered values that it has a name for."""
+    assert model.source
+    factory = import_class(model.source)
+    signature = inspect.signature(factory)
+    arguments = {name: value for name, value in offered.items() if name in signature.parameters} | model.args
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
+        advice = f"set its arguments, {', '.join(signature.parameters)}, as model.args.NAME=VALUE{given}"
+        raise InputError(f"model={model.source}: {error}; {advice}") from None
+    module = factory(**arguments)
+    if not isinstance(module, nn.Module):
+        raise InputError(f"model={model.source} makes a {type(module).__name__}; it should make a torch.nn.Module")
+    return module

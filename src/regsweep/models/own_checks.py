@@ -1,0 +1,108 @@
+"""Watches a user's module run, to learn how it takes its input and to catch dropout that is wired wrongly."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+from torch.overrides import TorchFunctionMode
+
+from ..errors import InputError
+from .own_dropout import find_dropout_layers
+
+
+@contextmanager
+def record_inputs(layers: dict[str, nn.Module]) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
+    """Yields a list that collects the name and first argument of each call to these layers."""
+    calls: list[tuple[str, torch.Tensor | None]] = []
+
+    def record(name: str, layer: nn.Module, inputs: tuple[Any, ...]) -> None:
+        calls.append((name, inputs[0] if inputs else None))
+
+    with ExitStack() as hooks:
+        for name, layer in layers.items():
+            hooks.enter_context(layer.register_forward_pre_hook(partial(record, name)))
+        yield calls
+
+
+def probe_input(module: nn.Module, x: torch.Tensor, n_outputs: int) -> tuple[torch.dtype, list[str]]:
+    """Returns the type of input that the module takes, and the layers that stand for its input. `x` is zeros."""
+    embeddings = {n: m for n, m in module.named_modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
+    dropouts = {n: m for n, m in find_dropout_layers(module).items() if isinstance(m, nn.Dropout)}
+    failure = None
+    for typed in (x, x.long()) if embeddings else (x,):
+        try:
+            with record_inputs(dropouts) as dropped, record_inputs(embeddings) as on_zeros:
+                output = module(typed)
+            with record_inputs(embeddings) as on_ones:
+                module(typed + 1)
+        except (RuntimeError, ValueError, IndexError, TypeError) as error:
+            failure = failure or " ".join(str(error).split())
+            continue
+        _check_output(module, output, len(x), n_outputs)
+        is_raw = [(name, seen is not None and seen.data_ptr() == typed.data_ptr()) for name, seen in dropped]
+        receivers = [name for name, _ in dropped if all(raw for other, raw in is_raw if other == name)]
+        pairs = zip(on_zeros, on_ones, strict=False)
+        lookups = [name for (name, a), (_, b) in pairs if a is not None and b is not None and not torch.equal(a, b)]
+        return typed.dtype, list(dict.fromkeys(receivers + lookups))
+    raise InputError(
+        f"{type(module).__name__} fails on a batch of shape {tuple(x.shape)}: {failure}; "
+        "a constructor argument named n_inputs, input_shape or n_outputs receives the data's sizes"
+    )
+
+
+def _check_output(module: nn.Module, output: Any, n_rows: int, n_outputs: int) -> None:
+    shape = tuple(output.shape) if isinstance(output, torch.Tensor) else type(output).__name__
+    if shape != (n_rows, n_outputs) and not (n_outputs == 1 and shape == (n_rows,)):
+        wanted = "one number" if n_outputs == 1 else f"a logit for each of the {n_outputs} classes"
+        raise InputError(
+            f"{type(module).__name__} returns {shape} for {n_rows} rows; it should return {wanted} per row "
+            "(a constructor argument named n_outputs receives that size)"
+        )
+
+
+class _DropoutCalls(TorchFunctionMode):
+    """Collects the arguments of each call to a dropout function."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls: list[dict[str, Any]] = []
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if "dropout" in function.__name__ and inspect.isfunction(function):
+            bound = inspect.signature(function).bind(*args, **kwargs or {})
+            bound.apply_defaults()
+            self.calls.append(bound.arguments)
+        return function(*args, **kwargs or {})
+
+
+def check_dropout(module: nn.Module, run: Callable[[], object], arguments: Iterable[Any]) -> None:
+    """Refuses dropout that is off in training, on in evaluation, or out of regsweep's reach.
+
+    Args:
+        run: Makes one forward pass.
+        arguments: The values in `model.args`. A dropout function whose p is among them is in the user's hands.
+    """
+    name, layers = type(module).__name__, find_dropout_layers(module)
+    for is_training in (False, True):
+        module.train(is_training)
+        with _DropoutCalls() as functions, record_inputs(layers) as called:
+            run()
+        for layer in dict(called):
+            if layers[layer].training != is_training:
+                state = "off in training" if is_training else "on in evaluation"
+                raise InputError(f"{name}.{layer}: this dropout is {state}; let train() and eval() set its mode")
+        known_rates = [*arguments, *(getattr(layer, "p", None) for layer in layers.values())]
+        for call in functions.calls:
+            if call["p"] and call["training"] and not is_training:
+                raise InputError(f"{name} calls dropout with training=True, so it is on in evaluation; use nn.Dropout")
+            if call["p"] and not call["training"] and is_training:
+                raise InputError(f"{name} calls dropout with training=False, so it is off in training; use nn.Dropout")
+            if is_training and call["p"] and call["p"] not in known_rates:
+                raise InputError(
+                    f"{name} calls dropout as a function, with p={call['p']}, which would stay on in the baseline; "
+                    "use an nn.Dropout layer, or take p as a constructor argument and set it in model.args"
+                )

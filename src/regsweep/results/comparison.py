@@ -1,0 +1,48 @@
+"""summary.json of `regsweep compare`."""
+
+from typing import Any
+
+from ..records import Record
+from .scores import Choice, Difference, Verdict
+
+
+class Row(Record):
+    """One arm, at one value of the varied key.
+
+    Attributes:
+        at: That value; None if no key is varied.
+        best: None, like all that follows, if none of the arm's trials came through.
+        mean: Of the test metric over the `n` fresh seeds. `spread` is its standard deviation over them.
+        low: With `high`, the 95% interval of that mean, over seeds and test rows.
+        difference: From the reference arm at the same value, paired by seed and row. None for the reference itself.
+        probes: Further measurements of the arm's networks, such as the share of zero weights, by name.
+    """
+
+    arm: str
+    at: Any = None
+    n_trials: int
+    best: Choice | None = None
+    n: int = 0
+    mean: float | None = None
+    spread: float | None = None
+    low: float | None = None
+    high: float | None = None
+    difference: Difference | None = None
+    verdict: Verdict | None = None
+    probes: dict[str, float] = {}  # noqa: RUF012 (pydantic copies it)
+
+
+class Comparison(Record):
+    """Arms that were tuned on equal budgets, and tested on the same fresh seeds.
+
+    Attributes:
+        over: The key whose values the arms were repeated over, if any.
+        level: The confidence of each difference's interval. By Bonferroni's rule, all hold together with 95%.
+    """
+
+    metric: str
+    higher_is_better: bool
+    reference: str
+    over: str | None
+    level: float
+    rows: list[Row]

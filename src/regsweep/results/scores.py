@@ -1,0 +1,41 @@
+"""What a sweep and a comparison both say of an arm."""
+
+from typing import Any, Literal
+
+from ..records import Objective, Record
+
+Verdict = Literal["better", "unclear", "worse"]
+
+
+class Difference(Record):
+    """One arm's test score minus another's, with its confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+    covers: Literal["seeds and test rows", "seeds", "test rows"]
+
+    def verdict(self, objective: Objective) -> Verdict:
+        ends = objective.loss(self.low), objective.loss(self.high)
+        return "better" if max(ends) < 0 else "worse" if min(ends) > 0 else "unclear"
+
+
+class Choice(Record):
+    """An arm's best setting, chosen on validation data.
+
+    Attributes:
+        search_value: Its validation score in the search, which is optimistic.
+        validation: Its mean validation score over `runs`.
+        runs: The names of its confirmation runs or, without confirmation, of its trial.
+        test: Each metric's mean over those single networks.
+        test_by_seed: The study's metric on the test rows, for each of `runs`.
+    """
+
+    arm: str
+    trial: int
+    params: dict[str, Any]
+    search_value: float
+    validation: float
+    runs: tuple[str, ...]
+    test: dict[str, float]
+    test_by_seed: tuple[float, ...]
