@@ -1,0 +1,68 @@
+"""Where the runs go. Settling that needs no MLflow."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from ..config.schema import TrackingConfig
+from ..errors import InputError
+from .redact import MASK, redact
+
+_SQLITE = "sqlite:///"
+
+
+@dataclass(frozen=True, repr=False)  # a repr would show the password
+class Address:
+    """A tracking store.
+
+    Attributes:
+        uri: With its credentials. Show `str(address)` instead.
+        database: The file, if the store is SQLite.
+    """
+
+    uri: str
+    database: Path | None = None
+
+    def __str__(self) -> str:
+        return str(self.database or redact(self.uri))
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    def check(self) -> None:
+        """Refuses a URI that MLflow would misread, before a part of its password can reach a host or a message."""
+        if self.database:
+            return
+        if f"{MASK}@" in self.uri or f"={MASK}" in self.uri:
+            raise InputError(f"tracking.uri has {MASK} in place of its credentials; give the whole URI")
+        try:
+            parts = urlsplit(self.uri)
+            is_sound = parts.port != 0 and not (self.is_server and "@" in parts.path + parts.query + parts.fragment)
+        except ValueError:
+            is_sound = False
+        if not is_sound:
+            raise InputError("tracking.uri is malformed; check its port, and percent-encode any / ? # in its password")
+
+
+def locate(tracking: TrackingConfig) -> Address:
+    uri = tracking.uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+    if not uri.startswith(_SQLITE):
+        return Address(uri)
+    name, mark, options = uri.removeprefix(_SQLITE).partition("?")
+    # `dvc exp run --temp` works in a copy of the project that it then deletes. DVC_ROOT is the real one.
+    database = Path(os.environ.get("DVC_ROOT", ""), Path(unquote(name)).expanduser()).resolve()
+    return Address(sqlite_uri(database) + mark + options, database)
+
+
+def sqlite_uri(database: Path) -> str:
+    return _SQLITE + quote(str(database))
+
+
+def spell_command(words: list[str], tracking: TrackingConfig) -> str:
+    """Returns a regsweep command for a shell, with the settings that lead it to the same store and experiment."""
+    uri = [f"tracking.uri={redact(tracking.uri)}"] if tracking.uri else []
+    experiment = [f"tracking.experiment={tracking.experiment}"] if tracking.experiment != "regsweep" else []
+    return shlex.join(["regsweep", *words, *uri, *experiment])

@@ -1,0 +1,91 @@
+"""A results folder's files and model, on the parent run."""
+
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..provenance import digest_files
+from ..results import folder
+from .environment import import_mlflow
+from .mirror import Mirror
+
+if TYPE_CHECKING:
+    from mlflow.entities import LoggedModel
+
+# study/ has a file for each network, and each file would be a request.
+ARCHIVE = "study.zip"
+# By name, since `out` may also hold the user's own files.
+FILES = (
+    *(folder.SUMMARY, folder.TRIALS, folder.BEST, folder.REPORT, folder.PROVENANCE, folder.JOURNAL),
+    *(f"comparison.{ending}" for ending in ("json", "csv", "md", "tex", "png", "svg")),
+)
+_FILES_TAG, _MODEL_TAG = "regsweep.files", "regsweep.model"
+
+
+def log_files(mirror: Mirror, out: Path) -> None:
+    """Uploads the folder's files, unless the parent has these very ones."""
+    client, parent = mirror.client, mirror.parent
+    files = {name: out / name for name in FILES if (out / name).is_file()}
+    if folder.read_provenance(out) is None:
+        files.pop(folder.PROVENANCE, None)
+    digest = digest_files(files | {folder.STUDY: out / folder.STUDY})
+    if parent.tags.get(_FILES_TAG) == digest:
+        present = {file.path for file in client.list_artifacts(parent.id)}
+        if present >= {*files, ARCHIVE}:
+            return
+    with tempfile.TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(Path(scratch, ARCHIVE), "w", strict_timestamps=False) as archive:
+            for path in _files_under((out / folder.STUDY).parent).values():
+                archive.write(path, path.relative_to(out))
+        for name, path in files.items():
+            shutil.copyfile(path, Path(scratch, name))  # without its mode, which DVC may have made read-only
+        client.log_artifacts(parent.id, scratch)
+    client.set_tag(parent.id, _FILES_TAG, digest)
+
+
+def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
+    """Logs `model/` as the parent's output. A changed one is logged anew, so a registered version never changes."""
+    files = _files_under(out / folder.MODEL)
+    if "MLmodel" not in files:
+        return None
+    client, parent, digest = mirror.client, mirror.parent, digest_files(files)
+    query = f"source_run_id = '{parent.id}' AND tags.`{_MODEL_TAG}` = '{digest}'"
+    found = client.search_logged_models([mirror.experiment_id], query)
+    if found:
+        model = found[0]
+    else:
+        model = client.create_logged_model(mirror.experiment_id, folder.MODEL, parent.id, {_MODEL_TAG: digest})
+    if model.status != "READY" or not client.list_logged_model_artifacts(model.model_id):
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, path in files.items():
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, Path(scratch, name))
+            client.log_model_artifacts(model.model_id, scratch)
+        outputs = client.get_run(parent.id).outputs
+        if not outputs or all(output.model_id != model.model_id for output in outputs.model_outputs):
+            client.log_outputs(parent.id, [import_mlflow().entities.LoggedModelOutput(model.model_id, 0)])
+        client.finalize_logged_model(model.model_id, "READY")
+    return model
+
+
+def register_model(mirror: Mirror, model: "LoggedModel", name: str) -> str | None:
+    """Makes the model a version of `name`, and returns its number, or None if it was one already."""
+    client, run_id = mirror.client, mirror.parent.id
+    versions = client.search_model_versions(f"run_id = '{run_id}'")
+    if any(version.name == name and version.source == model.artifact_location for version in versions):
+        return None
+    try:
+        client.create_registered_model(name)
+    except import_mlflow().MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    # Given as models:/ID, the source would be looked up in MLflow's default store instead of ours.
+    return client.create_model_version(name, model.artifact_location, run_id, model_id=model.model_id).version
+
+
+def _files_under(root: Path) -> dict[str, Path]:
+    """Leaves out the bytecode that loading the code in a folder writes into it."""
+    paths = {path.relative_to(root): path for path in sorted(root.rglob("*")) if path.is_file()}
+    return {name.as_posix(): path for name, path in paths.items() if "__pycache__" not in name.parts}

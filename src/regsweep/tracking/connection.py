@@ -1,0 +1,67 @@
+"""Opens a tracking store and its experiment."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ..errors import RegsweepError
+from .address import Address
+from .database import artifact_root, create_database, drop_connections, follow_move, has_content
+from .environment import import_mlflow
+from .redact import redact
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+# MLflow's own retries take four minutes, and make a run twice if only the answer was lost.
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+# Without this, the UI takes an experiment for a language model's, and opens on its traces.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+
+
+def connect(address: Address) -> "MlflowClient":
+    address.check()
+    mlflow = import_mlflow()
+    if address.database is None:
+        for name, value in _IMPATIENT.items():
+            os.environ.setdefault(name, value)
+        return mlflow.MlflowClient(address.uri)
+    if not has_content(address.database):
+        create_database(address.database)
+    client = mlflow.MlflowClient(address.uri)
+    drop_connections(client)
+    follow_move(address.database)
+    return client
+
+
+def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:
+    """Returns the experiment's id, having made or restored it if need be."""
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        location = artifact_root(address.database).as_uri() if address.database else None
+        try:
+            return client.create_experiment(name, location, _EXPERIMENT_TAGS)
+        except import_mlflow().MlflowException:
+            if (experiment := client.get_experiment_by_name(name)) is None:  # else another sweep came first
+                raise
+    if experiment.lifecycle_stage == "deleted":  # which blocks its name
+        client.restore_experiment(experiment.experiment_id)
+    return experiment.experiment_id
+
+
+def explain(error: BaseException) -> str:
+    """Returns the first cause of an error in one short line, without credentials."""
+    while not isinstance(error, RegsweepError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    return redact(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
+
+
+@contextmanager
+def failing_in_one_line(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except RegsweepError:
+        raise
+    except Exception as error:  # each store and artifact backend has errors of its own
+        raise RegsweepError(f"MLflow at {address}: {explain(error)}") from None

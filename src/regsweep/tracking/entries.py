@@ -1,0 +1,163 @@
+"""What MLflow should hold for a study and for each of its runs. docs/tracking.md lists the names."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..config.keys import flatten
+from ..config.section import show
+from ..records import Run, rank_key
+from ..results.portable import _BUDGETS, _FILE_KEYS
+from ..results.scores import Choice
+from ..results.study import Provenance, Study, Summary
+from ..results.wording import format_params
+from .description import describe
+from .redact import redact
+
+STUDY_TAG, RUN_TAG, PARENT_TAG, NAME_TAG = "regsweep.study", "regsweep.run", "mlflow.parentRunId", "mlflow.runName"
+# The parent's value of RUN_TAG. No run has this name, since theirs end in a number or in "refit".
+PARENT = "parent"
+RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
+_STATUS = {"running": RUNNING, "complete": FINISHED, "pruned": FINISHED, "diverged": FAILED, "failed": FAILED}
+_MAX_KEY, _MAX_VALUE = 250, 6000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One MLflow run as it should be.
+
+    Attributes:
+        key: The run's name in its study, or PARENT.
+        tags: None says that a tag must be absent.
+        birth_tags: Set when the run is made and never after, so that a resumed study keeps each run's own commit.
+        curves: A value for each epoch.
+        started: Seconds since 1970, like `ended`. None is the time of writing.
+    """
+
+    key: str
+    status: str
+    tags: dict[str, str | None]
+    params: dict[str, str]
+    metrics: dict[str, float]
+    birth_tags: dict[str, str] = field(default_factory=dict)
+    curves: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    started: float | None = None
+    ended: float | None = None
+
+
+def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
+    config, summary = study.config, study.summary
+    dimensions = config.space.dimensions
+    leaves = flatten(
+        config.model_dump(mode="json", exclude={"space", "auto", "out", "workers", "tracking", "executor"})
+    )
+    settings = {key: value for key, value in leaves.items() if key not in dimensions}
+    settings |= {f"space.{key}": one.model_dump(mode="json", exclude_defaults=True) for key, one in dimensions.items()}
+    # MLflow never lets a parameter change, and these can while the study stays the same one.
+    changing = {key: value for key, value in settings.items() if key.startswith(_BUDGETS) or key in _FILE_KEYS}
+    tags = {
+        NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
+        "mlflow.note.content": describe(study),
+        "kind": study.command,
+        "fingerprint": study.fingerprint,
+        "verdict": summary and summary.verdict,
+        "winner": format_params(summary.best.params) or None if summary else None,
+    }
+    if provenance:
+        tags |= {"command": provenance.command or None, "hardware": json.dumps(provenance.hardware)}
+    return Entry(
+        key=PARENT,
+        status=RUNNING,
+        tags=_as_tags(tags | changing) | _origin(study, provenance),
+        params=_as_text({key: value for key, value in settings.items() if key not in changing}),
+        metrics=_as_numbers(_summary_metrics(summary)) if summary else {},
+        started=provenance.started if provenance else None,
+    )
+
+
+def _summary_metrics(summary: Summary) -> dict[str, Any]:
+    parts = {"best": summary.best, "baseline": summary.baseline, "exported": summary.exported}
+    metrics = {f"{role}_test_{name}": x for role, part in parts.items() if part for name, x in part.test.items()}
+    if summary.difference:
+        metrics |= {f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")}
+    return metrics
+
+
+def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
+    setting = study.config.with_values(run.params).setting.model_dump(mode="json")
+    tags = {NAME_TAG: _name(run), "kind": run.kind, "arm": run.arm, "trial": run.trial, "state": run.state}
+    metrics: dict[str, Any] = {f"param.{key}": value for key, value in run.params.items()}
+    if run.state != "running" and run.value is not None:  # a metric cannot be taken back after a divergence
+        metrics |= {"score": run.value, "kept_epoch": run.kept_epoch}
+    metric = study.objective.name
+    return Entry(
+        key=run.name,
+        status=_STATUS[run.state],
+        tags=_as_tags(tags | {"error": run.error}),
+        params=_as_text(flatten(setting) | run.params | {"seed": run.seed}),
+        metrics=_as_numbers(metrics | {"epochs": run.epochs}),
+        birth_tags=_origin(study, provenance),
+        curves={_as_key(f"val_{metric}"): run.val, _as_key(f"train_{metric}"): run.train},
+    )
+
+
+def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
+    """Returns the children of a finished study, with what only its end tells: ranks, choices and test scores."""
+    trials = sorted((run for run in study.runs if run.kind == "trial"), key=lambda run: rank_key(run, study.objective))
+    known: dict[str, dict[str, float]] = {run.name: {"rank": rank} for rank, run in enumerate(trials, 1)}
+    roles = {}
+    for role, choice in _choices(study):
+        roles[choice.trial] = role
+        for name, score in zip(choice.runs, choice.test_by_seed, strict=False):
+            known.setdefault(name, {})[f"test_{study.objective.name}"] = score
+    entries = []
+    for run in study.runs:
+        entry = child_entry(run, study, provenance)
+        metrics = _as_numbers(known.get(run.name, {})) | entry.metrics
+        entries.append(replace(entry, tags=entry.tags | {"chosen": roles.get(run.trial)}, metrics=metrics))
+    return entries
+
+
+def _choices(study: Study) -> list[tuple[str, Choice]]:
+    named = [("winner", study.summary.best), ("baseline", study.summary.baseline)] if study.summary else []
+    named += [("best of its arm", row.best) for row in study.comparison.rows] if study.comparison else []
+    return [(role, choice) for role, choice in named if choice]
+
+
+def _name(run: Run) -> str:
+    ending = {"trial": "", "confirmation": f", seed {run.name.rpartition('-')[2]}", "refit": ", refit"}[run.kind]
+    return f"{run.arm} trial {run.trial}{ending}"
+
+
+def _origin(study: Study, provenance: Provenance | None) -> dict[str, str]:
+    tags: dict[str, Any] = {"mlflow.source.name": f"regsweep {study.command}", "data_hash": study.data.digest}
+    if provenance:
+        tags["versions"] = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+        if provenance.git_commit:
+            tags |= {"mlflow.source.git.commit": provenance.git_commit, "git_dirty": provenance.git_dirty}
+    return _as_text(tags)
+
+
+def _as_key(name: str) -> str:
+    """Spells a name, which may be the user's own, in the characters that MLflow takes on every system."""
+    return re.sub(r"[^\w. -]", "_", name)[:_MAX_KEY]
+
+
+def _as_text(values: Mapping[str, Any]) -> dict[str, str]:
+    return {_as_key(key): redact(show(value))[:_MAX_VALUE] for key, value in values.items()}
+
+
+def _as_tags(values: Mapping[str, Any]) -> dict[str, str | None]:
+    absent = {_as_key(key): None for key, value in values.items() if value is None}
+    return {**_as_text(values), **absent}
+
+
+def _as_numbers(values: Mapping[str, Any]) -> dict[str, float]:
+    return {
+        _as_key(key): float(value)
+        for key, value in values.items()
+        if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    }

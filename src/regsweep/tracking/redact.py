@@ -1,0 +1,25 @@
+"""Takes credentials out of the URIs in a text."""
+
+import re
+
+MASK = "***"
+
+# People paste passwords unencoded, so one may hold @, / or a space. Masking too much does less harm than too little.
+_WITHIN_URI = r"(?:(?!://)\S)*"
+_USER = re.compile(
+    rf"""(?<=://)(?:
+        [^/\s:\[]*:{_WITHIN_URI}@                                       # user:password@
+      | [^/\s:\[]*:(?!\d+(?!\w))(?:(?!://)[^@\n])*@(?:{_WITHIN_URI}@)?  # the same with spaces, unless it is host:port
+      | [^/\s]*@                                                        # token@
+    )""",
+    re.VERBOSE,
+)
+_QUERY = re.compile(
+    r"([?&;][\w.-]*(?:password|passwd|pwd|token|secret|signature|sig|credential|key|odbc_connect)=)[^&;\s'\"]+",
+    re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    """Masks the user, the password and secret query values of every URI in a text, such as a command line."""
+    return _QUERY.sub(rf"\1{MASK}", _USER.sub(f"{MASK}@", text)) if "://" in text else text

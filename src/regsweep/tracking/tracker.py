@@ -1,0 +1,164 @@
+"""Mirrors a study to MLflow while it runs, from a thread of its own, so that training neither waits nor fails."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..config import Config
+from ..errors import InputError
+from ..records import Run
+from ..results.study import Provenance, Study
+from .address import locate, spell_command
+from .backlog import Backlog
+from .connection import connect, explain, open_experiment
+from .entries import Entry, child_entry, parent_entry
+from .environment import import_mlflow
+from .mirror import Mirror
+from .sync import find_mirror, mirror_folder
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+# All in seconds.
+_TICK = 0.25
+_LONGEST_RETRY = 15.0
+_PATIENCE = 4.0  # with a store that is silent
+_LAST_WRITES, _CLOSING = 1.0, 1.8
+
+
+class _Interrupted(Exception):
+    """The work in hand gives way to `finish` or `close`."""
+
+
+class Tracker:
+    """One parent run for `provenance.id`, and a child for each run. No method raises an error of MLflow's."""
+
+    def __init__(self, config: Config, study: Study, provenance: Provenance, say: Callable[[str], None]) -> None:
+        self._config, self._study, self._provenance, self._say = config, study, provenance, say
+        self._address, self._backlog = locate(config.tracking), Backlog()
+        self._out: Path | None = None
+        self._mirror: Mirror | None = None
+        self._trouble: str | None = None
+        self._is_mirrored = False
+        self._closed_at: float | None = None
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="regsweep-tracking", daemon=True)
+        if config.tracking.enabled:
+            self._thread.start()
+
+    def update(self, run: Run) -> None:
+        if self._config.tracking.enabled:
+            self._backlog.add(run)
+
+    def finish(self, out: Path) -> None:
+        """Waits until MLflow holds all of the finished folder, or says how to catch up."""
+        if not self._config.tracking.enabled:
+            return
+        self._out = out
+        self._wake.set()
+        self._thread.join(_PATIENCE)
+        while self._thread.is_alive() and not self._trouble:
+            self._thread.join(_TICK)
+        if not self._is_mirrored:
+            name = self._config.export.register_as
+            words = ["sync", str(out), *([f"export.register_as={name}"] if name else [])]
+            self._say(
+                f"MLflow at {self._address} is not up to date ({self._trouble}). The results are safe in {out}; "
+                f"to catch up, run: {spell_command(words, self._config.tracking)}"
+            )
+
+    def close(self) -> None:
+        """Returns within 2 s, having marked the runs that are still open as KILLED if the store allows."""
+        self._closed_at = time.monotonic()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join(_CLOSING)
+
+    def _work(self) -> None:
+        n_failures = 0
+        while self._closed_at is None and not self._is_mirrored:
+            self._wake.clear()
+            out, pause = self._out, _TICK
+            try:
+                if out:
+                    self._write_folder(out)
+                elif not self._study.runs:  # a study that is already finished has no news
+                    self._write_news()
+                n_failures, self._trouble = 0, None
+            except _Interrupted:
+                continue
+            except Exception as error:  # whatever goes wrong in MLflow, the study must go on
+                self._mirror, n_failures = None, n_failures + 1
+                pause = min(_TICK * 2 ** min(n_failures, 10), _LONGEST_RETRY)
+                if n_failures > 1 or isinstance(error, InputError):  # one may be no more than an idle connection's end
+                    self._complain(explain(error))
+                    if out:
+                        return
+            if not self._is_mirrored and self._closed_at is None and self._out == out:
+                self._wake.wait(pause)
+        if self._mirror and not self._is_mirrored:
+            with suppress(Exception):  # resuming puts right what is left
+                self._mirror.kill_open_runs()
+                self._mirror.write_children(self._last_words())
+
+    def _open(self) -> tuple["MlflowClient", str]:
+        import_mlflow()
+        alarm = threading.Timer(_PATIENCE, self._complain, ["no answer"])
+        alarm.daemon = True
+        if self._address.database is None:
+            alarm.start()
+        try:
+            client = connect(self._address)
+            return client, open_experiment(client, self._address, self._config.tracking.experiment)
+        finally:
+            alarm.cancel()
+
+    def _write_news(self) -> None:
+        if self._mirror is None:
+            self._mirror = Mirror(*self._open(), self._provenance.id)
+            self._mirror.write_parent(parent_entry(self._study, self._provenance), self._study.data)
+            self._backlog.reopen()
+        if due := self._backlog.take_due():
+            entries = (child_entry(news.run, self._study, self._provenance) for news in due)
+            self._mirror.write_children(self._feed(entries, until_finish=True))
+        if self._trouble:
+            self._say(f"MLflow at {self._address} is working again.")
+
+    def _write_folder(self, out: Path) -> None:
+        client, experiment_id = self._open()
+        self._trouble = None
+        self._mirror = find_mirror(client, experiment_id, out)  # read afresh, since runs can be deleted at any time
+        mirror_folder(self._mirror, out, self._config.export.register_as, self._say, self._feed)
+        self._is_mirrored = True
+
+    def _feed(self, entries: Iterable[Entry], until_finish: bool = False) -> Iterator[Entry]:
+        for entry in entries:
+            if self._closed_at is not None or (until_finish and self._out):
+                if until_finish:
+                    self._backlog.reopen()
+                raise _Interrupted
+            yield self._timed(entry)
+
+    def _last_words(self) -> Iterator[Entry]:
+        """Yields the ended runs that there is time for. If all trials failed, they tell why."""
+        for news in self._backlog.take_due():
+            if time.monotonic() > (self._closed_at or 0) + _LAST_WRITES:
+                return
+            if news.run.state != "running":
+                yield self._timed(child_entry(news.run, self._study, self._provenance))
+
+    def _timed(self, entry: Entry) -> Entry:
+        news = self._backlog.news.get(entry.key)
+        return replace(entry, started=news.first, ended=news.latest) if news else entry
+
+    def _complain(self, trouble: str) -> None:
+        is_first, self._trouble = self._trouble is None, trouble
+        if is_first and self._out is None and self._closed_at is None:
+            self._say(
+                f"Warning: cannot write to MLflow at {self._address} ({trouble}). "
+                "Training goes on, and tracking keeps trying."
+            )

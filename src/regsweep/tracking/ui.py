@@ -1,0 +1,60 @@
+"""Opens the MLflow UI on the store that the sweeps write to."""
+
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+
+from ..config.schema import TrackingConfig
+from ..errors import InputError
+from .address import Address, locate, spell_command
+from .database import follow_move, has_content
+from .environment import QUIET
+
+_HOST = "127.0.0.1"
+
+
+def ui_hint(tracking: TrackingConfig) -> str:
+    """Returns the command that opens the UI, or the address of a server's own."""
+    address = locate(tracking)
+    return _browsable(address) if address.is_server else spell_command(["ui"], tracking)
+
+
+def serve_ui(tracking: TrackingConfig, port: int) -> int:
+    """Serves the UI on loopback until it is interrupted, and returns its exit code."""
+    address = locate(tracking)
+    address.check()
+    if address.is_server:
+        print(f"The MLflow UI is at {_browsable(address)}")
+        return 0
+    if address.database:
+        if not has_content(address.database):
+            raise InputError(f"there is no MLflow database at {address}; run a sweep here first, or set tracking.uri")
+        try:
+            follow_move(address.database)
+        except sqlite3.Error as error:
+            raise InputError(f"{address} cannot be used as an MLflow database: {error}") from None
+    _check_port(port)
+    print(f"Starting the MLflow UI for {address} at http://{_HOST}:{port} (Ctrl-C stops it)", flush=True)
+    # The URI goes by the environment, where other users cannot read its password.
+    light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning"]
+    command = [sys.executable, "-m", "mlflow", "server", *options]
+    with subprocess.Popen(command, env=QUIET | dict(os.environ) | light, stdout=subprocess.DEVNULL) as server:
+        try:
+            return server.wait()
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def _browsable(address: Address) -> str:
+    return str(address).replace("***@", "")
+
+
+def _check_port(port: int) -> None:
+    try:
+        socket.create_server((_HOST, port)).close()
+    except (OSError, OverflowError):
+        raise InputError(f"--port {port} is taken or not allowed; choose another") from None
