@@ -10,6 +10,13 @@ from typing import Any, Protocol
 from ..errors import RegsweepError
 from ..jobs import Job
 
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # A step frees and takes the same large blocks. Handed back to the system, each would cost its page faults again.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -25,21 +32,25 @@ class Failure:
     is_explained: bool = False
 
 
+WORKER_DIED = Failure("the worker process died, perhaps for lack of memory", is_lost=True)
+
+
 class Executor(Protocol):
-    """A pool of workers.
+    """A pool of workers."""
 
-    Attributes:
-        device: `cpu` or `cuda`.
-    """
+    @property
+    def n_workers(self) -> int:
+        """At least 1. It may change as a cluster grows or shrinks."""
 
-    n_workers: int
-    device: str
+    @property
+    def device(self) -> str:
+        """`cpu` or `cuda`."""
 
     def share(self, value: Any, path: Path) -> Any:
         """Makes a large value available to the workers, through a new file if need be; returns `submit`'s handle."""
 
     def submit(self, job: Job, shared: Any) -> Future[Any]:
-        """Queues a job. The future gives its result, or a `Failure`."""
+        """Queues a job. The future gives its result, or a `Failure`; it raises if no job can run any more."""
 
     def close(self) -> None:
         """Ends the workers at once, whatever they are doing."""

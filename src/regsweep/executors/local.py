@@ -17,14 +17,7 @@ import joblib
 
 from ..errors import InputError
 from ..jobs import Job
-from .base import Failure
-
-_WORKER_ENVIRONMENT = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    # A step frees and takes the same large blocks. Handed back to the system, each would cost its page faults again.
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
-}
+from .base import WORKER_DIED, WORKER_ENVIRONMENT
 
 
 def count_gpus() -> int:
@@ -82,7 +75,7 @@ class LocalExecutor:
                     [sys.executable, "-c", f"{code}serve({lifeline}, {assigned!r})"],
                     stdin=subprocess.DEVNULL,
                     pass_fds=[lifeline, *assigned],
-                    env=os.environ | _WORKER_ENVIRONMENT,
+                    env=os.environ | WORKER_ENVIRONMENT,
                     start_new_session=True,  # Ctrl-C reaches the driver alone, which then ends them
                 )
                 self._processes.append(process)
@@ -98,6 +91,6 @@ class LocalExecutor:
         except (EOFError, OSError):
             connection.close()
             self._start([device])
-            return Failure("the worker process died, perhaps for lack of memory", is_lost=True)
+            return WORKER_DIED
         self._idle.put((connection, device))
         return result

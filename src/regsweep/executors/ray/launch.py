@@ -1,0 +1,98 @@
+"""What Ray is started or joined with: its address, its environment and the code that the workers need."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from ... import provenance
+from ...errors import InputError
+from ..base import WORKER_ENVIRONMENT
+from .worker import Setup
+
+_RELAY_ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or else, under `uv run`, Ray uploads the whole working directory
+    "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",  # under `ray job submit`, our working_dir replaces the job's
+}
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start a private Ray, or join a cluster.
+
+    Attributes:
+        options: For `ray.init`.
+        environment: The relay's own, which a private Ray inherits.
+    """
+
+    options: dict[str, Any]
+    environment: dict[str, str]
+    setup: Setup
+
+
+def choose_address(given: str | None) -> str | None:
+    """Returns the cluster to join, or None for a private Ray."""
+    address = given or os.environ.get("RAY_ADDRESS") or "local"
+    if address == "local":
+        return None
+    host, _, port = address.rpartition(":")
+    if address != "auto" and not (host and port.isdecimal() and int(port) < 1 << 16 and "/" not in host):
+        name = "executor.address" if given else "RAY_ADDRESS"
+        advice = "give the head's HOST:PORT (usually 6379) or auto, and run regsweep on one of the cluster's nodes"
+        raise InputError(f"{name}={address}: {advice}")
+    return address
+
+
+def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str) -> Launch:
+    """Plans a Ray on this machine that keeps its files in `folder`. Its workers read the code where it lies."""
+    # Unless its home holds this file, Ray asks the clouds' metadata addresses where it is, even with statistics off.
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    environment = {
+        "HOME": str(folder),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, keeps Ray to the loopback address
+        "RAY_AUTH_MODE": "token",  # whoever can reach Ray can run code in it, this machine's other users included
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    }
+    options = {
+        "address": "local",
+        "num_cpus": workers if isinstance(workers, int) else joblib.cpu_count(),
+        "include_dashboard": False,
+        "_temp_dir": str(folder),
+        "runtime_env": {"env_vars": _worker_environment() | {"HOME": str(Path.home())}},
+    }
+    return Launch(options, _relay_environment() | environment, _describe_workers(code_folders, Path.cwd()))
+
+
+def plan_cluster(folder: Path, own_files: Mapping[str, Path], address: str) -> Launch:
+    """Plans to join a cluster, whose nodes are sent regsweep's source and the user's, and no other file."""
+    shipped = folder / "code"
+    for part, files in (("regsweep", provenance.package_files()), ("own", own_files)):
+        for name, path in files.items():
+            (shipped / part / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, shipped / part / name)
+    options = {"address": address, "runtime_env": {"working_dir": str(shipped), "env_vars": _worker_environment()}}
+    return Launch(options, _relay_environment(), _describe_workers([Path("own")], Path()))
+
+
+def _relay_environment() -> dict[str, str]:
+    path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+    inherited = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
+    return inherited | WORKER_ENVIRONMENT | _RELAY_ENVIRONMENT | {"PYTHONPATH": path}
+
+
+def _worker_environment() -> dict[str, str]:
+    forced_kernels = {name: value for name, value in provenance.describe_hardware().items() if name in os.environ}
+    # A process serves many jobs, perhaps on different GPUs, and CUDA reads CUDA_VISIBLE_DEVICES only once.
+    return WORKER_ENVIRONMENT | forced_kernels | {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
+
+
+def _describe_workers(code_folders: Sequence[Path], directory: Path) -> Setup:
+    versions = {name: provenance.library_versions()[name] for name in provenance.NUMERIC_LIBRARIES}
+    return Setup(versions, provenance.describe_hardware(), tuple(code_folders), directory)

@@ -1,0 +1,106 @@
+"""Runs the driver's jobs as Ray tasks, and follows the cluster as nodes come and go."""
+
+import asyncio
+import math
+import pickle
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from typing import Any
+
+import joblib
+import ray
+from ray import exceptions
+
+from ...errors import InputError
+from ..base import WORKER_DIED
+from . import worker
+
+_POLL_SECONDS = 2.0
+_WORKER_LOST = (exceptions.WorkerCrashedError, exceptions.OutOfMemoryError)
+# The node went, with the task or with its result; or no node is left for now.
+_NODE_LOST = (exceptions.NodeDiedError, exceptions.ObjectLostError, exceptions.TaskUnschedulableError)
+
+
+class Pool:
+    def __init__(self, tell: Callable[[Any], None], setup: worker.Setup, workers: int | str, device: str) -> None:
+        self._tell, self._setup, self._workers = tell, setup, workers
+        self._nodes = _live_nodes()
+        n_gpus = 0 if device == "cpu" else self._count("GPU")
+        if device == "cuda" and not n_gpus:
+            raise InputError("device=cuda: Ray has no GPU; use device=cpu or device=auto")
+        self._device, self._resource = ("cuda", "GPU") if n_gpus else ("cpu", "CPU")
+        # More workers than GPUs share them. Ray counts in ten-thousandths, so a share is rounded down to those.
+        gpu_share = 10_000 // math.ceil(self._n_workers() / n_gpus) / 10_000 if n_gpus else 0
+        # Ray would otherwise retry a job that kills its worker, and start a new process for each job on a GPU.
+        remote = ray.remote(num_cpus=1, num_gpus=gpu_share, max_retries=0, max_calls=0)
+        self._prepare_task, self._run_task = remote(worker.prepare), remote(worker.run)
+        self._slots = asyncio.Semaphore(workers) if isinstance(workers, int) else nullcontext()
+        self._shared: dict[int, Any] = {}
+        self._noted: set[str] = set()
+
+    async def serve(self, inbox: asyncio.Queue[tuple[Any, ...]]) -> None:
+        """Answers the driver's messages until something goes wrong that no retry can mend."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._follow_cluster())
+            for _ in range(min(self._n_workers(), self._count(self._resource))):
+                tasks.create_task(self._warm_up())
+            while True:
+                match await inbox.get():
+                    case "share", key, path:
+                        self._shared[key] = ray.put(joblib.load(path))
+                    case "run", number, job, key:
+                        tasks.create_task(self._answer(number, job, key))
+
+    def _count(self, resource: str) -> int:
+        return sum(int(resources.get(resource, 0)) for resources in self._nodes.values())
+
+    def _n_workers(self) -> int:
+        return self._workers if isinstance(self._workers, int) else max(1, self._count(self._resource))
+
+    async def _follow_cluster(self) -> None:
+        while True:
+            self._tell(("pool", self._n_workers(), self._device))
+            if not self._count(self._resource):
+                self._note(f"the Ray cluster has no {self._resource} now; waiting for a node")
+            await asyncio.sleep(_POLL_SECONDS)
+            self._nodes = await asyncio.to_thread(_live_nodes)
+
+    async def _warm_up(self) -> None:
+        """Has a worker import PyTorch while the driver reads the data."""
+        with suppress(*_WORKER_LOST, *_NODE_LOST):
+            self._read(await self._prepare_task.remote(self._setup))
+
+    async def _answer(self, number: int, job: bytes, key: int) -> None:
+        async with self._slots:
+            while (result := await self._try(job, key)) is None:
+                pass
+        self._tell(("result", number, result))
+
+    async def _try(self, job: bytes, key: int) -> bytes | None:
+        """Returns the pickled result, or None if a node was lost, which is not held against the job."""
+        nodes = self._nodes
+        try:
+            return self._read(await self._run_task.remote(self._setup, job, key, self._shared[key]))
+        except _NODE_LOST:
+            await asyncio.sleep(_POLL_SECONDS)
+            return None
+        except _WORKER_LOST:
+            await asyncio.sleep(_POLL_SECONDS)  # a node that is shutting down loses its workers first
+            has_lost_node = nodes.keys() - await asyncio.to_thread(_live_nodes)
+            return None if has_lost_node else pickle.dumps(WORKER_DIED)
+
+    def _read(self, reply: worker.Reply) -> bytes:
+        if reply.refusal:
+            raise InputError(reply.refusal)
+        if reply.caveat:
+            self._note(reply.caveat)
+        return reply.result
+
+    def _note(self, line: str) -> None:
+        if line not in self._noted:
+            self._noted.add(line)
+            self._tell(("note", line))
+
+
+def _live_nodes() -> dict[str, dict[str, float]]:
+    return {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}

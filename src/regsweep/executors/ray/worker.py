@@ -1,0 +1,113 @@
+"""What runs in a Ray worker process. Its imports wait until the node is known to have the right libraries."""
+
+import os
+import pickle
+import socket
+import sys
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+_N_KEPT = 2  # the dataset and the test rows
+
+_shared: dict[int, Any] = {}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a worker should have.
+
+    Attributes:
+        versions: The driver's numeric libraries.
+        hardware: The driver's, as `provenance` describes it.
+        code_folders: Where the user's code lies. These and `directory` may be relative to where Ray starts a worker.
+    """
+
+    versions: dict[str, str]
+    hardware: dict[str, str]
+    code_folders: tuple[Path, ...]
+    directory: Path
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A worker's answer.
+
+    Attributes:
+        result: Pickled, so that the relay hands it on unread.
+        refusal: Why this node cannot be used.
+        caveat: What the user should know about this node.
+    """
+
+    result: bytes = b""
+    refusal: str | None = None
+    caveat: str | None = None
+
+
+_readiness: Reply | None = None
+
+
+def prepare(setup: Setup) -> Reply:
+    """Makes this process a worker, once. Ray runs every task in its main thread, whose denormal flushing this sets."""
+    global _readiness
+    if _readiness is None:
+        _readiness = _refuse_other_libraries(setup.versions) or _load(setup)
+    return _readiness
+
+
+def run(setup: Setup, job: bytes, key: int, value: Any) -> Reply:
+    """Runs a pickled job. `value` is a view of the node's object store, and `key` tells it from other values."""
+    readiness = prepare(setup)
+    if readiness.refusal:
+        return readiness
+    from ..base import capture_failure
+
+    # Holding on to the first view keeps the value on this node, and lets the runner know it by its identity.
+    _shared[key] = _shared.pop(key, value)
+    if len(_shared) > _N_KEPT:
+        del _shared[next(iter(_shared))]
+    result = capture_failure(partial(_runner(_assigned_device()).run, pickle.loads(job), _shared[key]))
+    return Reply(pickle.dumps(result), caveat=readiness.caveat)
+
+
+def _refuse_other_libraries(versions: dict[str, str]) -> Reply | None:
+    found = {name: next((d.version for d in metadata.distributions(name=name)), "none") for name in versions}
+    differences = [f"{name} {found[name]} (not {versions[name]})" for name in versions if found[name] != versions[name]]
+    if not differences:
+        return None
+    advice = "install the driver's versions on every node, since results depend on them"
+    return Reply(refusal=f"Ray node {socket.gethostname()} has {', '.join(differences)}; {advice}")
+
+
+def _load(setup: Setup) -> Reply:
+    sys.path[:0] = [str(folder.resolve()) for folder in setup.code_folders]
+    os.chdir(setup.directory)
+    from ...cohort.kernels import load_kernels
+    from ...cohort.runner import prepare_process
+    from ...provenance import describe_hardware
+
+    prepare_process()
+    load_kernels()
+    hardware = describe_hardware()
+    if hardware == setup.hardware:
+        return Reply()
+    differences = ", ".join(f"{key}: {value}" for key, value in hardware.items() if value != setup.hardware.get(key))
+    return Reply(caveat=f"a Ray node differs from this machine ({differences}), so a replay may not give equal bytes")
+
+
+def _assigned_device() -> str:
+    import ray
+
+    if not (assigned := ray.get_gpu_ids()):
+        return "cpu"
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return f"cuda:{visible.split(',').index(str(assigned[0])) if visible else assigned[0]}"
+
+
+@lru_cache(maxsize=1)
+def _runner(device: str) -> Any:
+    from ...cohort.runner import Runner
+
+    return Runner(device)
