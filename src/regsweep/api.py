@@ -1,0 +1,138 @@
+"""The Python API: `regsweep.sweep`, `regsweep.load` and `regsweep.load_model`."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .config.compose import load_config
+from .config.keys import flatten
+from .data.cells import find_name
+from .data.load import Given
+from .errors import InputError
+from .export.model import Model
+from .results import folder
+from .results.wording import verdict_sentence
+from .terminal import Terminal
+from .workflows import sweep as workflow
+from .workflows.session import Request
+
+__all__ = ["Model", "Result", "load", "load_model", "sweep"]
+
+
+class Result:
+    """A finished sweep.
+
+    Attributes:
+        out: The results folder.
+        summary: summary.json, as in `summary.verdict`, `summary.best.params` and `summary.exported.test`.
+        trials: trials.csv.
+    """
+
+    def __init__(self, out: Path) -> None:
+        self.out = out.expanduser().resolve()
+        self._study = folder.read_study(self.out)
+        if self._study.summary is None:
+            raise InputError(f"{out} holds a comparison; name the results folder of a sweep")
+        self.summary = self._study.summary
+        self.trials = pd.read_csv(self.out / folder.TRIALS)
+
+    @cached_property
+    def model(self) -> Model:
+        """The exported model. It is loaded on first use, since that imports PyTorch."""
+        if folder.read_study(self.out) != self._study:
+            raise InputError(f"{self.out} now holds a later sweep; load this one from its {folder.EARLIER}/ folder")
+        return Model(self.out)
+
+    def __repr__(self) -> str:
+        return f"<Result in {self.out}. {verdict_sentence(self.summary)}>"
+
+
+def sweep(
+    data: Any = None,
+    target: Any = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+) -> Result:
+    """Runs, resumes or extends a sweep, as `regsweep sweep` does.
+
+    Args:
+        data: A DataFrame, an array, or the path of a table, an .npz file or a folder of images. Without any,
+            `settings` name the data.
+        target: The name of a table's column, or a value for each row of a DataFrame or array.
+        settings: What the command line takes as KEY=VALUE, such as {"search.trials": 32, "model.hidden": [64]}.
+        out: The results folder. By default it is under runs/.
+        quiet: Prints nothing.
+
+    Raises:
+        InputError: The data or a setting cannot be used as given.
+    """
+    given, implied = _take_data(data, target)
+    values = _take_settings(settings or {}) | implied | ({} if out is None else {"out": os.fspath(out)})
+    return Result(workflow.sweep(Request(load_config(values), Terminal(quiet), "regsweep.sweep(...)", given)))
+
+
+def load(out: str | os.PathLike[str]) -> Result:
+    """Returns the sweep that a results folder holds."""
+    return Result(Path(out))
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Returns the exported model of a results folder, or the one in a model folder that was copied on its own."""
+    return Model(Path(path))
+
+
+def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
+    """Returns the rows that are in memory, and the settings that the arguments stand for."""
+    is_name = target is None or np.isscalar(target)
+    named = {"data.target": _plain(target)} if is_name and target is not None else {}
+    if data is None or isinstance(data, str | os.PathLike):
+        if not is_name:
+            raise InputError("target holds values, but data is not in memory; give the name of the target's column")
+        if data is None:
+            return None, named
+        path = Path(data).expanduser()
+        kind = "images" if path.is_dir() else "arrays" if path.suffix.lower() == ".npz" else "table"
+        return None, named | {"data": kind, "data.path": str(path)}
+    if isinstance(data, pd.DataFrame):
+        table, named = (data, named) if is_name else _join_target(data, target)
+        return table, named | {"data": "table"}
+    if is_name:
+        raise InputError(f"target={target}: an array has no named columns; give a value per row, as in sweep(x, y)")
+    return (np.asarray(data), np.asarray(target)), {"data": "arrays"}
+
+
+def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
+    if np.shape(target) not in ((len(table),), (len(table), 1)):
+        raise InputError(f"target has shape {np.shape(target)}; give one value for each of the {len(table)} rows")
+    if isinstance(target, pd.Series | pd.DataFrame) and not target.index.equals(table.index):
+        raise InputError("target's index is not the table's; align them, or pass target.to_numpy() to go by position")
+    label, values = next(pd.DataFrame(target).items())
+    name = label if isinstance(label, str) else "target"
+    if find_name(name, table.columns) is not None:  # left among the inputs, it would give the answer away
+        raise InputError(f"the table already has a column {name}; pass target={name!r}, or drop or rename that column")
+    return table.assign(**{name: values.array}), {"data.target": name}
+
+
+def _take_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping) and key.startswith("space."):
+            values[key] = None  # a whole range replaces the old one
+        values |= {leaf: _plain(item) for leaf, item in flatten({key: value}).items()}
+    return values
+
+
+def _plain(value: Any) -> Any:
+    """Returns a value as a YAML file would give it."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

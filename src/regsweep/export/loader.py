@@ -1,0 +1,44 @@
+"""An exported model's entry point, which its MLmodel file names. Each model carries its own copy.
+
+Later releases call `_load_pyfunc(data).get_raw_model().predict(rows)` on today's models, and catch their `InputError`.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from .predictor import Predictor
+
+
+class _Pyfunc:
+    """The model as MLflow sees it, and as a server's clients do."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+
+    def get_raw_model(self) -> Predictor:
+        return self._predictor
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        from mlflow.exceptions import MlflowException
+
+        try:
+            return self._predictor.predict(self._checked(rows))
+        except InputError as error:  # the server passes on the message of no other kind of error
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+
+    def _checked(self, rows: Any) -> Any:
+        if not isinstance(rows, pd.DataFrame):
+            return rows
+        if not self._predictor.is_table and "path" in rows.columns:
+            # Otherwise any client could make a server read the server's own files.
+            raise InputError("send pixels, not paths; `regsweep predict` and get_raw_model().predict read image files")
+        if self._predictor.is_table and len(rows) == 1 and all(isinstance(cell, list) for cell in rows.iloc[0]):
+            return pd.DataFrame(rows.iloc[0].to_dict())  # MLflow takes lists of nothing but text for one row's cells
+        return rows
+
+
+def _load_pyfunc(data_path: str) -> _Pyfunc:
+    return _Pyfunc(Predictor(Path(data_path)))
