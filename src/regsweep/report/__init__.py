@@ -1,0 +1,1 @@
+"""The report, and the audit that the terminal repeats."""

@@ -1,0 +1,147 @@
+"""Renders what `regsweep compare` found: its table in four forms, its plot and its report."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..config.section import show
+from ..errors import InputError
+from ..results import folder
+from ..results.comparison import Comparison, Row
+from ..results.wording import format_params, format_score
+from ..store import write_atomically
+from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
+from .comparison_plots import plot_differences, plot_scores
+from .reproduce import introduce, show_reproduction
+from .tables import to_latex, to_markdown, to_terminal
+
+CSV, MARKDOWN, LATEX, PLOT = (f"comparison.{suffix}" for suffix in ("csv", "md", "tex", "svg"))
+_NOTHING = "–"
+
+
+def write_comparison(out: Path) -> None:
+    """Writes the tables, the plot and the report of the comparison in `out`."""
+    study, comparison = folder.read_study(out), _read_comparison(out)
+    table, n_left, caption = _tabulate(comparison), _count_names(comparison), _explain(comparison)
+    folder.write_csv(out / CSV, _list_numbers(comparison))
+    write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
+    write_atomically(out / LATEX, to_latex(table, n_left, caption))
+    write_atomically(out / PLOT, f"{plot_scores(comparison)}\n")
+    findings: list[Block] = [Text(_conclude(comparison, rows), is_lead=True) for rows in _by_value(comparison)]
+    page = render(
+        "comparison.html",
+        study=study,
+        introduction=introduce(study),
+        result=[*findings, Table("", table[0], table[1:], caption)],
+        plots=_show_plots(comparison),
+        settings=[_list_settings(comparison)],
+        reproduction=show_reproduction(study, folder.read_provenance(out)),
+    )
+    write_atomically(out / folder.REPORT, page)
+
+
+def comparison_lines(comparison: Comparison) -> list[str]:
+    """Returns the table for the terminal, and a line on how to read it."""
+    return [*to_terminal(_tabulate(comparison), _count_names(comparison)), _explain(comparison)]
+
+
+def _read_comparison(out: Path) -> Comparison:
+    try:
+        return Comparison.model_validate_json((out / folder.SUMMARY).read_bytes())
+    except (OSError, ValidationError):
+        raise InputError(f"{out / folder.SUMMARY} is missing or damaged; run regsweep compare again") from None
+
+
+def _count_names(comparison: Comparison) -> int:
+    return 2 if comparison.over else 1
+
+
+def _probe_names(comparison: Comparison) -> list[str]:
+    return list(dict.fromkeys(name for row in comparison.rows for name in row.probes))
+
+
+def _by_value(comparison: Comparison) -> list[list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in comparison.rows:
+        groups.setdefault(show(row.at), []).append(row)
+    return list(groups.values())
+
+
+def _list_numbers(comparison: Comparison) -> list[list[Any]]:
+    probes, over = _probe_names(comparison), [comparison.over] if comparison.over else []
+    differences = ["difference", "difference_low", "difference_high"]
+    rows: list[list[Any]] = [
+        ["arm", *over, "trials", "n", "mean", "spread", "low", "high", *differences, "verdict", *probes]
+    ]
+    for row in comparison.rows:
+        names = [row.arm, *(row.at for _ in over)]
+        gap = [getattr(row.difference, name, None) for name in ("mean", "low", "high")]
+        scores = [row.n_trials, row.n, row.mean, row.spread, row.low, row.high]
+        rows.append([*names, *scores, *gap, row.verdict, *map(row.probes.get, probes)])
+    return rows
+
+
+def _tabulate(comparison: Comparison) -> list[list[str]]:
+    probes, over = _probe_names(comparison), [comparison.over] if comparison.over else []
+    table = [["arm", *over, comparison.metric, "spread", "n", "difference", "interval", "verdict", *probes]]
+    for row in (row for rows in _by_value(comparison) for row in rows):
+        gap = [_NOTHING, _NOTHING]
+        if difference := row.difference:
+            gap = [_signed(difference.mean), f"{_signed(difference.low)} to {_signed(difference.high)}"]
+        role = "reference" if row.arm == comparison.reference else row.verdict or _NOTHING
+        scores = [_NOTHING if row.mean is None else format_score(row.mean), _short(row.spread), str(row.n)]
+        names, measured = [row.arm, *(show(row.at) for _ in over)], [_short(row.probes.get(name)) for name in probes]
+        table.append([*names, *scores, *gap, "failed" if row.mean is None else role, *measured])
+    return table
+
+
+def _short(value: float | None) -> str:
+    return _NOTHING if value is None else format_score(float(f"{value:.3g}"))
+
+
+def _signed(value: float) -> str:
+    return "+" * (value >= 0) + _short(value)
+
+
+def _explain(comparison: Comparison) -> str:
+    return (
+        f"Mean test {comparison.metric} ({'higher' if comparison.higher_is_better else 'lower'} is better) and its "
+        f"standard deviation over n fresh seeds. Differences from {comparison.reference} are paired; each interval has "
+        f"{100 * comparison.level:.4g}% confidence, so that all hold together with 95%."
+    )
+
+
+def _conclude(comparison: Comparison, rows: list[Row]) -> str:
+    sign = -1 if comparison.higher_is_better else 1
+    ranked = sorted((row for row in rows if row.verdict), key=lambda row: sign * (row.mean or 0))
+    better, worse = ([row.arm for row in ranked if row.verdict == verdict] for verdict in ("better", "worse"))
+    reference = f"“{comparison.reference}”"
+    text = f"Better than {reference}, best first: {', '.join(better)}."
+    if not better:
+        text = f"No arm is clearly better than {reference}." if ranked else f"Nothing could be set against {reference}."
+    text += f" Worse: {', '.join(worse)}." if worse else ""
+    return f"At {comparison.over}={show(rows[0].at)}: {text}" if comparison.over else text
+
+
+def _show_plots(comparison: Comparison) -> list[Block]:
+    scores = Figure("Test scores", plot_scores(comparison), "with 95% intervals")
+    caption = (
+        "A score's interval includes the luck of the test rows, which all arms share. So judge arms by their paired "
+        "differences, not by whether those intervals overlap."
+    )
+    differences = []
+    for rows in _by_value(comparison):
+        note = f"at {comparison.over}={show(rows[0].at)}" if comparison.over else "green is better, red worse"
+        differences.append(Figure("Paired differences", plot_differences(comparison, rows), note))
+    if comparison.over:
+        return [Gallery("", caption, [scores], n_columns=1), Gallery("", "Green is better, red worse.", differences)]
+    return [Gallery("", caption, [scores, *differences])]
+
+
+def _list_settings(comparison: Comparison) -> Facts:
+    items = {}
+    for row in comparison.rows:
+        name = f"{row.arm} at {show(row.at)}" if comparison.over else row.arm
+        items[name] = format_params(row.best.params) if row.best else "no trial came through"
+    return Facts(items)

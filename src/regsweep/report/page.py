@@ -1,0 +1,45 @@
+"""Builds report.html from a results folder alone: one file, with no script and nothing to fetch."""
+
+from pathlib import Path
+
+from ..results import folder
+from ..store import write_atomically
+from .audit import audit
+from .blocks import render
+from .comparison import write_comparison
+from .diagnosis import diagnose
+from .effects import show_effects
+from .evidence import Evidence
+from .predictions import show_predictions
+from .reproduce import introduce, show_reproduction
+from .rule import show_rule
+from .verdict import open_report
+from .weights import show_weights
+
+
+def write_report(out: Path) -> Path:
+    """Writes the report of the study in `out`, and returns its path."""
+    study = folder.read_study(out)
+    if study.command == "compare":
+        write_comparison(out)
+    else:
+        write_atomically(out / folder.REPORT, _render_sweep(Evidence.gather(out, study)))
+    return out / folder.REPORT
+
+
+def _render_sweep(evidence: Evidence) -> bytes:
+    findings, passed = audit(evidence)
+    return render(
+        "sweep.html",
+        study=evidence.study,
+        introduction=introduce(evidence.study),
+        opening=open_report(evidence),
+        diagnosis=diagnose(evidence),
+        effects=show_effects(evidence),
+        rule=show_rule(evidence),
+        findings=findings,
+        passed=passed,
+        subject=evidence.winner.name,
+        inside=show_weights(evidence) + show_predictions(evidence),
+        reproduction=show_reproduction(evidence.study, evidence.provenance),
+    )
