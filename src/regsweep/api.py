@@ -1,6 +1,7 @@
 """The Python API: `regsweep.sweep`, `regsweep.load` and `regsweep.load_model`."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +19,6 @@ from .export.model import Model
 from .results import folder
 from .results.wording import verdict_sentence
 from .terminal import Terminal
-from .workflows import sweep as workflow
-from .workflows.session import Request
 
 __all__ = ["Model", "Result", "load", "load_model", "sweep"]
 
@@ -75,7 +74,12 @@ def sweep(
     """
     given, implied = _take_data(data, target)
     values = _take_settings(settings or {}) | implied | ({} if out is None else {"out": os.fspath(out)})
-    return Result(workflow.sweep(Request(load_config(values), Terminal(quiet), "regsweep.sweep(...)", given)))
+    config = load_config(values)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # from Optuna's import of tqdm, in a notebook
+        from .workflows import sweep as workflow
+        from .workflows.session import Request
+    return Result(workflow.sweep(Request(config, Terminal(quiet), "regsweep.sweep(...)", given)))
 
 
 def load(out: str | os.PathLike[str]) -> Result:

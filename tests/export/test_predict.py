@@ -89,6 +89,16 @@ def test_bad_requests_are_refused_by_name(table_out, awkward_rows, tmp_path, out
     assert not (tmp_path / "p.csv").exists()
 
 
+def test_a_study_of_a_lightning_module_says_that_it_has_only_a_checkpoint(own_out, tmp_path):
+    study = json.loads((own_out / "study/study.json").read_text())
+    study["config"]["data"]["name"] = "own"
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/study.json").write_text(json.dumps(study))
+    for out in tmp_path, tmp_path / "model":
+        with pytest.raises(InputError, match="exports only a checkpoint"):
+            predict_file(out, own_out.parent / "homes.csv", tmp_path / "p.csv", {})
+
+
 def test_a_model_in_the_first_format_still_predicts(tmp_path):
     """All that later releases may assume of an exported model. Never change this folder to suit the code."""
     files = {

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ..config import DataConfig
 from ..config.compose import load_config
@@ -39,7 +40,8 @@ def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any
     chunks = read_rows(file, config, description)
     first = next(chunks, pd.DataFrame())  # a bad file is refused before PyTorch is imported
     model, n_rows = Model(path), 0
-    with _replacing(output.resolve()) as stream:
+    # Passes are small, so threads would spend their time waiting for each other, the more so on a busy machine.
+    with threadpool_limits(1), _replacing(output.resolve()) as stream:
         for rows in chain([first], chunks):
             table = _spell_labels(model.predict(rows))
             if file.is_dir():
