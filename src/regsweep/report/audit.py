@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median, stdev
+from statistics import median
+
+import numpy as np
 
 from ..config.section import show
 from ..config.space import Range
 from ..results import folder
 from ..results.wording import format_score
+from ..stats import paired_interval
 from .edges import find_edges
 from .evidence import Evidence, Side
 from .fit import judge_fit
@@ -33,8 +36,9 @@ class Finding:
 
 
 def audit_lines(out: Path) -> list[str]:
-    """Returns the findings on a results folder, a line each, for the terminal."""
-    findings, _ = audit(Evidence.gather(out, folder.read_study(out)))
+    """Returns the findings on a sweep's results folder, a line each, for the terminal."""
+    study = folder.read_study(out)
+    findings = [] if study.command == "compare" else audit(Evidence.gather(out, study))[0]
     return [one_line(f"Audit: {item.text}" + f" Try {item.override}" * bool(item.override)) for item in findings]
 
 
@@ -125,12 +129,13 @@ def _check_test_rows(evidence: Evidence) -> Iterator[Finding]:
     summary, data, n_test = evidence.summary, evidence.study.config.data, evidence.study.data.n_test
     can_grow = not data.test_path and data.name not in ("mnist", "fashion_mnist") and data.test_fraction < 0.4
     more_rows = f"data.test_fraction={min(0.4, 2 * data.test_fraction):g}" if can_grow else "data.test_path=MORE_ROWS"
+    more_rows = "" if data.name == "own" else more_rows
     if summary.verdict == "unclear" and summary.difference and summary.baseline:
         margin = (summary.difference.high - summary.difference.low) / 2
         gaps = [a - b for a, b in zip(summary.best.test_by_seed, summary.baseline.test_by_seed, strict=True)]
         unseen = f"to tell a difference below {margin:.2g}"
-        # About two standard errors make the margin; do the seeds account for most of its square?
-        if summary.difference.covers == "seeds" or (len(gaps) > 1 and 8 * stdev(gaps) ** 2 / len(gaps) > margin**2):
+        mean, _, high = paired_interval(np.array(gaps)[:, None])
+        if (high - mean) ** 2 > margin**2 / 2:  # the seeds alone account for most of the margin
             yield Finding(f"{len(gaps)} seeds are too few {unseen}.", f"confirm.seeds={3 * len(gaps)}")
         elif margin:
             yield Finding(f"The test set, of {n_test:,} rows, is too small {unseen}.", more_rows)
@@ -152,7 +157,7 @@ def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
     gaps = [f"the {name} ({format_score(score)}) by {abs(score - top):.2g}" for name, score in later.items()]
     gaps = [gap if index and verbs[0] == verbs[1] else f"{verbs[index]} {gap}" for index, gap in enumerate(gaps)]
     is_warning = max(map(loss, later.values())) - loss(top) > _FLATTERS * (evidence.error_of(top) or abs(top))
-    can_fold = study.data.n_folds < 5 and not study.config.data.val_path and study.data.n_train
+    can_fold = study.data.n_folds < 5 and not study.config.data.val_path and study.data.task != "own"
     override = "data.folds=5" if can_fold else f"confirm.finalists={2 * study.config.confirm.finalists}"
     text = f"The search's best score, {format_score(top)}, {' and '.join(gaps)}."
     yield Finding(text, override if is_warning else "", is_warning)
@@ -172,7 +177,7 @@ def _check_procedure(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(f"The timeout ended the search after {len(evidence.trials):,} trials.", "search.timeout=null")
     if provenance and provenance.n_test_scorings > 1:
         text = f"The test rows were scored {provenance.n_test_scorings} times; stopping on a good look flatters."
-        yield Finding(text, f"data.split_seed={config.data.split_seed + 1}")
+        yield Finding(text, "" if config.data.name == "own" else f"data.split_seed={config.data.split_seed + 1}")
 
 
 _CHECKS: dict[str, Callable[[Evidence], Iterator[Finding]]] = {

@@ -1,5 +1,6 @@
 """Renders what `regsweep compare` found: its table in four forms, its plot and its report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,11 @@ _NOTHING = "–"
 def write_comparison(out: Path) -> None:
     """Writes the tables, the plot and the report of the comparison in `out`."""
     study, comparison = folder.read_study(out), _read_comparison(out)
-    table, n_left, caption = _tabulate(comparison), _count_names(comparison), _explain(comparison)
+    table = _tabulate(comparison, _probe_names(comparison))
+    n_left, caption = _count_names(comparison), _explain(comparison)
     folder.write_csv(out / CSV, _list_numbers(comparison))
     write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
-    write_atomically(out / LATEX, to_latex(table, n_left, caption))
+    write_atomically(out / LATEX, to_latex(_tabulate(comparison), n_left, caption))  # a page has no room for probes
     write_atomically(out / PLOT, f"{plot_scores(comparison)}\n")
     findings: list[Block] = [Text(_conclude(comparison, rows), is_lead=True) for rows in _by_value(comparison)]
     page = render(
@@ -82,8 +84,8 @@ def _list_numbers(comparison: Comparison) -> list[list[Any]]:
     return rows
 
 
-def _tabulate(comparison: Comparison) -> list[list[str]]:
-    probes, over = _probe_names(comparison), [comparison.over] if comparison.over else []
+def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[str]]:
+    over = [comparison.over] if comparison.over else []
     table = [["arm", *over, comparison.metric, "spread", "n", "difference", "interval", "verdict", *probes]]
     for row in (row for rows in _by_value(comparison) for row in rows):
         gap = [_NOTHING, _NOTHING]
@@ -101,7 +103,7 @@ def _short(value: float | None) -> str:
 
 
 def _signed(value: float) -> str:
-    return "+" * (value >= 0) + _short(value)
+    return "+" * (value > 0) + _short(value)
 
 
 def _explain(comparison: Comparison) -> str:
@@ -109,6 +111,8 @@ def _explain(comparison: Comparison) -> str:
         f"Mean test {comparison.metric} ({'higher' if comparison.higher_is_better else 'lower'} is better) and its "
         f"standard deviation over n fresh seeds. Differences from {comparison.reference} are paired; each interval has "
         f"{100 * comparison.level:.4g}% confidence, so that all hold together with 95%."
+        + " search.timeout ended the search early."
+        * bool(comparison.stopped_at)
     )
 
 

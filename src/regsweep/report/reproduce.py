@@ -10,12 +10,24 @@ from .blocks import Block, Facts, Text, count
 
 def introduce(study: Study) -> str:
     data = study.data
-    parts = [f"{data.task} of {data.target}" if data.target else data.task]
-    if data.n_train:
+    task = "your own LightningModule" if data.task == "own" else data.task
+    parts = [f"{task} of {data.target}" if data.target else task]
+    if data.n_train and not (study.comparison and study.comparison.over):
         folds = f" in {data.n_folds} folds" if data.n_folds > 1 else ""
         parts.append(f"{data.n_train:,} training, {data.n_val:,} validation{folds} and {data.n_test:,} test rows")
-    parts.append(count(sum(run.kind == "trial" for run in study.runs), "trial"))
-    return " · ".join(filter(None, parts))
+    n_trials = sum(run.kind == "trial" for run in study.runs)
+    if study.comparison:  # one that joins several studies has no runs of its own
+        n_trials = sum(row.n_trials for row in study.comparison.rows)
+    return " · ".join([*parts, count(n_trials, "trial")])
+
+
+def _describe_compute(study: Study, provenance: Provenance | None) -> str:
+    n_epochs = sum(run.epochs * len(run.members) for run in study.runs)
+    parts = [f"{count(len(study.runs), 'run')}, {count(n_epochs, 'epoch')} over all their networks"] * bool(study.runs)
+    if provenance:
+        workers = count(provenance.n_workers, f"{provenance.executor} worker")
+        parts.append(f"the last command took {format_duration(provenance.seconds)} on {workers}")
+    return "; ".join(parts)
 
 
 def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block]:
@@ -28,14 +40,12 @@ def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block
         "Data hash": study.data.digest,
         "Code hash": "\n".join(f"{digest} ({name})" for name, digest in study.code.items()),
         "Study": f"fingerprint {study.fingerprint}, seed {study.config.seed}",
-        "Compute": f"{count(len(study.runs), 'run')}, "
-        f"{count(sum(run.epochs * max(1, len(run.members)) for run in study.runs), 'epoch')} over all their networks",
     }
+    if compute := _describe_compute(study, provenance):
+        items["Compute"] = compute
     if provenance is None:
         note = f"{folder.PROVENANCE} is missing, so the command, commit, versions and hardware are unknown."
         return [Text(f"OUT is the folder that holds this report. {note}"), Facts(items)]
-    workers = count(provenance.n_workers, f"{provenance.executor} worker")
-    items["Compute"] += f"; the last command took {format_duration(provenance.seconds)} on {workers}"
     items |= {
         "Commit": (provenance.git_commit or "not run in a git repository")
         + ", with uncommitted changes" * bool(provenance.git_dirty),

@@ -12,9 +12,6 @@ from .blocks import Table, count
 from .charts import BLUE, GREY, Chart
 from .evidence import Evidence, Side, spell
 
-# Shown even when they were not searched, unless they are off.
-_ALWAYS = (*OFF, "train.optimizer")
-
 
 @dataclass(frozen=True)
 class Opening:
@@ -80,9 +77,15 @@ def _tabulate_scores(evidence: Evidence) -> Table:
 
 def _tabulate_settings(evidence: Evidence) -> Table:
     sides = evidence.sides
-    keys = sorted({*evidence.winner.choice.params, *(key for key in _ALWAYS if _value(evidence.winner, key) != "off")})
-    rows = [[key, *(_value(side, key) for side in sides)] for key in keys]
-    rows.append(["learning rate", *(f"{side.config.train.lr:.3g}" for side in sides)])
+    in_force = [key for key in OFF if _value(evidence.winner, key) != "off"]
+    keys = {*evidence.winner.choice.params, *in_force}
+    if any(key.startswith("reg.dropout.hidden.") for key in keys):
+        keys.discard("reg.dropout.hidden")
+    has_own_optimiser = evidence.study.data.task == "own"
+    keys |= set() if has_own_optimiser else {"train.optimizer"}
+    rows = [[key, *(_value(side, key) for side in sides)] for key in sorted(keys)]
+    if not has_own_optimiser:
+        rows.append(["learning rate", *(f"{side.config.train.lr:.3g}" for side in sides)])
     if evidence.study.command == "train":
         return Table("Settings", [], rows)
     header = ["", *(f"{side.name}, trial {side.choice.trial}" for side in sides)]

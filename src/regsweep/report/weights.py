@@ -25,7 +25,7 @@ Layers = dict[str, np.ndarray]
 def show_weights(evidence: Evidence) -> list[Block]:
     layers = read_layers(evidence, evidence.winner)
     if not layers:
-        return [Text("The results folder holds no weights that the report can read.")]
+        return [Text("There are no weights here that the report can read.")]
     plain = read_layers(evidence, evidence.baseline) if evidence.baseline else {}
     limit = evidence.winner.config.reg.max_norm
     n_weights, n_zeros = sum(w.size for w in layers.values()), sum(int((w == 0).sum()) for w in layers.values())

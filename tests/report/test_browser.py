@@ -1,0 +1,65 @@
+import json
+import shutil
+
+import numpy as np
+from selenium.webdriver.common.by import By
+
+from regsweep.report.audit import audit_lines
+from regsweep.report.page import write_report
+from support import read_summary
+
+MARKUP = '<i id="mine">a & "b"</i>'
+# The labels that their chart's frame cuts off.
+CUT_OFF = """return [...document.querySelectorAll("figure > svg text")].filter(text => {
+    const [own, frame] = [text, text.closest("figure > svg")].map(element => element.getBoundingClientRect());
+    return own.width && (own.left < frame.left - 1 || own.right > frame.right + 1 || own.bottom > frame.bottom + 1);
+}).map(text => text.textContent)"""
+
+
+def text_of(browser, selector):
+    return [element.text for element in browser.find_elements(By.CSS_SELECTOR, selector)]
+
+
+def test_a_real_sweeps_report_shows_whole_and_fetches_nothing(browser, tiny_sweep):
+    browser.get((tiny_sweep / "report.html").as_uri())
+    assert len(text_of(browser, "section > h2")) == 7
+    assert f"{read_summary(tiny_sweep)['best']['test']['log_loss']:.4g}" in text_of(browser, "#verdict .lead")[0]
+    assert json.loads((tiny_sweep / "run.json").read_text())["command"] in text_of(browser, "#reproduce dd")
+    assert browser.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    assert (
+        browser.execute_script("return performance.getEntriesByType('resource').length + document.scripts.length") == 0
+    )
+    assert browser.execute_script(CUT_OFF) == []
+    assert browser.get_log("browser") == []
+
+    terminal = (tiny_sweep.parent / "stdout.txt").read_text()
+    findings = text_of(browser, ".findings span")
+    assert len(findings) == len(audit_lines(tiny_sweep)) > 0
+    assert all(finding in terminal for finding in findings)
+
+
+def test_a_rebuilt_report_shows_in_a_narrow_sandboxed_frame(browser, tiny_sweep, tmp_path):
+    shutil.copytree(tiny_sweep / "study", tmp_path / "study")  # without run.json
+    (tmp_path / "viewer.html").write_text('<iframe sandbox="allow-scripts" width="480" height="800"></iframe>')
+    browser.get((tmp_path / "viewer.html").as_uri())
+    show = """const [page, done] = arguments, frame = document.querySelector("iframe");
+        frame.onload = () => done(); frame.src = URL.createObjectURL(new Blob([page], {type: "text/html"}))"""
+    browser.execute_async_script(show, write_report(tmp_path).read_text())
+    browser.switch_to.frame(0)
+    assert "run.json is missing" in text_of(browser, "#reproduce")[0]
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 480
+
+
+def test_users_text_stays_text_in_any_script(browser, make_sweep):
+    sweep = make_sweep(values={"model": "net.py:Net", "space.model.args.kind": ["宽的", "<u>"]})
+    labels = ("猫", "قطة", MARKUP)
+    sweep.data |= {"name": MARKUP, "target": "品种", "classes": labels, "leaks": (MARKUP,)}
+    sweep.add_predictions([0, 1, 2], np.eye(3))
+    sweep.add_weights({MARKUP: np.ones((2, 2), np.float32)})
+    sweep.end([4], "failed", error=MARKUP)
+    browser.get(write_report(sweep.write()).as_uri())
+    assert not browser.find_elements(By.CSS_SELECTOR, "#mine, u")
+    assert text_of(browser, "h1") == [MARKUP]
+    assert text_of(browser, ".matrix tbody th") == list(labels)
+    assert {"宽的", "<u>"} <= set(text_of(browser, "#effects text"))
+    assert browser.execute_script(CUT_OFF) == []
