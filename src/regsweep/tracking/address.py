@@ -61,8 +61,6 @@ def sqlite_uri(database: Path) -> str:
     return _SQLITE + quote(str(database))
 
 
-def spell_command(words: list[str], tracking: TrackingConfig) -> str:
-    """Returns a regsweep command for a shell, with the settings that lead it to the same store and experiment."""
-    uri = [f"tracking.uri={redact(tracking.uri)}"] if tracking.uri else []
-    experiment = [f"tracking.experiment={tracking.experiment}"] if tracking.experiment != "regsweep" else []
-    return shlex.join(["regsweep", *words, *uri, *experiment])
+def spell_command(words: list[str], uri: str | None) -> str:
+    """Returns a regsweep command for a shell, with the setting that leads it to the same store."""
+    return shlex.join(["regsweep", *words, *([f"tracking.uri={redact(uri)}"] if uri else [])])

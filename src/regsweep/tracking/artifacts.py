@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..provenance import digest_files
 from ..results import folder
+from ..results.study import Study
 from .environment import import_mlflow
 from .mirror import Mirror
 
@@ -17,17 +18,17 @@ if TYPE_CHECKING:
 # study/ has a file for each network, and each file would be a request.
 ARCHIVE = "study.zip"
 # By name, since `out` may also hold the user's own files.
-FILES = (
-    *(folder.SUMMARY, folder.TRIALS, folder.BEST, folder.REPORT, folder.PROVENANCE, folder.JOURNAL),
-    *(f"comparison.{ending}" for ending in ("json", "csv", "md", "tex", "png", "svg")),
-)
+_COMMON_FILES = (folder.SUMMARY, folder.TRIALS, folder.REPORT, folder.PROVENANCE, folder.JOURNAL)
+_COMPARISON_FILES = tuple(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg"))
+FILES = (*_COMMON_FILES, *_COMPARISON_FILES, folder.BEST)
 _FILES_TAG, _MODEL_TAG = "regsweep.files", "regsweep.model"
 
 
-def log_files(mirror: Mirror, out: Path) -> None:
+def log_files(mirror: Mirror, out: Path, study: Study) -> None:
     """Uploads the folder's files, unless the parent has these very ones."""
     client, parent = mirror.client, mirror.parent
-    files = {name: out / name for name in FILES if (out / name).is_file()}
+    names = _COMMON_FILES + (_COMPARISON_FILES if study.comparison else (folder.BEST,))
+    files = {name: out / name for name in names if (out / name).is_file()}
     if folder.read_provenance(out) is None:
         files.pop(folder.PROVENANCE, None)
     digest = digest_files(files | {folder.STUDY: out / folder.STUDY})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import RegsweepError
 from .address import Address
-from .database import artifact_root, create_database, drop_connections, follow_move, has_content
+from .database import artifact_root, create_database, follow_move, forget_files, has_content
 from .environment import import_mlflow
 from .redact import redact
 
@@ -30,7 +30,7 @@ def connect(address: Address) -> "MlflowClient":
     if not has_content(address.database):
         create_database(address.database)
     client = mlflow.MlflowClient(address.uri)
-    drop_connections(client)
+    forget_files(client)
     follow_move(address.database)
     return client
 

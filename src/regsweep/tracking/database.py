@@ -49,13 +49,14 @@ def create_database(database: Path) -> None:
             if path.name.startswith(prefix):
                 path.unlink()
         draft = database.with_name(prefix + uuid.uuid4().hex)  # MLflow remembers which names it has set up
-        drop_connections(import_mlflow().MlflowClient(sqlite_uri(draft)))
+        forget_files(import_mlflow().MlflowClient(sqlite_uri(draft)))
         draft.replace(database)
 
 
-def drop_connections(client: "MlflowClient") -> None:
-    """Closes MLflow's pooled connections, which would go on reading a file that has been deleted or replaced."""
-    client._tracking_client.store.engine.dispose()  # type: ignore[attr-defined]
+def forget_files(client: "MlflowClient") -> None:
+    """Drops MLflow's pooled connections and cached locations, which outlive a file that is deleted or moved."""
+    import_mlflow().tracking._tracking_service.utils._artifact_repos_cache.clear()
+    client._tracking_client.store.engine.dispose()
 
 
 def follow_move(database: Path) -> None:

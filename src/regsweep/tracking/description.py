@@ -1,29 +1,42 @@
 """The parent run's description, in Markdown."""
 
 import re
+from urllib.parse import quote, urlencode
 
+from ..results.comparison import Comparison
 from ..results.study import Study
 from ..results.wording import format_params, rule_sentence, verdict_sentence
 
 
 def describe(study: Study) -> str:
     summary = study.summary
-    if not study.runs:
-        return "Not finished. If it has stopped, the same command resumes it."
+    if study.comparison:
+        return _describe_comparison(study.comparison)
     if summary is None:
-        return _describe_comparison(study)
+        return "Not finished. If it has stopped, the same command resumes it."
     paragraphs = [
         f"**{as_markdown(verdict_sentence(summary))}**",
         as_markdown(f"Winner, trial {summary.best.trial}: {format_params(summary.best.params)}".rstrip(": ")),
         *([as_markdown(rule_sentence(summary.rule))] if summary.rule else []),
-        "For the full account, open report.html under Artifacts.",
+        "The full account is report.html, under Artifacts.",
     ]
     return "\n\n".join(paragraphs)
 
 
-def _describe_comparison(study: Study) -> str:
-    arms = ", ".join(dict.fromkeys(run.arm for run in study.runs))
+def _describe_comparison(comparison: Comparison) -> str:
+    arms = ", ".join(dict.fromkeys(row.arm for row in comparison.rows))
     return as_markdown(f"A comparison of {arms}. Its table is under Artifacts.")
+
+
+def link_ranking(experiment_id: str, study_filter: str) -> str:
+    """Returns a link to the UI's table of one study's trials, best first."""
+    view = {
+        "searchFilter": f"tags.kind = 'trial' AND {study_filter}",
+        "orderByKey": "metrics.`rank`",
+        "orderByAsc": "true",
+        "workflowType": "machine_learning",
+    }
+    return f"[Trials by rank](#/experiments/{experiment_id}/runs?{urlencode(view, quote_via=quote)})"
 
 
 def as_markdown(text: str) -> str:

@@ -17,12 +17,13 @@ from ..results.wording import format_params
 from .description import describe
 from .redact import redact
 
-STUDY_TAG, RUN_TAG, PARENT_TAG, NAME_TAG = "regsweep.study", "regsweep.run", "mlflow.parentRunId", "mlflow.runName"
+STUDY_TAG, RUN_TAG = "regsweep.study", "regsweep.run"
+PARENT_TAG, NAME_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.note.content"
 # The parent's value of RUN_TAG. No run has this name, since theirs end in a number or in "refit".
 PARENT = "parent"
 RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
 _STATUS = {"running": RUNNING, "complete": FINISHED, "pruned": FINISHED, "diverged": FAILED, "failed": FAILED}
-_MAX_KEY, _MAX_VALUE = 250, 6000
+_MAX_KEY, _MAX_VALUE = 240, 6000
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
     changing = {key: value for key, value in settings.items() if key.startswith(_BUDGETS) or key in _FILE_KEYS}
     tags = {
         NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
-        "mlflow.note.content": describe(study),
+        NOTE_TAG: describe(study),
         "kind": study.command,
         "fingerprint": study.fingerprint,
         "verdict": summary and summary.verdict,
@@ -89,16 +90,17 @@ def _summary_metrics(summary: Summary) -> dict[str, Any]:
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
     setting = study.config.with_values(run.params).setting.model_dump(mode="json")
     tags = {NAME_TAG: _name(run), "kind": run.kind, "arm": run.arm, "trial": run.trial, "state": run.state}
-    metrics: dict[str, Any] = {f"param.{key}": value for key, value in run.params.items()}
+    # The UI gives a prefix that ends in / a section of its own, which keeps these apart from the curves.
+    metrics = {f"param/{key}": value for key, value in _as_numbers(run.params).items()}
     if run.state != "running" and run.value is not None:  # a metric cannot be taken back after a divergence
-        metrics |= {"score": run.value, "kept_epoch": run.kept_epoch}
+        metrics |= _as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
     metric = study.objective.name
     return Entry(
         key=run.name,
         status=_STATUS[run.state],
         tags=_as_tags(tags | {"error": run.error}),
         params=_as_text(flatten(setting) | run.params | {"seed": run.seed}),
-        metrics=_as_numbers(metrics | {"epochs": run.epochs}),
+        metrics=metrics | {"epochs": run.epochs},
         birth_tags=_origin(study, provenance),
         curves={_as_key(f"val_{metric}"): run.val, _as_key(f"train_{metric}"): run.train},
     )
@@ -128,7 +130,7 @@ def _choices(study: Study) -> list[tuple[str, Choice]]:
 
 
 def _name(run: Run) -> str:
-    ending = {"trial": "", "confirmation": f", seed {run.name.rpartition('-')[2]}", "refit": ", refit"}[run.kind]
+    ending = {"trial": "", "confirmation": f" confirmation {run.name.rpartition('-')[2]}", "refit": " refit"}[run.kind]
     return f"{run.arm} trial {run.trial}{ending}"
 
 

@@ -41,6 +41,7 @@ class Mirror:
 
     def __init__(self, client: "MlflowClient", experiment_id: str, study_id: str) -> None:
         self.client, self.experiment_id, self._study_id = client, experiment_id, study_id
+        self.filter = f"tags.`{STUDY_TAG}` = '{study_id}'"
         self._entities = import_mlflow().entities
         self._n_lanes = _SERVER_LANES if client.tracking_uri.startswith("http") else 1
         self.held: dict[str, Held] = {}
@@ -55,10 +56,10 @@ class Mirror:
                 )
 
     def _search(self) -> list[Any]:
-        runs, token = [], None
+        runs: list[Any] = []
+        token = None
         while True:
-            query = f"tags.`{STUDY_TAG}` = '{self._study_id}'"
-            page = self.client.search_runs([self.experiment_id], query, max_results=_PAGE, page_token=token)
+            page = self.client.search_runs([self.experiment_id], self.filter, max_results=_PAGE, page_token=token)
             runs += page
             if not (token := page.token):
                 return sorted(runs, key=lambda run: -len(run.data.params))  # of two copies, the written one is kept

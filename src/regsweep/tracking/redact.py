@@ -6,10 +6,11 @@ MASK = "***"
 
 # People paste passwords unencoded, so one may hold @, / or a space. Masking too much does less harm than too little.
 _WITHIN_URI = r"(?:(?!://)\S)*"
+_NAME = r"[^/\s:\[]*:(?!//)"
 _USER = re.compile(
     rf"""(?<=://)(?:
-        [^/\s:\[]*:{_WITHIN_URI}@                                       # user:password@
-      | [^/\s:\[]*:(?!\d+(?!\w))(?:(?!://)[^@\n])*@(?:{_WITHIN_URI}@)?  # the same with spaces, unless it is host:port
+        {_NAME}{_WITHIN_URI}@                                           # user:password@
+      | {_NAME}(?!\d+(?!\w))(?:(?!://)[^@\n])*@(?:{_WITHIN_URI}@)?      # the same with spaces, unless it is host:port
       | [^/\s]*@                                                        # token@
     )""",
     re.VERBOSE,

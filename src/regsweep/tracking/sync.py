@@ -11,7 +11,8 @@ from ..results import folder
 from .address import locate
 from .artifacts import log_files, log_model, register_model
 from .connection import connect, failing_in_one_line, open_experiment
-from .entries import FINISHED, PARENT, STUDY_TAG, Entry, final_entries, parent_entry
+from .description import link_ranking
+from .entries import FINISHED, NOTE_TAG, PARENT, STUDY_TAG, Entry, final_entries, parent_entry
 from .mirror import Mirror
 
 if TYPE_CHECKING:
@@ -55,12 +56,12 @@ def mirror_folder(
     study, provenance = folder.read_study(out), folder.read_provenance(out)
     parent = parent_entry(study, provenance)
     status = mirror.parent.status if PARENT in mirror.held else parent.status
-    mirror.write_parent(
-        replace(parent, status=status, tags=parent.tags | {_RECORD_TAG: _digest_record(out)}), study.data
-    )
+    note = f"{link_ranking(mirror.experiment_id, mirror.filter)}\n\n{parent.tags[NOTE_TAG]}"
+    tags = parent.tags | {NOTE_TAG: note, _RECORD_TAG: _digest_record(out)}
+    mirror.write_parent(replace(parent, status=status, tags=tags), study.data)
     mirror.write_children(feed(final_entries(study, provenance)))
     mirror.keep_only({run.name for run in study.runs})
-    log_files(mirror, out)
+    log_files(mirror, out, study)
     model = log_model(mirror, out) if study.summary else None  # a comparison has none, though `out` may have an old one
     mirror.set_status(mirror.parent, FINISHED, ended=(out / folder.STUDY).stat().st_mtime)
     if model and register_as and (version := register_model(mirror, model, register_as)):

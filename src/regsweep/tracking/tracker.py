@@ -64,11 +64,12 @@ class Tracker:
         while self._thread.is_alive() and not self._trouble:
             self._thread.join(_TICK)
         if not self._is_mirrored:
-            name = self._config.export.register_as
-            words = ["sync", str(out), *([f"export.register_as={name}"] if name else [])]
+            tracking, name = self._config.tracking, self._config.export.register_as
+            words = ["sync", str(out), f"tracking.experiment={tracking.experiment}"]
+            words += [f"export.register_as={name}"] if name else []
             self._say(
                 f"MLflow at {self._address} is not up to date ({self._trouble}). The results are safe in {out}; "
-                f"to catch up, run: {spell_command(words, self._config.tracking)}"
+                f"to catch up, run: {spell_command(words, tracking.uri)}"
             )
 
     def close(self) -> None:
@@ -86,7 +87,7 @@ class Tracker:
             try:
                 if out:
                     self._write_folder(out)
-                elif not self._study.runs:  # a study that is already finished has no news
+                elif not (self._study.summary or self._study.comparison):  # a finished study has no news
                     self._write_news()
                 n_failures, self._trouble = 0, None
             except _Interrupted:

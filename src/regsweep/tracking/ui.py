@@ -5,12 +5,14 @@ import socket
 import sqlite3
 import subprocess
 import sys
+from collections import deque
 
 from ..config.schema import TrackingConfig
-from ..errors import InputError
+from ..errors import InputError, RegsweepError
 from .address import Address, locate, spell_command
 from .database import follow_move, has_content
 from .environment import QUIET
+from .redact import MASK, redact
 
 _HOST = "127.0.0.1"
 
@@ -18,11 +20,11 @@ _HOST = "127.0.0.1"
 def ui_hint(tracking: TrackingConfig) -> str:
     """Returns the command that opens the UI, or the address of a server's own."""
     address = locate(tracking)
-    return _browsable(address) if address.is_server else spell_command(["ui"], tracking)
+    return _browsable(address) if address.is_server else spell_command(["ui"], tracking.uri)
 
 
 def serve_ui(tracking: TrackingConfig, port: int) -> int:
-    """Serves the UI on loopback until it is interrupted, and returns its exit code."""
+    """Serves the UI on loopback until it is interrupted, and returns the command's exit code."""
     address = locate(tracking)
     address.check()
     if address.is_server:
@@ -36,21 +38,31 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
         except sqlite3.Error as error:
             raise InputError(f"{address} cannot be used as an MLflow database: {error}") from None
     _check_port(port)
-    print(f"Starting the MLflow UI for {address} at http://{_HOST}:{port} (Ctrl-C stops it)", flush=True)
+    print(f"Starting the MLflow UI for {address}. Ctrl-C stops it.")
+    print(f"http://{_HOST}:{port}/#/experiments?workflowType=machine_learning", flush=True)
+    _run_server(address, port)
+    return 0
+
+
+def _run_server(address: Address, port: int) -> None:
     # The URI goes by the environment, where other users cannot read its password.
     light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning"]
-    command = [sys.executable, "-m", "mlflow", "server", *options]
-    with subprocess.Popen(command, env=QUIET | dict(os.environ) | light, stdout=subprocess.DEVNULL) as server:
+    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
+    environment = QUIET | {"MLFLOW_LOGGING_LEVEL": "ERROR"} | dict(os.environ) | light
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
+    ) as server:
         try:
-            return server.wait()
+            last_line = "".join(deque(filter(str.strip, server.stderr or ()), maxlen=1))
+            if server.wait():
+                raise RegsweepError(f"the MLflow UI stopped: {redact(last_line).strip()}")
         finally:
             server.terminate()
             server.wait()
 
 
 def _browsable(address: Address) -> str:
-    return str(address).replace("***@", "")
+    return str(address).replace(f"{MASK}@", "")
 
 
 def _check_port(port: int) -> None:

@@ -1,0 +1,94 @@
+import shutil
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from regsweep.config.compose import load_config
+from regsweep.results import folder
+from regsweep.tracking.address import locate
+from regsweep.tracking.connection import connect
+from regsweep.tracking.database import create_database
+from regsweep.tracking.tracker import Tracker
+
+
+class Project:
+    """A working directory with a copy of a finished study in `out`, which MLflow has not heard of."""
+
+    def __init__(self, results):
+        self.out = shutil.copytree(results, Path("out"))
+        self.study, self.provenance = folder.read_study(self.out), folder.read_provenance(self.out)
+        self.settings, self.said = {}, []
+
+    @property
+    def config(self):
+        return load_config(self.settings)
+
+    @property
+    def client(self):
+        return connect(locate(self.config.tracking))
+
+    def start_tracker(self):
+        unfinished = self.study.model_copy(update={"runs": [], "summary": None})
+        return Tracker(self.config, unfinished, self.provenance, self.said.append)
+
+    def keep_runs(self, runs):
+        self.study = self.study.model_copy(update={"runs": runs})
+        folder.write_record(self.out / folder.STUDY, self.study)
+
+    def tracked(self, client=None):
+        """Returns the parent and the children by name, having checked that none is doubled or astray."""
+        client = client or self.client
+        experiment = client.get_experiment_by_name(self.config.tracking.experiment)
+        runs = client.search_runs([experiment.experiment_id]) if experiment else []
+        children = {run.data.tags["regsweep.run"]: run for run in runs}
+        assert len(children) == len(runs)
+        parent = children.pop("parent", None)
+        assert all(run.data.tags["mlflow.parentRunId"] == parent.info.run_id for run in children.values())
+        return SimpleNamespace(parent=parent, children=children)
+
+    def assert_mirrored(self, client=None):
+        client = client or self.client
+        tracked = self.tracked(client)
+        assert tracked.parent.info.status == "FINISHED"
+        assert tracked.children.keys() == {run.name for run in self.study.runs}
+        for run in self.study.runs:
+            child = tracked.children[run.name]
+            assert child.info.status == ("FAILED" if run.value is None else "FINISHED")
+            assert (child.data.tags["state"], child.data.tags["trial"]) == (run.state, str(run.trial))
+            assert child.data.metrics.get("score") == run.value
+            curve = client.get_metric_history(child.info.run_id, "val_log_loss")
+            assert sorted((point.step, point.value) for point in curve) == list(enumerate(run.val, 1))
+        files = {file.path for file in client.list_artifacts(tracked.parent.info.run_id)}
+        assert files >= {"summary.json", "trials.csv", "best.yaml", "report.html", "study.zip"}
+        return tracked
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "mlflow.db"
+    create_database(path)
+    return path
+
+
+@pytest.fixture
+def project(tiny_sweep, empty_database, tmp_path, monkeypatch):
+    home = tmp_path / "my projéct 100%41?"
+    home.mkdir()
+    monkeypatch.chdir(home)
+    monkeypatch.delenv("DVC_ROOT", raising=False)
+    shutil.copy(empty_database, home)
+    return Project(tiny_sweep)
+
+
+@pytest.fixture(scope="session")
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not (result := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        return result
+
+    return wait

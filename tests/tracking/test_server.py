@@ -1,0 +1,176 @@
+"""Against a real MLflow server on loopback, which is the one that `regsweep ui` starts."""
+
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psutil
+import pytest
+import requests
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+from regsweep.errors import RegsweepError
+from regsweep.records import rank_key
+from regsweep.results import folder
+from regsweep.results.wording import verdict_sentence
+from regsweep.tracking import tracker as tracker_module
+from regsweep.tracking.fetch import fetch_study
+from regsweep.tracking.sync import sync_folder
+from support import REGSWEEP
+
+
+@pytest.fixture(scope="module")
+def server(tiny_sweep, tmp_path_factory, wait_for):
+    home = shutil.copytree(tiny_sweep.parent, tmp_path_factory.mktemp("served") / "a copy")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    process = subprocess.Popen([*REGSWEEP, "ui", "--port", str(port)], cwd=home)
+
+    def is_up():
+        assert process.poll() is None
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{url}/health").ok
+
+    try:
+        wait_for(is_up)
+        yield url
+        children = psutil.Process(process.pid).children(recursive=True)
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait()
+    assert psutil.wait_procs(children, timeout=30)[1] == []
+
+
+class Relay(BaseHTTPRequestHandler):
+    """Passes requests on to the real server, unless the test has it fail in one of the ways that networks do."""
+
+    def relay(self):
+        link = self.server
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        link.is_answering.wait()
+        if link.is_down:
+            return
+        headers = {name: value for name, value in self.headers.items() if name != "Host"}
+        answer = requests.request(self.command, link.target + self.path, data=body, headers=headers)
+        if link.lose_answer_to and self.path.endswith(link.lose_answer_to):
+            link.is_down, link.lose_answer_to = True, None
+            return
+        self.send_response(answer.status_code)
+        self.send_header("Content-Length", str(len(answer.content)))
+        self.end_headers()
+        self.wfile.write(answer.content)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def link(server, project, request):
+    """Points the project at the server, by way of a relay and with a password."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as link:
+        link.target, link.is_down, link.lose_answer_to, link.is_answering = server, False, None, threading.Event()
+        link.is_answering.set()
+        threading.Thread(target=link.serve_forever, args=[0.05], daemon=True).start()
+        uri = f"http://ann:s3cret@127.0.0.1:{link.server_port}"
+        project.settings = {"tracking.uri": uri, "tracking.experiment": request.node.name}
+        project.keep_runs(project.study.runs[:4])
+        yield link
+        link.is_answering.set()
+        link.shutdown()
+    assert not any("s3cret" in line for line in project.said)
+
+
+@pytest.mark.parametrize("request_path", ["runs/create", "runs/log-batch"])
+def test_after_an_outage_each_run_arrives_once(project, link, wait_for, request_path, capfd, tmp_path):
+    project.settings["export.register_as"] = request_path.replace("/", "-")
+    client = project.client
+    with closing(project.start_tracker()) as tracker:
+        wait_for(lambda: (parent := project.tracked(client).parent) and parent.inputs.dataset_inputs)
+        link.lose_answer_to = request_path
+        for run in project.study.runs:
+            tracker.update(run)
+        wait_for(lambda: project.said)
+        link.is_down = False
+        wait_for(lambda: len(project.said) == 2)
+        assert len(project.tracked(client).children) == 4
+        tracker.finish(project.out)
+    parent = project.assert_mirrored().parent
+    assert "Training goes on" in project.said[0] and "working again" in project.said[1]
+    assert project.said[2:] == [f"Registered the model as {project.config.export.register_as}, version 1."]
+    fetched, _ = fetch_study(parent.info.run_id, project.config.tracking, tmp_path / "fetched")
+    assert folder.read_study(fetched) == project.study
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_silent_server_holds_up_nothing_and_sync_catches_up(project, link, wait_for, monkeypatch):
+    monkeypatch.setattr(tracker_module, "_PATIENCE", 0.2)
+    monkeypatch.setattr(tracker_module, "_CLOSING", 0.2)
+    link.is_answering.clear()
+    with closing(project.start_tracker()) as tracker:
+        for run in project.study.runs:
+            tracker.update(run)
+        wait_for(lambda: project.said)
+        tracker.finish(project.out)
+    assert "(no answer)" in project.said[0] and "to catch up, run: regsweep sync out" in project.said[1]
+    link.is_down = True
+    link.is_answering.set()
+    with pytest.raises(RegsweepError, match=r"MLflow at http://\*\*\*@127\.0\.0\.1"):
+        sync_folder(project.out, project.config, project.said.append)
+    tracker._thread.join()
+    link.is_down = False
+    sync_folder(project.out, project.config, project.said.append)
+    project.assert_mirrored()
+
+
+@pytest.fixture
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "window-size=1600,1000"):
+        options.add_argument(f"--{flag}")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        # MLflow's assistant would have the server look for language models on this machine.
+        driver.execute_cdp_cmd("Network.enable", {})
+        driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*/mlflow/assistant/*"]})
+        yield driver
+
+
+def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, tiny_sweep):
+    study = folder.read_study(tiny_sweep)
+    until = WebDriverWait(browser, 120, ignored_exceptions=[StaleElementReferenceException]).until
+
+    def text():
+        return browser.find_element(By.TAG_NAME, "body").text
+
+    def follow(link_text):
+        browser.get(until(lambda _: browser.find_element(By.PARTIAL_LINK_TEXT, link_text).get_attribute("href")))
+
+    browser.get(f"{server}/#/experiments/1/runs?workflowType=machine_learning")
+    follow("digits sweep")
+    until(lambda _: verdict_sentence(study.summary) in text())
+    parent_page = browser.current_url.partition("?")[0]
+
+    follow("Trials by rank")
+    trials = sorted((run for run in study.runs if run.kind == "trial"), key=lambda run: rank_key(run, study.objective))
+    names = [f"{run.arm} trial {run.trial}" for run in trials]
+
+    def rows_from_the_top():
+        links = browser.find_elements(By.PARTIAL_LINK_TEXT, " trial ")
+        return [link.text for link in sorted(links, key=lambda link: link.location["y"])]
+
+    until(lambda _: rows_from_the_top() == names)
+
+    browser.get(f"{parent_page}/artifacts/{folder.REPORT}")
+    browser.switch_to.frame(until(lambda _: browser.find_element(By.CSS_SELECTOR, "iframe[src^='blob:']")))
+    until(lambda _: "baseline" in text())
