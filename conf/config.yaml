@@ -9,6 +9,7 @@ defaults:
   - space: default
   - search: default
   - executor: local
+  - compare: default
 
 seed: 0
 out: null
@@ -52,6 +53,11 @@ confirm:
 export:
   kind: ensemble
   register_as: null
+
+lightning:
+  direction: auto
+  test_metric: null
+  trainer: {}
 
 tracking:
   enabled: true

@@ -25,3 +25,12 @@ def tiny_sweep(tmp_path_factory):
     (folder / "stdout.txt").write_text(done.stdout)
     (folder / "stderr.txt").write_text(done.stderr)
     return folder / "out"
+
+
+@pytest.fixture
+def inline(tmp_path, monkeypatch):
+    """Runs commands in this process, in an empty folder, to save the seconds that starting workers takes."""
+    from inline import Inline
+
+    monkeypatch.chdir(tmp_path)
+    return Inline(monkeypatch)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +42,13 @@ def result_bytes(out):
     return {path.name: path.read_bytes() for path in paths}
 
 
+@cache
+def default_config():
+    return load_config()
+
+
 def setting_with(values):
-    return load_config(values).setting
+    return default_config().with_values(values).setting
 
 
 def random_dataset(input_shape=(7,), n_outputs=3, n_rows=50, n_folds=1, task="classification"):

@@ -5,6 +5,8 @@ path: null
 val_path: null
 test_path: null
 max_gb: 2
+source: null
+args: {}
 
 target: null
 task: auto

@@ -6,3 +6,4 @@ pruner: halving
 round_size: 8
 rungs: [0.15, 0.4]
 keep: 0.4
+check_effect: true

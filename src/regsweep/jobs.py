@@ -42,6 +42,21 @@ class PredictJob:
 
 
 @dataclass(frozen=True)
+class OwnTestJob:
+    """Tests a user's own LightningModule. It returns the metrics that it logs, and the objective's row terms."""
+
+    snapshot: Snapshot
+    objective: Objective
+
+
+@dataclass(frozen=True)
+class SampleJob:
+    """Reads the start of a user's own dataloaders. It returns their digest, and the rows in each."""
+
+    member: Member
+
+
+@dataclass(frozen=True)
 class InspectJob:
     """Checks some settings on a few rows of a `Dataset`. It returns an `Inspection`."""
 
@@ -58,4 +73,4 @@ class Inspection:
     epoch_seconds: float
 
 
-Job = TrainJob | PredictJob | InspectJob
+Job = TrainJob | PredictJob | OwnTestJob | SampleJob | InspectJob

@@ -5,6 +5,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+import safetensors.numpy
+
 from .jobs import Snapshot
 from .records import Member, Progress
 
@@ -61,3 +64,12 @@ class MemberStore:
         for path in paths + [self.state_path(key, self.progress(key)) for key in with_state]:
             if path.exists():
                 shutil.copyfile(path, folder / path.name)
+
+
+def pack_files(files: dict[str, bytes]) -> bytes:
+    """Wraps a user's own checkpoints as a member's state."""
+    return safetensors.numpy.save({name: np.frombuffer(content, np.uint8) for name, content in files.items()})
+
+
+def unpack_files(state: bytes) -> dict[str, bytes]:
+    return {name: array.tobytes() for name, array in safetensors.numpy.load(state).items()}

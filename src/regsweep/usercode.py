@@ -1,6 +1,7 @@
 """Finds and imports a user's own classes, named as in `net.py:Net`."""
 
 import importlib
+import inspect
 import sys
 from modulefinder import ModuleFinder
 from pathlib import Path
@@ -20,7 +21,7 @@ def split_source(source: str) -> tuple[Path, str]:
 
 def own_sources(config: Config) -> dict[str, str]:
     """Returns the user's classes that a config names, by key."""
-    sources = {"model.source": config.model.source, "data.source": getattr(config.data, "source", None)}
+    sources = {"model.source": config.model.source, "data.source": config.data.source}
     return {key: source for key, source in sources.items() if source}
 
 
@@ -56,3 +57,17 @@ def import_class(source: str) -> Any:
         classes = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise InputError(f"{file.name} defines no {name}; it has {', '.join(classes) or 'no classes'}")
     return getattr(module, name)
+
+
+def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, Any]) -> Any:
+    """Calls the user's class with their arguments, and with those of the offered values that it has a name for."""
+    factory = import_class(source)
+    signature = inspect.signature(factory)
+    arguments = {name: value for name, value in offered.items() if name in signature.parameters} | args
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
+        advice = f"set its arguments, {', '.join(signature.parameters)}, as {key}.args.NAME=VALUE{given}"
+        raise InputError(f"{key}={source}: {error}; {advice}") from None
+    return factory(**arguments)

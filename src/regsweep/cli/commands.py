@@ -1,7 +1,9 @@
 """A function for each command. Each validates its settings before it imports anything slow."""
 
+import re
 from argparse import Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..config.compose import load_config
@@ -23,6 +25,50 @@ def train(arguments: Namespace, typed: str) -> None:
     from ..workflows import sweep
 
     sweep.train(request)
+
+
+def compare(arguments: Namespace, typed: str) -> None:
+    request = _request(arguments, typed)
+    from ..workflows.compare import compare
+
+    compare(request)
+
+
+def predict(arguments: Namespace, typed: str) -> None:
+    values = parse_words(arguments.words)
+    from ..export.predict import predict_file
+
+    n_rows = predict_file(Path(arguments.out), arguments.file, arguments.output, values)
+    print(f"Wrote {n_rows:,} predictions to {arguments.output}")
+
+
+def replay(arguments: Namespace, typed: str) -> int:
+    values, out, trial = parse_words(arguments.words), Path(arguments.out), arguments.trial
+    from ..terminal import Terminal
+    from ..workflows.replay import replay
+
+    if out.exists() or not re.fullmatch("[0-9a-f]{32}", arguments.out):
+        return not replay(out, Terminal(), values, trial, arguments.all)
+    from ..tracking.fetch import fetch_study
+
+    tracking = load_config({key: value for key, value in values.items() if key.startswith("tracking.")}).tracking
+    with TemporaryDirectory() as scratch:
+        out, run_trial = fetch_study(arguments.out, tracking, Path(scratch))
+        return not replay(out, Terminal(), values, run_trial if trial is None else trial, arguments.all)
+
+
+def sync(arguments: Namespace, typed: str) -> None:
+    config = load_config(parse_words(arguments.words))
+    from ..tracking.sync import sync_folder
+
+    sync_folder(Path(arguments.out), config, print)
+
+
+def ui(arguments: Namespace, typed: str) -> int:
+    config = load_config(parse_words(arguments.words))
+    from ..tracking.ui import serve_ui
+
+    return serve_ui(config.tracking, arguments.port)
 
 
 def report(arguments: Namespace, typed: str) -> None:

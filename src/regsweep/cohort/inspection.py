@@ -23,11 +23,7 @@ def inspect(job: InspectJob, rows: Rows) -> Inspection:
     for key, pair in job.variations.items():
         first, second = (_start(member, rows, job.objective) for member in pair)
         if _train_alike(first, second):
-            raise InputError(
-                f"{key} is searched, but has no effect on this model; "
-                f"{'give the model a dropout layer, or ' * key.startswith('reg.dropout.hidden')}"
-                f"take it out of the search with {key}={0 if key.startswith('reg.') else 'VALUE'}"
-            )
+            raise no_effect(key)
     module.train_epoch(0, 1)
     start = time.process_time()
     module.train_epoch(0, _TIMED_STEPS)
@@ -45,3 +41,14 @@ def _train_alike(first: CohortModule, second: CohortModule) -> bool:
         module.train_epoch(0, 2)
     ours, theirs = first.network.tensors(), second.network.tensors()
     return ours.keys() == theirs.keys() and all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+def no_effect(key: str) -> InputError:
+    if key.startswith("reg."):
+        return InputError(
+            f"{key} is searched, but the model has no dropout layer for it; add nn.Dropout, or set {key}=0"
+        )
+    return InputError(
+        f"{key} is searched, but changes nothing in the first steps; take it out of the space or, if it acts only "
+        "later, set search.check_effect=false"
+    )

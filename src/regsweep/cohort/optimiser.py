@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from ..config import Setting
-from ..config.training import TrainConfig
+from ..config.training import RegConfig, TrainConfig
 from ..models.network import Parameter
-from ..regularisers.update import ADAM_BETA2, ADAM_EPSILON, Rates, update_arrays_, update_tensors_
+from ..regularisers.update import ADAM_BETA2, ADAM_EPSILON, Rates, Value, update_arrays_, update_tensors_
 
 
 def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
@@ -19,10 +19,8 @@ def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
     return train.lr * np.where(steps < n_warmup, (steps + 1) / max(n_warmup, 1), decay[train.schedule])
 
 
-def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndarray:
-    """Returns one member's rates, (kinds, steps, rates). The kinds: a bias, a weight, and a weight with units."""
-    reg, momentum = setting.reg, setting.train.momentum
-    lr = schedule(setting.train, steps, n_steps)
+def rates_by_kind(reg: RegConfig, momentum: float, lr: Value, steps: Value) -> tuple[Rates, Rates, Rates]:
+    """Returns the rates of a bias, of a weight, and of a weight with units, in the order of `Parameter.kind`."""
     exempt = Rates(
         lr=lr,
         momentum=momentum,
@@ -39,11 +37,16 @@ def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndar
         epsilon=ADAM_EPSILON,
     )
     penalised = exempt._replace(l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1})
-    kinds = (
+    return (
         penalised if reg.penalise_biases else exempt,
         penalised,
         penalised._replace(max_norm=reg.max_norm or np.inf),
     )
+
+
+def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndarray:
+    """Returns one member's rates, (kinds, steps, rates)."""
+    kinds = rates_by_kind(setting.reg, setting.train.momentum, schedule(setting.train, steps, n_steps), steps)
     table = np.empty((len(kinds), len(steps), len(Rates._fields)))
     for kind, rates in enumerate(kinds):
         for column, values in enumerate(rates):
@@ -77,7 +80,7 @@ class Optimiser:
         self._rates = rates.numpy() if rates.is_cpu else rates
 
     def update_(self, parameter: Parameter, gradient: torch.Tensor) -> None:
-        rates = self._rates[parameter.is_weight + parameter.has_units, self.step]
+        rates = self._rates[parameter.kind, self.step]
         if isinstance(rates, np.ndarray):
             value, slots, bound = self._arrays[parameter]
             update_arrays_(value, gradient.numpy(), slots, rates, bound)

@@ -7,9 +7,13 @@ from typing import Any
 import threadpoolctl
 import torch
 
-from ..jobs import InspectJob, Job, PredictJob
+from ..data.own import OwnData
+from ..jobs import InspectJob, Job, OwnTestJob, PredictJob, SampleJob
 from ..models.trained import TrainedNetwork
 from .inspection import inspect
+from .own.inspection import inspect_own
+from .own.sample import sample_own_data
+from .own.trainer import test_own, train_own
 from .rows import Rows
 from .trainer import train_cohort
 
@@ -36,11 +40,21 @@ class Runner:
 
     def run(self, job: Job, shared: Any) -> Any:
         """Returns a job's result. `shared` is the input that the job's class names."""
+        if isinstance(job, OwnTestJob):
+            return test_own(job, shared, self.device)
+        if isinstance(job, SampleJob):
+            return sample_own_data(job.member, shared)
         if isinstance(job, PredictJob):
             member, weights = job.snapshot.member, job.snapshot.state
             assert weights is not None
             x = shared[member.fold]
             return TrainedNetwork(member, weights, x.shape[1:], job.task, job.n_outputs, self.device).predict(x)
+        if isinstance(shared, OwnData):
+            return (
+                inspect_own(job, shared, self.device)
+                if isinstance(job, InspectJob)
+                else train_own(job, shared, self.device)
+            )
         if self._rows is None or self._rows.dataset is not shared:
             self._rows = Rows(shared, self.device)
         return inspect(job, self._rows) if isinstance(job, InspectJob) else train_cohort(job, self._rows)

@@ -23,7 +23,7 @@ from .section import show, suggest
 from .space import Choices, Space
 from .training import OFF, regulariser_of
 
-GROUPS = ("data", "model", "space", "search", "executor", "experiment")
+GROUPS = ("data", "model", "space", "search", "executor", "compare", "experiment")
 _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
 
 
@@ -43,6 +43,8 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
     groups, values = _split_groups(values or {})
     groups = own_groups | groups
 
+    if groups.get("data") == "own":
+        groups.setdefault("space", "lightning")
     space_file = Path(groups.pop("space")) if groups.get("space", "").endswith((".yaml", ".yml")) else None
     tree = _compose(folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)})
     composed_space = tree.pop("space", None) or {}
@@ -79,6 +81,8 @@ def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, 
             groups[group] = str(value)
     if rest.get("model.source"):
         groups.setdefault("model", "own")
+    if rest.get("data.source"):
+        groups.setdefault("data", "own")
     return groups, rest
 
 

@@ -11,7 +11,18 @@ from .section import Count, CountOrZero, Fraction, Positive, Section
 # These say where files lie, not what is in them, so they are no part of a study's identity.
 PATH_KEYS = ("dir", "mirror", "path", "val_path", "test_path")
 # The command line takes these as typed, so they need no second layer of quotes.
-TEXT_KEYS = (*PATH_KEYS, "target", "group", "time", "separator", "decimal", "encoding", "sheet", "date_format")
+TEXT_KEYS = (
+    *PATH_KEYS,
+    "source",
+    "target",
+    "group",
+    "time",
+    "separator",
+    "decimal",
+    "encoding",
+    "sheet",
+    "date_format",
+)
 LIST_KEYS = ("drop", "keep", "missing", "not_missing")
 
 Kind = Literal["number", "category", "boolean", "date"]
@@ -23,7 +34,9 @@ def _rejoin_names(value: Any) -> Any:
 
 
 class DataConfig(Section):
-    name: Literal["digits", "mnist", "fashion_mnist", "table", "arrays", "images"]
+    name: Literal["digits", "mnist", "fashion_mnist", "table", "arrays", "images", "own"]
+    source: str | None
+    args: dict[str, Any]
     dir: str
     mirror: str | None
     path: str | None

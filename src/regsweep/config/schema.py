@@ -5,13 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from .compare import CompareConfig
 from .data import DataConfig
 from .keys import assign
 from .section import Count, CountOrZero, Fraction, Positive, Section
 from .space import Space
 from .training import Setting
 
-MetricName = Literal["log_loss", "accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae"]
+METRIC_NAMES = ("log_loss", "accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae")
 
 # The customary rate of each optimiser, which `train.lr_multiplier` multiplies.
 BASE_LR = {"sgd": 0.01, "adamw": 0.0003}
@@ -26,6 +27,7 @@ class SearchConfig(Section):
     round_size: Count
     rungs: list[Fraction]
     keep: Fraction
+    check_effect: bool
 
 
 class ConfirmConfig(Section):
@@ -42,6 +44,12 @@ class ConfirmConfig(Section):
 class ExportConfig(Section):
     kind: Literal["ensemble", "single", "refit"]
     register_as: str | None
+
+
+class LightningConfig(Section):
+    direction: Literal["auto", "min", "max"]
+    test_metric: str | None
+    trainer: dict[str, Any]
 
 
 class TrackingConfig(Section):
@@ -64,7 +72,7 @@ class Config(Setting):
 
     seed: CountOrZero
     out: str | None
-    metric: MetricName
+    metric: str
     workers: Literal["auto"] | Count
     device: Literal["auto", "cpu", "cuda"]
     data: DataConfig
@@ -74,7 +82,17 @@ class Config(Setting):
     export: ExportConfig
     tracking: TrackingConfig
     executor: ExecutorConfig
+    lightning: LightningConfig
+    compare: CompareConfig
     auto: list[str]
+
+    @model_validator(mode="after")
+    def _check_metric(self) -> Self:
+        if self.data.name != "own" and self.metric not in METRIC_NAMES:
+            raise ValueError(f"metric={self.metric}: choose from auto, {', '.join(METRIC_NAMES)}")
+        if self.data.name == "own" and self.model.name != "own":
+            raise ValueError("your own data module needs your own LightningModule; add model=FILE.py:CLASS")
+        return self
 
     @property
     def setting(self) -> Setting:
@@ -82,7 +100,8 @@ class Config(Setting):
 
     def with_values(self, values: Mapping[str, Any]) -> "Config":
         """Returns a validated copy with some dotted keys changed."""
-        tree = self.model_dump(exclude={"space"}) | {"space": self.space}
+        tree: dict[str, Any] = self.model_dump(exclude={"space", "compare"})
+        tree |= {"space": self.space, "compare": self.compare}
         dropout = tree["reg"]["dropout"]
         # Sorted, so that a whole list is set before one of its items.
         for key, value in sorted(values.items()):

@@ -1,13 +1,14 @@
-"""The only place where test targets are read."""
+"""The only place where the test rows are scored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from ..data.dataset import HeldOut
-from ..jobs import PredictJob
+from ..data.dataset import Dataset, HeldOut
+from ..jobs import OwnTestJob, PredictJob, Snapshot
 from ..metrics import METRICS, metrics_for
 from ..records import Run
 from ..results.scores import Difference
@@ -16,52 +17,73 @@ from ..stats import paired_interval
 
 
 @dataclass(frozen=True)
+class Ensemble:
+    """The networks' mean prediction, and how it did. `terms` is (1, rows)."""
+
+    predicted: np.ndarray
+    scores: dict[str, float]
+    terms: np.ndarray
+
+
+@dataclass(frozen=True)
 class Tested:
     """How some runs did on the test rows.
 
     Attributes:
         scores: Each metric's mean over the single networks.
-        terms: (runs, rows). The study's metric row by row, with folds averaged; see `metrics.RowTerms`.
-        ensemble: The networks' mean prediction.
+        terms: (runs, rows). The study's metric row by row, with folds averaged; see `metrics.RowTerms`. One column
+            for a LightningModule that gives no row scores.
+        ensemble: None for a LightningModule, whose predictions regsweep never sees.
     """
 
     scores: dict[str, float]
     terms: np.ndarray
-    ensemble: np.ndarray
-    ensemble_scores: dict[str, float]
-    ensemble_terms: np.ndarray
+    ensemble: Ensemble | None = None
 
 
 class Examiner:
-    """Scores runs on the test rows. Make one only when every choice has been made."""
+    """Scores runs on the test rows. Make one only when every choice has been made.
 
-    def __init__(self, bench: Bench, held_out: HeldOut, scratch: Path) -> None:
-        self._bench, self._held_out = bench, held_out
-        self._shared = bench.scheduler.executor.share(held_out.x, scratch / "test-rows")
+    Args:
+        held_out: None for a LightningModule, which reads its own test rows.
+    """
+
+    def __init__(self, bench: Bench, held_out: HeldOut | None, scratch: Path) -> None:
+        self._bench, self._scheduler, self._held_out = bench, bench.scheduler, held_out
+        if held_out:
+            self._shared = bench.scheduler.executor.share(held_out.x, scratch / "test-rows")
 
     def test(self, runs: Sequence[Run], n_folds: int | None = None) -> Tested:
         """Tests each run's members, or only those of its first `n_folds` folds."""
-        scheduler, y = self._bench.scheduler, self._held_out.y
-        dataset, metrics = scheduler.dataset, metrics_for(scheduler.dataset.task)
+        scheduler, dataset = self._scheduler, self._scheduler.dataset
         scheduler.run([train_to_end(runs, self._bench, need_weights=True)])
         members = [m for run in runs for m in members_of(run, self._bench.config, dataset.n_folds)[:n_folds]]
-        jobs = [PredictJob(scheduler.store.load(member), dataset.task, dataset.n_outputs) for member in members]
-        folds = [dataset.folds[member.fold] for member in members]
-        outputs = scheduler.call(jobs, self._shared)
-        predictions = [own * fold.target_scale + fold.target_mean for own, fold in zip(outputs, folds, strict=True)]
-        ensemble = np.mean(predictions, axis=0)
-        row_terms = METRICS[scheduler.objective.name].row_terms
+        snapshots = [scheduler.store.load(member) for member in members]
+        if self._held_out and isinstance(dataset, Dataset):
+            return self._score(self._predict(snapshots, dataset), self._held_out.y, dataset.task, len(runs))
+        results = scheduler.call([OwnTestJob(own, scheduler.objective) for own in snapshots], scheduler.shared)
+        scores = {name: float(np.mean([logged[name] for logged, _ in results])) for name in results[0][0]}
+        return Tested(scores, np.stack([terms for _, terms in results]))
+
+    def difference(self, terms: np.ndarray, reference: np.ndarray | float, level: float = 0.95) -> Difference:
+        """Returns the mean of `terms` less that of `reference`, paired by seed and by row."""
+        mean, low, high = paired_interval(terms - reference, self._held_out.clusters if self._held_out else None, level)
+        n_seeds, n_rows = terms.shape
+        covers: Literal["seeds and test rows", "seeds", "test rows"]
+        covers = "seeds" if n_rows == 1 else "test rows" if n_seeds == 1 else "seeds and test rows"
+        return Difference(mean=mean, low=low, high=high, covers=covers)
+
+    def _predict(self, snapshots: list[Snapshot], dataset: Dataset) -> list[np.ndarray]:
+        jobs = [PredictJob(snapshot, dataset.task, dataset.n_outputs) for snapshot in snapshots]
+        folds = [dataset.folds[snapshot.member.fold] for snapshot in snapshots]
+        outputs = self._scheduler.call(jobs, self._shared)
+        return [own * fold.target_scale + fold.target_mean for own, fold in zip(outputs, folds, strict=True)]
+
+    def _score(self, predictions: list[np.ndarray], y: np.ndarray, task: str, n_runs: int) -> Tested:
+        metrics, row_terms = metrics_for(task), METRICS[self._scheduler.objective.name].row_terms
+        mean = np.mean(predictions, axis=0)
         return Tested(
             scores={name: float(np.mean([m.score(y, own) for own in predictions])) for name, m in metrics.items()},
-            terms=np.reshape([row_terms(y, own) for own in predictions], (len(runs), -1, len(y))).mean(axis=1),
-            ensemble=ensemble,
-            ensemble_scores={name: metric.score(y, ensemble) for name, metric in metrics.items()},
-            ensemble_terms=row_terms(y, ensemble)[None],
-        )
-
-    def difference(self, terms: np.ndarray, reference: np.ndarray, level: float = 0.95) -> Difference:
-        """Returns the mean of `terms` less that of `reference`, paired by seed and by row."""
-        mean, low, high = paired_interval(terms - reference, self._held_out.clusters, level)
-        return Difference(
-            mean=mean, low=low, high=high, covers="seeds and test rows" if len(terms) > 1 else "test rows"
+            terms=np.reshape([row_terms(y, own) for own in predictions], (n_runs, -1, len(y))).mean(axis=1),
+            ensemble=Ensemble(mean, {name: m.score(y, mean) for name, m in metrics.items()}, row_terms(y, mean)[None]),
         )

@@ -1,6 +1,7 @@
 """What was understood about the data, as a record and as the text that is printed before training."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -48,6 +49,7 @@ class DataDescription(Reading):
         leaks: Sentences that name the columns which nearly give the target away.
     """
 
+    task: Task | Literal["own"]  # type: ignore[assignment]
     digest: str
     class_counts: tuple[int, ...]
     input_shape: tuple[int, ...]
@@ -61,6 +63,8 @@ class DataDescription(Reading):
 
     def lines(self) -> list[str]:
         """Returns the short plain text that is printed before training."""
+        if self.task == "own":
+            return [f"Data: {self.name}; {self.split}"]
         target = f" of {self.target}" if self.target else ""
         lines = [f"Data: {self.name}, {self.task}{target}, {'x'.join(map(str, self.input_shape))} inputs"]
         if self.classes:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..data.dataset import Dataset
+from ..data.own import OwnData
 from ..errors import InputError, RegsweepError
 from ..jobs import Job, TrainJob
 from ..records import Member, Objective, Progress
@@ -41,7 +42,7 @@ Task = Generator[list[Want], None, Result]
 
 class Scheduler:
     def __init__(
-        self, executor: Executor, store: MemberStore, dataset: Dataset, objective: Objective, scratch: Path
+        self, executor: Executor, store: MemberStore, dataset: Dataset | OwnData, objective: Objective, scratch: Path
     ) -> None:
         self.executor, self.store, self.dataset, self.objective = executor, store, dataset, objective
         self.shared = executor.share(dataset, scratch / "dataset")

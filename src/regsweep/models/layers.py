@@ -62,7 +62,7 @@ class ConvPool(Layer):
         self._saved, outputs = [], []
         for images, filters, bias in zip(self._x, self._filters, self.bias.value, strict=True):
             maps = functional.conv2d(images, filters, bias[0], padding=1).contiguous(memory_format=torch.channels_last)
-            pooled, positions = functional.max_pool2d_with_indices(maps, 2, ceil_mode=True)
+            pooled, positions = functional.max_pool2d_with_indices(maps, [2, 2], ceil_mode=True)
             self._saved.append((maps, positions))
             outputs.append(pooled.movedim(1, 3))
         return stack(outputs).contiguous()

@@ -29,6 +29,11 @@ class Parameter:
     is_weight: bool
     has_units: bool
 
+    @property
+    def kind(self) -> int:
+        """0 for a bias, 1 for a weight, 2 for a weight with units."""
+        return self.is_weight + self.has_units
+
 
 # Called once per parameter with its gradient, as soon as the backward pass no longer needs its value.
 Update = Callable[[Parameter, torch.Tensor], None]

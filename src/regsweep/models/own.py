@@ -1,20 +1,18 @@
 """A user's own `torch.nn.Module` as a cohort of one. It gets the built-in networks' regularisers, from outside."""
 
-import inspect
 import math
 from collections.abc import Sequence
-from typing import Any
+from contextlib import closing
 
 import torch
 from torch import nn
 
-from ..config.training import ModelConfig
 from ..errors import InputError
 from ..records import Member
 from ..seeds import derive_seed
-from ..usercode import import_class
-from .network import Network, Parameter, Update
-from .own_checks import check_dropout, probe_input
+from ..usercode import construct
+from .network import Network, Update
+from .own_checks import DropoutWatch, probe_input
 from .own_dropout import DrivenDropout
 from .own_parameters import describe_parameters, find_parameters
 
@@ -24,7 +22,11 @@ class OwnNetwork(Network):
         self._n_outputs, self._model = n_outputs, member.setting.model
         sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
         torch.manual_seed(derive_seed("weights", member.seed, member.fold))
-        self.module = construct(member.setting.model, sizes).to(like)
+        assert self._model.source
+        self.module = construct("model", self._model.source, self._model.args, sizes)
+        if not isinstance(self.module, nn.Module):
+            raise InputError(f"model={self._model.source} makes a {type(self.module).__name__}, not a torch.nn.Module")
+        self.module.to(like)
         if hasattr(self.module, "training_step"):
             raise InputError(
                 f"model={self._model.source} is a LightningModule, which brings its own data: add "
@@ -73,25 +75,11 @@ class OwnNetwork(Network):
         return output.reshape(1, x.shape[1], self._n_outputs)
 
     def check(self, x: torch.Tensor) -> None:
-        check_dropout(self.module, lambda: self.module(x[0].to(self._dtype)), self._model.args.values())
+        for is_training in (False, True):
+            self.module.train(is_training)
+            with closing(DropoutWatch(self.module, self._model.args.values())) as watch:
+                self.module(x[0].to(self._dtype))
+                watch.conclude(is_training)
 
     def describe(self) -> list[str]:
         return self.dropout.describe() + describe_parameters(self.parameters)
-
-
-def construct(model: ModelConfig, offered: dict[str, Any]) -> nn.Module:
-    """Calls the user's class with `model.args`, and with those of the offered values that it has a name for."""
-    assert model.source
-    factory = import_class(model.source)
-    signature = inspect.signature(factory)
-    arguments = {name: value for name, value in offered.items() if name in signature.parameters} | model.args
-    try:
-        signature.bind(**arguments)
-    except TypeError as error:
-        given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
-        advice = f"set its arguments, {', '.join(signature.parameters)}, as model.args.NAME=VALUE{given}"
-        raise InputError(f"model={model.source}: {error}; {advice}") from None
-    module = factory(**arguments)
-    if not isinstance(module, nn.Module):
-        raise InputError(f"model={model.source} makes a {type(module).__name__}; it should make a torch.nn.Module")
-    return module

@@ -1,7 +1,7 @@
 """Watches a user's module run, to learn how it takes its input and to catch dropout that is wired wrongly."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from .own_dropout import find_dropout_layers
 
 
 @contextmanager
-def record_inputs(layers: dict[str, nn.Module]) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
+def record_inputs(layers: Mapping[str, nn.Module]) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
     """Yields a list that collects the name and first argument of each call to these layers."""
     calls: list[tuple[str, torch.Tensor | None]] = []
 
@@ -64,44 +64,44 @@ def _check_output(module: nn.Module, output: Any, n_rows: int, n_outputs: int) -
         )
 
 
-class _DropoutCalls(TorchFunctionMode):
-    """Collects the arguments of each call to a dropout function."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.calls: list[dict[str, Any]] = []
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if "dropout" in function.__name__ and inspect.isfunction(function):
-            bound = inspect.signature(function).bind(*args, **kwargs or {})
-            bound.apply_defaults()
-            self.calls.append(bound.arguments)
-        return function(*args, **kwargs or {})
-
-
-def check_dropout(module: nn.Module, run: Callable[[], object], arguments: Iterable[Any]) -> None:
-    """Refuses dropout that is off in training, on in evaluation, or out of regsweep's reach.
+class DropoutWatch(TorchFunctionMode):
+    """Watches one pass, from its making until `conclude`, for dropout that is wired wrongly.
 
     Args:
-        run: Makes one forward pass.
         arguments: The values in `model.args`. A dropout function whose p is among them is in the user's hands.
     """
-    name, layers = type(module).__name__, find_dropout_layers(module)
-    for is_training in (False, True):
-        module.train(is_training)
-        with _DropoutCalls() as functions, record_inputs(layers) as called:
-            run()
-        for layer in dict(called):
-            if layers[layer].training != is_training:
-                state = "off in training" if is_training else "on in evaluation"
-                raise InputError(f"{name}.{layer}: this dropout is {state}; let train() and eval() set its mode")
-        known_rates = [*arguments, *(getattr(layer, "p", None) for layer in layers.values())]
-        for call in functions.calls:
-            if call["p"] and call["training"] and not is_training:
-                raise InputError(f"{name} calls dropout with training=True, so it is on in evaluation; use nn.Dropout")
-            if call["p"] and not call["training"] and is_training:
-                raise InputError(f"{name} calls dropout with training=False, so it is off in training; use nn.Dropout")
-            if is_training and call["p"] and call["p"] not in known_rates:
+
+    def __init__(self, module: nn.Module, arguments: Iterable[Any]) -> None:
+        super().__init__()
+        self._name, self._layers = type(module).__name__, find_dropout_layers(module)
+        self._known_rates = [*arguments, *(getattr(layer, "p", None) for layer in self._layers.values())]
+        self._function_calls: list[dict[str, Any]] = []
+        watching = ExitStack()
+        self._layer_calls = watching.enter_context(record_inputs(self._layers))
+        watching.enter_context(self)
+        self.close = watching.close
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if inspect.isfunction(function) and "dropout" in function.__name__:
+            bound = inspect.signature(function).bind(*args, **kwargs or {})
+            bound.apply_defaults()
+            self._function_calls.append(bound.arguments)
+        return function(*args, **kwargs or {})
+
+    def conclude(self, is_training: bool) -> None:
+        """Refuses dropout that was off in training, on in evaluation, or out of regsweep's reach."""
+        self.close()
+        name, wrong = self._name, "off in training" if is_training else "on in evaluation"
+        for layer, _ in self._layer_calls:
+            if self._layers[layer].training != is_training:
+                raise InputError(f"{name}.{layer}: this dropout is {wrong}; let train() and eval() set its mode")
+        for call in (call for call in self._function_calls if call["p"]):
+            if call["training"] != is_training:
+                raise InputError(
+                    f"{name} calls dropout with training={call['training']}, so it is {wrong}; use nn.Dropout"
+                )
+        for call in self._function_calls:
+            if is_training and call["p"] and call["p"] not in self._known_rates:
                 raise InputError(
                     f"{name} calls dropout as a function, with p={call['p']}, which would stay on in the baseline; "
                     "use an nn.Dropout layer, or take p as a constructor argument and set it in model.args"

@@ -110,7 +110,12 @@ def update_tensors_(
     step: Any = sgd_step if len(slots) == 1 else adamw_step
     for old, new in zip((w, *slots), step(w, gradient, *slots, own), strict=True):
         old.copy_(new)
-    factor = max_norm_factor(w.square().sum(dim=2, keepdim=True), own)
+    limit_norms_(w, own, bound)
+
+
+def limit_norms_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:
+    """Applies max-norm to tensors shaped as in `update_tensors_`."""
+    factor = max_norm_factor(w.square().sum(dim=2, keepdim=True), rates)
     w.mul_(factor.clamp(max=1))
     bound.logical_or_((factor < 1).flatten(1).any(dim=1))
 

@@ -46,3 +46,4 @@ class Comparison(Record):
     over: str | None
     level: float
     rows: list[Row]
+    stopped_at: dict[str, int] | None = None

@@ -93,6 +93,24 @@ def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
     write_atomically(path, header + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
 
 
+def agrees(stored: Any, fresh: Any) -> bool:
+    """Says whether a record holds all that a stored one does. A later release may have added keys."""
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        return all(key in fresh and agrees(value, fresh[key]) for key, value in stored.items())
+    if isinstance(stored, list | tuple) and isinstance(fresh, list | tuple):
+        return len(stored) == len(fresh) and all(map(agrees, stored, fresh))
+    return bool(stored == fresh)
+
+
+def agrees_with(stored: Path, fresh: Path) -> bool:
+    """Is `agrees` for two of a results folder's files."""
+    read: Any = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": bytes.splitlines}[stored.suffix]
+    try:
+        return agrees(read(stored.read_bytes()), read(fresh.read_bytes()))
+    except (OSError, ValueError, yaml.YAMLError):
+        return False
+
+
 def publish(staged: Path, out: Path) -> Path | None:
     """Moves finished files into `out`, and returns where whatever had their names was set aside, if anything did.
 

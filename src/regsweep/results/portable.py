@@ -23,7 +23,15 @@ _LOCAL = {
     "tracking": {"enabled": True, "uri": None, "experiment": "regsweep"},
 }
 # Raising one of these extends a study instead of starting another.
-_BUDGETS = ("search.trials", "search.baseline_trials", "search.timeout", "confirm.", "export.", "auto")
+_BUDGETS = (
+    "search.trials",
+    "search.baseline_trials",
+    "search.timeout",
+    "search.check_effect",
+    "confirm.",
+    "export.",
+    "auto",
+)
 
 
 def absolute_paths(config: Config) -> dict[str, str]:

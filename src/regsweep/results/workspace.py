@@ -75,12 +75,17 @@ class Workspace:
             shutil.rmtree(self.path.rename(removed))
 
 
-@contextmanager
-def open_workspace(fingerprint: str, root: Path | None = None) -> Iterator[Workspace]:
-    """Locks a study for this process. The system drops the lock when the process ends, however it ends."""
+def make_root(root: Path | None = None) -> Path:
+    """Returns the folder of workspaces, which git ignores."""
     root = root or Path.cwd() / ROOT
     root.mkdir(exist_ok=True)
     (root / ".gitignore").write_text("*\n")
+    return root
+
+
+@contextmanager
+def open_workspace(fingerprint: str, root: Path) -> Iterator[Workspace]:
+    """Locks a study for this process. The system drops the lock when the process ends, however it ends."""
     lock = FileLock(root / f"{fingerprint}.lock")
     try:
         lock.acquire(timeout=0)

@@ -7,6 +7,7 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from ..config.section import show
@@ -22,7 +23,7 @@ def write_journal(path: Path, runs: Sequence[Run], objective: Objective) -> None
     with quiet_optuna():
         storage = JournalStorage(JournalFileBackend(str(path), lock_obj=JournalFileOpenLock(str(path))))
         for arm in dict.fromkeys(trial.arm for trial in trials):
-            direction = "maximize" if objective.higher_is_better else "minimize"
+            direction = StudyDirection.MAXIMIZE if objective.higher_is_better else StudyDirection.MINIMIZE
             study = optuna.create_study(storage=storage, study_name=arm, direction=direction)
             study.add_trials(to_optuna([trial for trial in trials if trial.arm == arm]))
 

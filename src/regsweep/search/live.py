@@ -41,6 +41,10 @@ class LiveRun:
             if own.status == "running" and own.epochs < until
         ]
 
+    def train_until(self, until: int) -> Task[None]:
+        while wants := self.wants(until, priority=0):
+            yield wants
+
     def measure(self, until: int) -> Run:
         """Returns the run as it stood at an epoch that it has reached, even if its members have since gone on."""
         objective, restore_best = self._scheduler.objective, self.members[0].setting.train.restore_best

@@ -20,7 +20,7 @@ def run_study(
     session: Session,
     arms: Sequence[Arm],
     conclude: Callable[[Session, Bench, list[Tuned]], Study],
-    add_files: Callable[[Session], None],
+    add_files: Callable[[Session, Study], None],
 ) -> Study:
     """Returns the finished study, which `session.out` then holds.
 
@@ -32,7 +32,6 @@ def run_study(
     earlier = finished_study(out, session.study.fingerprint)
     terminal.say(*session.study.data.lines())
     if earlier and earlier.config == session.study.config:
-        session.executor.close()
         workspace.remove_if_published()
         terminal.say(f"{out} already holds this study, finished; there is nothing to train.")
         provenance = folder.read_provenance(out) or session.describe_run()
@@ -47,9 +46,8 @@ def run_study(
     with closing(Tracker(session.request.config, session.study, session.describe_run(), terminal.say)) as tracker:
         with open_bench(session, arms, tracker.update) as bench:
             study = conclude(session, bench, tune(arms, bench, workspace))
-        session.executor.close()
         _stage_records(session, study, bench.scheduler.n_epochs_trained)
-        add_files(session)
+        add_files(session, study)
         if set_aside := workspace.publish(out):
             terminal.say(f"What {out} held under the same names is now in {set_aside}.")
         tracker.finish(out)

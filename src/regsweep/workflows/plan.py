@@ -1,5 +1,6 @@
 """Before any training: checks that the search can work on this model, and says how long it should take."""
 
+import math
 from collections.abc import Sequence
 
 from ..config import Config
@@ -41,7 +42,8 @@ def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, ter
     (inspection,) = scheduler.call([job], scheduler.shared)
     seconds = inspection.epoch_seconds * count_epochs(config, arms) * scheduler.dataset.n_folds / executor.n_workers
     workers = f"{executor.n_workers} {executor.device} worker{'s' * (executor.n_workers > 1)}"
-    terminal.say(f"Expected time: about {format_duration(max(1, seconds))} on {workers}")
+    duration = f"about {format_duration(max(1, seconds))}" if math.isfinite(seconds) else "unknown,"
+    terminal.say(f"Expected time: {duration} on {workers}")
     return inspection
 
 
@@ -52,7 +54,7 @@ def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, 
             first, last = dimension.choices[0], dimension.choices[-1]
         else:
             first, last = (round(end) if dimension.integer else end for end in (dimension.low, dimension.high))
-        if key.startswith(_CHECKED) and first != last:
+        if key.startswith(_CHECKED) and first != last and config.search.check_effect:
             pairs[key] = _member(config, {key: first}), _member(config, {key: last})
     return pairs
 

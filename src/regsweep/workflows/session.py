@@ -5,23 +5,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Literal
 
 from .. import provenance
 from ..config import Config
 from ..config.auto import fit_to_data
 from ..config.compose import check_space
+from ..data.dataset import Dataset
 from ..data.load import Given, Prepared, load_data
+from ..data.own import OwnData
 from ..errors import InputError
 from ..executors.base import Executor
 from ..metrics import METRICS, check_metric
 from ..records import Objective
 from ..results.portable import absolute_paths, fingerprint, make_portable
 from ..results.study import Provenance, Study
-from ..results.workspace import Workspace, open_workspace
+from ..results.workspace import Workspace, make_root, open_workspace
 from ..terminal import Terminal
 from ..tracking.redact import redact
 from ..usercode import own_files
+from .own_data import open_own_data, own_objective, settle_own
 
 Command = Literal["sweep", "train", "compare"]
 
@@ -43,11 +47,16 @@ class Request:
 
 @dataclass(frozen=True)
 class Session:
-    """An open study. `study` has no runs yet; its config is the portable one, and `request` has the user's own."""
+    """An open study. `study` has no runs yet; its config is the portable one, and `request` has the user's own.
+
+    Attributes:
+        prepared: None for a user's own LightningModule, which reads its own data.
+    """
 
     request: Request
     study: Study
-    prepared: Prepared
+    dataset: Dataset | OwnData
+    prepared: Prepared | None
     executor: Executor
     workspace: Workspace
     opened: float
@@ -84,21 +93,32 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
     code = {"regsweep": provenance.package_digest()}
     if files := own_files(request.config):
         code["own"] = provenance.digest_files(files)
+    root, prepared = make_root(root), None
+    dataset: Dataset | OwnData
+    if request.config.data.name == "own":
+        config = settle_own(request.config)
+        objective = own_objective(config)
+        with NamedTemporaryFile(dir=root) as scratch:
+            dataset, description = open_own_data(config, executor, Path(scratch.name))
+    else:
+        prepared = _load(request)
+        dataset, description = prepared.dataset, prepared.description
+        config = _settle(request.config, prepared)
+        objective = Objective(name=config.metric, higher_is_better=METRICS[config.metric].higher_is_better)
+    config = make_portable(config.with_values({"device": executor.device}))
+    identity = fingerprint(config, description.digest, code | {"command": command})
+    study = Study(
+        command=command, fingerprint=identity, config=config, data=description, code=code, objective=objective
+    )
+    with open_workspace(identity, root) as workspace:
+        yield Session(request, study, dataset, prepared, executor, workspace, opened)
+
+
+def _load(request: Request) -> Prepared:
     data = request.config.data
     if data.as_stored == "auto" and request.config.model.name != "own":
         data = data.model_copy(update={"as_stored": False})
-    prepared = load_data(data, request.given, refit=request.config.export.kind == "refit")
-    config = make_portable(_settle(request.config, prepared).with_values({"device": executor.device}))
-    study = Study(
-        command=command,
-        fingerprint=fingerprint(config, prepared.description.digest, code | {"command": command}),
-        config=config,
-        data=prepared.description,
-        code=code,
-        objective=Objective(name=config.metric, higher_is_better=METRICS[config.metric].higher_is_better),
-    )
-    with open_workspace(study.fingerprint, root) as workspace:
-        yield Session(request, study, prepared, executor, workspace, opened)
+    return load_data(data, request.given, refit=request.config.export.kind == "refit")
 
 
 def _settle(config: Config, prepared: Prepared) -> Config:

@@ -39,7 +39,8 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
     difference = ensemble_difference = None
     if baseline and config.confirm.seeds:
         difference = examiner.difference(tests[0].terms, tests[1].terms)
-        ensemble_difference = examiner.difference(tests[0].ensemble_terms, tests[1].ensemble_terms)
+        if tests[0].ensemble and tests[1].ensemble:
+            ensemble_difference = examiner.difference(tests[0].ensemble.terms, tests[1].ensemble.terms)
 
     runs = all_runs(outcomes) + (exported_runs if kind == "refit" else [])
     trials = [run for run in runs if run.kind == "trial"]
@@ -57,13 +58,18 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
             params=exported_runs[0].params,
             runs=tuple(run.name for run in exported_runs),
             n_networks=sum(len(run.members) for run in exported_runs) if kind == "ensemble" else 1,
-            test=exported_test.ensemble_scores,
+            test=(exported_test.ensemble or exported_test).scores,
         ),
-        rule=judge_rule(trials, winner.trial, config, objective) if session.study.command == "sweep" else None,
+        rule=judge_rule(trials, winner.trial, config, objective)
+        if session.study.command == "sweep" and session.prepared
+        else None,
         trials=dict(sorted(Counter(trial.state for trial in trials).items())),
         stopped_at=session.workspace.ledger.stopped_at,
     )
-    predictions = {"y": session.prepared.held_out.y, "best": tests[0].ensemble, "exported": exported_test.ensemble}
+    predictions = {}
+    if session.prepared and tests[0].ensemble and exported_test.ensemble:
+        predicted = {"best": tests[0].ensemble.predicted, "exported": exported_test.ensemble.predicted}
+        predictions = {"y": session.prepared.held_out.y, **predicted}
     return Outcome(summary, runs, predictions)
 
 

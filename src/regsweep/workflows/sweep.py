@@ -13,30 +13,29 @@ from ..report.page import write_report
 from ..results import folder
 from ..results.study import Study
 from ..search.arms import sweep_arms
+from ..search.live import Bench
+from ..store import unpack_files
 from .closing import print_summary
 from .lifecycle import run_study
 from .plan import announce_plan
 from .session import Command, Request, Session, open_session
 from .summarise import summarise
 from .tuning import Tuned, make_scheduler
-from ..search.live import Bench
 
 
 def sweep(request: Request, command: Command = "sweep") -> Path:
     """Runs, resumes or extends a sweep, and returns its results folder."""
     with closing(start_executor(request.config)) as executor, open_session(command, request, executor) as session:
-        study = run_study(session, sweep_arms(session.study.config), _conclude, _write_model_and_report)
+        study = run_study(session, sweep_arms(session.study.config), conclude, _write_model_and_report)
     print_summary(study, session.out, request)
     return session.out
 
 
 def train(request: Request) -> Path:
     """Trains one setting. That is a sweep with nothing to search and no baseline, so it gives the same files."""
-    config = request.config.model_copy(update={"space": Space(dimensions={})})
-    config = config.model_copy(update={"auto": [key for key in config.auto if not key.startswith("search.")]})
-    return sweep(
-        replace(request, config=config.with_values({"search.trials": 1, "search.baseline_trials": 0})), "train"
-    )
+    auto = [key for key in request.config.auto if not key.startswith("search.")]
+    alone = {"space": Space(dimensions={}), "auto": auto, "search.trials": 1, "search.baseline_trials": 0}
+    return sweep(replace(request, config=request.config.with_values(alone)), "train")
 
 
 def dry_run(request: Request) -> None:
@@ -49,16 +48,30 @@ def dry_run(request: Request) -> None:
         terminal.say("Layers:", *(f"  {line}" for line in inspection.layers))
 
 
-def _conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
+def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
     outcome, staging = summarise(session, bench, outcomes), session.workspace.staging
     study = session.study.model_copy(update={"runs": outcome.runs, "summary": outcome.summary})
     folder.write_record(staging / folder.SUMMARY, outcome.summary)
     folder.write_best(staging / folder.BEST, study, outcome.summary.best.params)
-    (staging / folder.TEST_PREDICTIONS).parent.mkdir()
-    (staging / folder.TEST_PREDICTIONS).write_bytes(safetensors.numpy.save(outcome.predictions))
+    if outcome.predictions:
+        (staging / folder.TEST_PREDICTIONS).parent.mkdir()
+        (staging / folder.TEST_PREDICTIONS).write_bytes(safetensors.numpy.save(outcome.predictions))
     return study
 
 
-def _write_model_and_report(session: Session) -> None:
-    write_model(session.workspace.staging, session.prepared.encoders, session.prepared.dataset.folds)
-    write_report(session.workspace.staging)
+def _write_model_and_report(session: Session, study: Study) -> None:
+    staging = session.workspace.staging
+    if session.prepared:
+        write_model(staging, session.prepared.encoders, session.prepared.dataset.folds)
+    else:
+        _write_checkpoint(staging, study)
+    write_report(staging)
+
+
+def _write_checkpoint(staging: Path, study: Study) -> None:
+    assert study.summary
+    key = next(run.members[0] for run in study.runs if run.name in study.summary.exported.runs)
+    members = folder.open_members(staging)
+    (checkpoint,) = unpack_files(members.state_path(key, members.progress(key)).read_bytes()).values()
+    (staging / folder.MODEL).mkdir()
+    (staging / folder.MODEL / "model.ckpt").write_bytes(checkpoint)

@@ -43,7 +43,7 @@ class Tuned:
 
 
 def make_scheduler(session: Session) -> Scheduler:
-    workspace, dataset = session.workspace, session.prepared.dataset
+    workspace, dataset = session.workspace, session.dataset
     return Scheduler(session.executor, workspace.members, dataset, session.study.objective, workspace.scratch)
 
 
@@ -62,9 +62,9 @@ def open_bench(session: Session, arms: Sequence[Arm], mirror: Callable[[Run], No
         yield Bench(study.config, scheduler, announce)
 
 
-def tune(arms: Sequence[Arm], bench: Bench, workspace: Workspace) -> list[Tuned]:
+def tune(arms: Sequence[Arm], bench: Bench, workspace: Workspace, heed_timeout: bool = True) -> list[Tuned]:
     searches = [ArmSearch(arm, bench, partial(number_trial, arms, arm)) for arm in arms]
-    timer = _Timer(searches, bench, workspace)
+    timer = _Timer(searches, bench, workspace, heed_timeout)
     return bench.scheduler.run([_tune_arm(search, bench, timer) for search in searches])
 
 
@@ -83,10 +83,10 @@ def _tune_arm(search: ArmSearch, bench: Bench, timer: "_Timer") -> Task[Tuned]:
 class _Timer:
     """Turns a timeout into smaller budgets, and records them, so that what follows is as exact as any other search."""
 
-    def __init__(self, searches: list[ArmSearch], bench: Bench, workspace: Workspace) -> None:
+    def __init__(self, searches: list[ArmSearch], bench: Bench, workspace: Workspace, is_on: bool) -> None:
         self._searches, self._workspace = searches, workspace
         settings = bench.config.search
-        self._deadline = time.monotonic() + settings.timeout if settings.timeout else None
+        self._deadline = time.monotonic() + settings.timeout if settings.timeout and is_on else None
         if workspace.ledger.stopped_under != settings.model_dump_json():
             workspace.note(stopped_at=None, stopped_under=settings.model_dump_json())
         self._apply()
@@ -117,7 +117,7 @@ def open_examiner(session: Session, bench: Bench) -> Examiner:
     )
     if ledger.scored_under != budgets:
         session.workspace.note(n_test_scorings=ledger.n_test_scorings + 1, scored_under=budgets)
-    return Examiner(bench, session.prepared.held_out, session.workspace.scratch)
+    return Examiner(bench, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
 
 
 def all_runs(outcomes: Sequence[Tuned]) -> list[Run]:

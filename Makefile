@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: sweep setup test lint wheel-check kill-test bench lock
+
+# Settings go in ARGS, as in: make sweep ARGS="data=mnist search.trials=32"
+sweep: $(READY)
+	$(BIN)/python -m src.sweep $(ARGS)
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 14) else "regsweep needs Python 3.11 to 3.13; name one, as in: make setup PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -c 'from regsweep.cohort.kernels import load_kernels; load_kernels()'
+	touch $@
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: $(READY)
+	$(BIN)/python -m pytest -m wheel tests/test_wheel.py
+
+kill-test: $(READY)
+	REGSWEEP_KILLS=60 $(BIN)/python -m pytest -s tests/workflows/test_kills.py
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+lock:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev,ray]' torch==2.13.0
+	sed -i.old '2,$$d' requirements.lock && rm requirements.lock.old
+	$(BIN)/python -m pip freeze --exclude-editable | grep -vE '^(nvidia-|cuda-|triton)' | sed 's/+cpu//' >> requirements.lock

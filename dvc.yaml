@@ -1,0 +1,31 @@
+stages:
+  sweep:
+    # DVC_ROOT is the real project even under `dvc exp run --temp`, whose copy has no .venv.
+    cmd: env PATH="$DVC_ROOT/.venv/bin:$PATH" python -m src.sweep --config params.yaml out=results
+    deps:
+      - src
+      - requirements.lock  # the libraries, and with them the digits
+      - ${data.path}
+      - conf/config.yaml
+      - conf/data/base.yaml
+      - conf/data/${data.name}.yaml
+      - conf/model/base.yaml
+      - conf/model/${model.name}.yaml
+      - conf/space/${space}.yaml
+      - conf/search/default.yaml
+    params:
+      - params.yaml:
+    outs:
+      - results/model
+      - results/study
+      - results/best.yaml:
+          cache: false
+    metrics:
+      - results/summary.json:
+          cache: false
+    plots:
+      - results/trials.csv:
+          cache: false
+          template: scatter
+          x: trial
+          y: value

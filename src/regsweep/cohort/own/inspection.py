@@ -1,0 +1,81 @@
+"""The check before every sweep of a user's own LightningModule: a few batches of each of some settings."""
+
+import math
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+
+from ...data.own import OwnData
+from ...jobs import Inspection, InspectJob, Snapshot, TrainJob
+from ...models.own_checks import DropoutWatch
+from ...records import Member, Objective, Progress
+from ..inspection import no_effect
+from .fitting import Fitting, digest_weights
+from .setup import Parts, build_parts, make_trainer
+
+_N_BATCHES = 3
+
+
+class _Trying(Fitting):
+    """Watches the first training and validation batches, times the last training batch, and stops early."""
+
+    seconds = 0.0
+
+    def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
+        super().on_train_batch_start()
+        self._started = time.perf_counter()
+        self.watch = DropoutWatch(module, self._member.setting.model.args.values()) if index == 0 else None
+
+    def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
+        super().on_train_batch_end()
+        self.seconds = time.perf_counter() - self._started
+        if self.watch:
+            self.watch.conclude(is_training=True)
+
+    def on_validation_batch_start(self, trainer: Any, module: Any, *_: Any, **__: Any) -> None:
+        self.watch = DropoutWatch(module, self._member.setting.model.args.values())
+
+    def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
+        assert self.watch
+        self.watch.conclude(is_training=False)
+
+
+def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
+    trying, _, trainer = _try(job.member, job.objective, data, device)
+    for key, pair in job.variations.items():
+        first, second = (_signature(*_try(member, job.objective, data, device)[1:]) for member in pair)
+        if first == second:
+            raise no_effect(key)
+    lines = trying.regularising.describe()
+    for optimiser in trainer.optimizers:
+        decay = max(group.get("weight_decay", 0) for group in optimiser.param_groups)
+        own_decay = f"; its own weight_decay={decay:g} stays on in the baseline too" if decay else ""
+        lines.append(f"{type(optimiser).__name__}: train.lr_multiplier scales its rate{own_decay}")
+    loader = trainer.train_dataloader
+    return Inspection(lines, trying.seconds * len(loader) if hasattr(loader, "__len__") else math.nan)
+
+
+def _try(member: Member, objective: Objective, data: OwnData, device: str) -> tuple[_Trying, Parts, Any]:
+    parts, snapshot = build_parts(member, data), Snapshot(member, Progress(), None)
+    with TemporaryDirectory() as folder:
+        trying = _Trying(TrainJob((snapshot,), 1, objective), snapshot, parts, Path(folder, "kept.ckpt"))
+        limits = {"max_epochs": member.setting.train.epochs, "limit_train_batches": _N_BATCHES, "limit_val_batches": 1}
+        trainer = make_trainer(parts, data, device, folder, trying, **limits)
+        try:
+            trainer.fit(parts.module, datamodule=parts.datamodule)
+        finally:
+            if watch := getattr(trying, "watch", None):
+                watch.close()
+    return trying, parts, trainer
+
+
+def _signature(parts: Parts, trainer: Any) -> str:
+    """What training has done so far, and what the optimisers, schedulers and callbacks are set to do."""
+    owners = [config.scheduler for config in trainer.lr_scheduler_configs] + trainer.callbacks
+    settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [*map(vars, owners)]
+    plain = [{key: value for key, value in own.items() if isinstance(value, int | float | tuple)} for own in settings]
+    with torch.no_grad():
+        return digest_weights(parts.module) + repr(plain)

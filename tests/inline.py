@@ -1,0 +1,77 @@
+"""The real workflows and trainers, on an executor that runs each job in the caller's process."""
+
+import contextlib
+import csv
+import io
+import signal
+import sys
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from regsweep.cli import main
+from regsweep.cohort.runner import Runner
+from regsweep.executors.base import capture_failure
+from regsweep.jobs import TrainJob
+from regsweep.usercode import own_sources, split_source
+from regsweep.workflows import compare, replay, sweep
+from support import TINY, UNTRACKED
+
+
+class Inline:
+    """Attributes:
+    trained: The training jobs of the last command.
+    before_job: Called with each training job. What it raises is that job's failure.
+    """
+
+    device = "cpu"
+
+    def __init__(self, monkeypatch):
+        self.n_workers, self.trained, self.before_job = 1, [], lambda job: None
+        self._monkeypatch, self._runner = monkeypatch, Runner("cpu")
+        for workflow in (sweep, compare, replay):
+            monkeypatch.setattr(workflow, "start_executor", self._start)
+        monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(self, *words, expect=0):
+        """Runs a command line, and returns all that it printed."""
+        self.trained = []
+        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
+            exit_code = main([str(word) for word in words])
+        assert exit_code == expect, printed.getvalue()
+        return printed.getvalue()
+
+    def sweep(self, *words, out="out", expect=0, command="sweep"):
+        """Runs a tiny untracked sweep, and returns its results folder."""
+        self.printed = self.run(command, *TINY, UNTRACKED, f"out={out}", *words, expect=expect)
+        return Path(out)
+
+    def _start(self, config):
+        for source in own_sources(config).values():
+            file = split_source(source)[0]
+            self._monkeypatch.syspath_prepend(file.resolve().parent)
+            sys.modules.pop(file.stem, None)
+        self._monkeypatch.setattr(sys, "dont_write_bytecode", True)
+        return self
+
+    def share(self, value, path):
+        return value
+
+    def submit(self, job, shared):
+        future = Future()
+        future.set_result(capture_failure(partial(self._run, job, shared)))
+        return future
+
+    def _run(self, job, shared):
+        if isinstance(job, TrainJob):
+            self.trained.append(job)
+            self.before_job(job)
+        return self._runner.run(job, shared)
+
+    def close(self):
+        pass
+
+
+def read_trials(out, arm=None):
+    with (out / "trials.csv").open() as file:
+        return [row for row in csv.DictReader(file) if arm in (None, row["arm"])]

@@ -1,0 +1,36 @@
+"""Trains cohorts in the test's own process."""
+
+import math
+
+import safetensors.torch
+import torch
+
+from regsweep.cohort.module import CohortModule
+from regsweep.cohort.rows import Rows
+from regsweep.cohort.trainer import train_cohort
+from regsweep.jobs import Snapshot, TrainJob
+from regsweep.records import Member, Objective, Progress
+from support import setting_with
+
+SMALL = {"model.hidden": [9, 5], "train.epochs": 3, "train.batch_size": 8}
+
+
+def objective_for(dataset):
+    return Objective(name="log_loss" if dataset.task == "classification" else "rmse", higher_is_better=False)
+
+
+def fresh(values, seed=0, fold=0):
+    return Snapshot(Member(run="test", setting=setting_with(SMALL | values), seed=seed, fold=fold), Progress(), None)
+
+
+def start_module(snapshots, dataset, dtype=torch.float32):
+    return CohortModule(snapshots, Rows(dataset, "cpu", dtype), objective_for(dataset), math.inf)
+
+
+def train(snapshots, dataset, until=None, device="cpu", **job):
+    until = until or snapshots[0].member.setting.train.epochs
+    return train_cohort(TrainJob(tuple(snapshots), until, objective_for(dataset), **job), Rows(dataset, device))
+
+
+def weights_of(snapshot):
+    return safetensors.torch.load(snapshot.state)

@@ -1,0 +1,173 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from inline import read_trials
+from regsweep.results.folder import read_study
+from support import ROOT, read_summary, result_bytes
+
+HEADER = "import torch\nfrom torch import nn\nfrom torch.nn import functional as F\n"
+FEW = ("search.trials=2", "train.epochs=3")
+LIGHTNING = ("model=lit.py:Classifier", "data=lit.py:Blobs", *FEW)
+
+
+def write_net(forward, layers="self.drop = nn.Dropout()", arguments=""):
+    Path("net.py").write_text(
+        f"{HEADER}class Net(nn.Module):\n"
+        f"    def __init__(self, n_inputs, n_outputs{arguments}):\n"
+        "        super().__init__()\n"
+        "        self.a, self.b = nn.Linear(n_inputs, 16), nn.Linear(16, n_outputs)\n"
+        f"        {layers}\n"
+        "    def forward(self, x):\n"
+        "        h = self.a(x.flatten(1)).relu()\n"
+        f"        return {forward}\n"
+    )
+    return "model=net.py:Net"
+
+
+def write_lightning(*edits):
+    text = (ROOT / "examples/own_lightning/lit.py").read_text()
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    Path("lit.py").write_text(text)
+
+
+def pause_after_every_epoch(job):
+    object.__setattr__(job, "seconds", 0)
+
+
+def test_the_example_module_is_swept_resumed_exactly_and_replayed(inline):
+    shutil.copy(ROOT / "examples/own_module/net.py", ".")
+    words = ("model=net.py:Net", "space.model.args.width=[16,32]", *FEW)
+    out = inline.sweep(*words)
+    assert read_summary(out)["best"]["test"]["accuracy"] > 0.85
+    inline.before_job = pause_after_every_epoch
+    assert result_bytes(inline.sweep(*words, out="paused")) == result_bytes(out)
+    Path("net.py").write_text(Path("net.py").read_text().replace("nn.ReLU", "nn.Tanh"))
+    assert "code: your model or data files have changed" in inline.run("replay", out, expect=1)
+    Path("net.py").unlink()
+    assert "MATCH" in inline.run("replay", out)
+
+
+def test_an_edit_to_an_imported_file_starts_another_study(inline):
+    model = write_net("self.b(self.drop(h * helper.SCALE))")
+    Path("net.py").write_text("import helper\n" + Path("net.py").read_text())
+    fingerprints = set()
+    for scale in (1, 2):
+        Path("helper.py").write_text(f"SCALE = {scale}")
+        fingerprints.add(read_study(inline.sweep(model, "search.trials=1", "train.epochs=1")).fingerprint)
+    assert len(fingerprints) == 2
+
+
+def test_embeddings_and_attention_learn_from_token_numbers(inline):
+    x = np.random.default_rng(0).integers(12, size=(400, 5))
+    np.savez("tokens.npz", x=x, y=(x == 3).any(axis=1))
+    Path("net.py").write_text(
+        f"{HEADER}class Net(nn.Module):\n"
+        "    def __init__(self):\n"
+        "        super().__init__()\n"
+        "        self.tokens, self.head = nn.Embedding(12, 8), nn.Linear(8, 2)\n"
+        "        self.block = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)\n"
+        "    def forward(self, x):\n"
+        "        return self.head(self.block(self.tokens(x)).mean(1))\n"
+    )
+    words = ("model=net.py:Net", "data=arrays", "data.path=tokens.npz", "data.folds=1")
+    listed = inline.run("sweep", *words, "--dry-run")
+    assert inline.trained == []
+    for line in (
+        "tokens: reg.dropout.input",
+        "tokens.weight: penalties\n",
+        "block.self_attn.in_proj_weight: penalties, max-norm",
+        "block.self_attn (MultiheadAttention): reg.dropout.hidden",
+        "Expected time",
+    ):
+        assert line in listed
+    assert "norm1" not in listed
+    assert read_summary(inline.sweep(*words, "search.trials=2", "train.epochs=12"))["best"]["test"]["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("forward", "words", "message"),
+    [
+        ("self.b(h)", [], "reg.dropout.hidden is searched, but the model has no dropout layer"),
+        (
+            "self.b(self.drop(h))",
+            ["space.model.args.unused=[1,2]"],
+            "model.args.unused is searched, but changes nothing",
+        ),
+        ("self.b(F.dropout(self.drop(h), 0.3))", [], "so it is on in evaluation"),
+        ("self.b(F.dropout(self.drop(h), 0.3, False))", [], "so it is off in training"),
+        ("self.b(self.drop.eval()(h))", [], "Net.drop: this dropout is off in training"),
+        ("self.b(F.dropout(self.drop(h), 0.3, self.training))", [], "would stay on in the baseline"),
+        ("h", [], "it should return a logit for each of the 10 classes"),
+        ("self.b(x)", [], "fails on a batch of shape (2, 1, 8, 8)"),
+        ("self.b(self.drop(h))", ["model.args.depth=2"], "unexpected keyword argument 'depth'"),
+    ],
+)
+def test_a_miswired_module_is_refused_by_name_before_any_training(inline, forward, words, message):
+    inline.sweep(write_net(forward, arguments=", unused=0"), *words, expect=2)
+    assert message in inline.printed
+    assert inline.trained == []
+
+
+def test_a_lightning_module_is_swept_resumed_exactly_and_exported_as_its_checkpoint(inline):
+    write_lightning()
+    words = (*LIGHTNING, "space.model.args.width=[8,16]", "space.train.batch_size=[32,64]")
+    out = inline.sweep(*words)
+    summary = read_summary(out)
+    assert summary["difference"]["covers"] == "seeds and test rows"
+    exported = next(run for run in read_study(out).runs if run.name == summary["exported"]["runs"][0])
+    assert torch.load(out / "model/model.ckpt")["epoch"] + 1 == exported.kept_epoch
+    inline.before_job = pause_after_every_epoch
+    paused = inline.sweep(*words, out="paused")
+    assert (read_study(paused).runs, read_summary(paused)) == (read_study(out).runs, summary)
+    assert "MATCH" in inline.run("replay", out)
+
+
+def test_the_other_lightning_keeps_its_callbacks_and_needs_no_test_step(inline):
+    callback = "    def configure_callbacks(self):\n        return pl.callbacks.EarlyStopping('val_loss', 9.0, 2)\n\n"
+    write_lightning(
+        ("import pytorch_lightning", "import lightning.pytorch"),
+        ("def test_step", "def unused"),
+        ("    def forward", f"{callback}    def forward"),
+    )
+    out = inline.sweep(*LIGHTNING, "train.epochs=8")
+    assert {(row["state"], row["epochs"]) for row in read_trials(out) if row["state"] != "pruned"} == {
+        ("complete", "3")
+    }
+    assert read_summary(out)["difference"]["covers"] == "seeds"
+    assert read_summary(out)["best"]["test"]["val_loss"] != read_summary(out)["best"]["validation"]
+
+
+def test_the_regularisers_reach_a_lightning_modules_weights(inline):
+    write_lightning()
+
+    def trained(*words):
+        inline.run("train", *LIGHTNING, "tracking.enabled=false", "train.restore_best=false", "out=out", *words)
+        return torch.load("out/model/model.ckpt")["state_dict"]["layers.0.weight"]
+
+    plain = trained()
+    assert trained("reg.max_norm=0.2").norm(dim=1).max() == pytest.approx(0.2)
+    assert (trained("reg.l1=1") == 0).float().mean() > 0.1
+    assert max(trained("reg.l2=1").norm(), trained("reg.weight_decay=10").norm()) < 0.7 * plain.norm()
+    assert trained("train.lr_multiplier=30").norm() > 2 * plain.norm()
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("metric=val_acc", "the module logs val_loss"),
+        ("metric=val_score", "Set lightning.direction"),
+        ("space=default", "has no effect on your own LightningModule"),
+        ("data=digits", "is a LightningModule, which brings its own data"),
+    ],
+)
+def test_what_a_lightning_module_cannot_heed_is_refused(inline, word, message):
+    write_lightning()
+    words = [own for own in LIGHTNING if not (word == "data=digits" and own.startswith("data="))]
+    inline.sweep(*words, word, expect=2)
+    assert message in inline.printed

@@ -1,0 +1,74 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from inline import read_trials
+from support import regsweep
+
+
+def edit_json(path, change):
+    tree = json.loads(path.read_text())
+    change(tree)
+    path.write_text(json.dumps(tree))
+
+
+@pytest.fixture
+def copy(inline, tiny_sweep):
+    return shutil.copytree(tiny_sweep, Path("copy"))
+
+
+def test_the_winner_any_trial_and_the_whole_sweep_replay(inline, copy):
+    pruned = next(row["trial"] for row in read_trials(copy) if row["state"] == "pruned")
+    for scope, n_runs in (([], 3), (["--trial", pruned], 1), (["--all"], 16)):
+        assert f"MATCH: the scores and weights of {n_runs} runs" in inline.run("replay", copy, *scope)
+        assert inline.trained
+    assert "no such trial" in inline.run("replay", copy, "--trial", 99, expect=2)
+
+
+def test_an_mlflow_run_id_replays(tiny_sweep, tmp_path):
+    from regsweep.tracking.environment import import_mlflow
+
+    uri = f"sqlite:///{tiny_sweep.parent}/mlflow.db"
+    client = import_mlflow().MlflowClient(uri)
+    runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id])
+    (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
+    assert "MATCH" in regsweep("replay", parent.info.run_id, f"tracking.uri={uri}", "workers=1", cwd=tmp_path).stdout
+
+
+def test_another_config_is_named(inline, copy):
+    assert "config: train.warmup was 0.05, and is 0.3" in inline.run("replay", copy, "train.warmup=0.3", expect=1)
+    (copy / "best.yaml").write_text((copy / "best.yaml").read_text().replace("epochs: 5", "epochs: 6"))
+    assert "config: best.yaml" in inline.run("replay", copy, expect=1)
+
+
+def test_changed_weights_are_caught(inline, copy):
+    path = min(copy.glob("study/members/*.safetensors"))
+    path.write_bytes(path.read_bytes()[:-4] + b"\0\0\0\1")
+    assert "the stored weights" in inline.run("replay", copy, expect=1)
+
+
+def test_a_mismatch_names_the_code_versions_and_hardware_that_differ(inline, copy):
+    def from_elsewhere(study):
+        study["code"]["regsweep"] = "0"
+        study["runs"][0]["weights"] = ["0"]
+
+    edit_json(copy / "study/study.json", from_elsewhere)
+    edit_json(copy / "run.json", lambda run: [run["versions"].update(torch="1.0"), run["hardware"].update(cpu="Z80")])
+    printed = inline.run("replay", copy, "--trial", 0, expect=1)
+    for words in ("its weights differ", "code: the source", "library versions: torch was 1.0", "hardware: cpu was Z80"):
+        assert words in printed
+
+
+def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_path_factory):
+    path, x = tmp_path_factory.mktemp("elsewhere") / "rows.npz", np.random.default_rng(0).random((80, 3))
+    np.savez(path, x=x, y=x[:, 0] > 0.5)
+    out = inline.sweep("data=arrays", f"data.path={path}", "search.trials=1", "data.folds=1")
+    assert "elsewhere" not in (out / "best.yaml").read_text()
+    inline.run("train", "--config", out / "best.yaml", "tracking.enabled=false")
+    inline.run("replay", out)
+    x[0, 1] += 1
+    np.savez(path, x=x, y=x[:, 0] > 0.5)
+    assert "data: its digest was" in inline.run("replay", out, expect=1)
