@@ -175,6 +175,7 @@ def test_a_lightning_module_needs_no_curves_weights_or_predictions(make_sweep):
     sweep.add_weights({"best.ckpt": np.zeros(9, np.uint8)})
     sections = build(sweep)
     assert "No training scores were recorded" in sections["diagnosis"]
+    assert "underfitting" not in sections["audit"]  # a check that could not look has not passed
     assert "no weights" in sections["inside"]
     assert "no test predictions" in sections["inside"]
     assert "train.optimizer" not in sections["verdict"]

@@ -35,6 +35,9 @@ class Finding:
     is_warning: bool = True
 
 
+Check = Callable[[Evidence], Iterator[Finding]]
+
+
 def audit_lines(out: Path) -> list[str]:
     """Returns the findings on a sweep's results folder, a line each, for the terminal."""
     study = folder.read_study(out)
@@ -47,7 +50,18 @@ def audit(evidence: Evidence) -> tuple[list[Finding], list[str]]:
     results = {name: list(check(evidence)) for name, check in _CHECKS.items()}
     findings = [finding for found in results.values() for finding in found]
     findings.sort(key=lambda finding: not finding.is_warning)
-    return findings, [name for name, found in results.items() if not found]
+    blind = _blind_checks(evidence)
+    return findings, [name for name, found in results.items() if not found and _CHECKS[name] not in blind]
+
+
+def _blind_checks(evidence: Evidence) -> list[Check]:
+    """Returns the checks that had nothing to look at, and so must not be said to have passed."""
+    blind: list[Check] = [] if evidence.study.data.columns else [_check_leaks]
+    blind += [_check_fit] if judge_fit(evidence).kind == "unknown" else []
+    blind += [_check_max_norm] if evidence.winner.config.reg.max_norm is None else []
+    if evidence.study.command == "train":
+        blind += [_check_procedure, _check_failures, _check_edges, _check_divergences, _check_optimism]
+    return blind
 
 
 def _check_leaks(evidence: Evidence) -> Iterator[Finding]:
@@ -180,7 +194,7 @@ def _check_procedure(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(text, "" if config.data.name == "own" else f"data.split_seed={config.data.split_seed + 1}")
 
 
-_CHECKS: dict[str, Callable[[Evidence], Iterator[Finding]]] = {
+_CHECKS: dict[str, Check] = {
     "leaking columns": _check_leaks,
     "underfitting": _check_fit,
     "a search cut short or left unconfirmed": _check_procedure,

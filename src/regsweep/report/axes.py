@@ -56,7 +56,8 @@ class Axis:
 
 def span_of(values: Iterable[float], log: bool = False) -> tuple[float, float]:
     """Returns a range that holds the finite values, with a little room at both ends."""
-    numbers = [math.log(value) if log else value for value in values if math.isfinite(value)] or [0.0]
+    shown = [value for value in values if math.isfinite(value) and (value > 0 or not log)]
+    numbers = [math.log(value) if log else value for value in shown] or [0.0]
     low, high = min(numbers), max(numbers)
     room = (high - low) * _PADDING if high - low > 1e-9 * abs(high) else 1.0 if log else abs(high) / 10 or 1.0
     return (math.exp(low - room), math.exp(high + room)) if log else (low - room, high + room)

@@ -17,7 +17,7 @@ from .axes import Axis, Place
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e08a00", "#009e73", "#d54300", "#cc79a7", "#56b4e9"
 INK, GREY = "#1c2430", "#8b95a3"
 _MUTED, _GRID, _SLOT = "#566070", "#e6e9ee", "#f3f5f8"
-_CHAR_WIDTH = 6.6
+_CHAR_WIDTH = 7.1
 _X_SLOT, _Y_SLOT = 40, 19
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARKERS = {
@@ -55,7 +55,7 @@ class Chart:
     ) -> None:
         self.x, self.y = x, y
         width, height = size
-        y_ticks = [(place, _clip(text, width * 0.32)) for place, text in y.ticks(max(4, height // 34))]
+        y_ticks = [(place, _clip(text, width * 0.4)) for place, text in y.ticks(max(4, height // 34))]
         self._left = max((_measure(text) for _, text in y_ticks), default=0) + (30 if y.label else 12)
         names = [_clip(style.label, width * 0.28) for style in legend]
         right = max((_measure(name) + 30 for name in names), default=0) + 14
@@ -99,13 +99,14 @@ class Chart:
         _draw_shape(self._plot, style, [(start, 0), (end, 0), (end, self._height), (start, self._height)])
         _add(self._plot, "text", style.label, x=(start + end) / 2, y=14, fill=_MUTED, text_anchor="middle")
 
-    def mark(self, x: float, label: str = "", colour: str = INK) -> None:
+    def mark(self, x: float, label: str = "", at_foot: bool = False) -> None:
         """Draws a dashed vertical line, with its label on the side that has more room."""
         across = self._across(x)
-        _draw_shape(self._plot, Style(label, colour, "dashes", 0.6), [(across, 0), (across, self._height)])
+        _draw_shape(self._plot, Style(label, INK, "dashes", 0.6), [(across, 0), (across, self._height)])
         shift, anchor = (-6, "end") if across > self._width / 2 else (6, "start")
         halo = {"stroke": "#fff", "stroke_width": 3, "paint_order": "stroke"}
-        _add(self._frame, "text", label, x=across + shift, y=13, fill=colour, text_anchor=anchor, **halo)
+        down = self._height - 7 if at_foot else 13
+        _add(self._frame, "text", label, x=across + shift, y=down, fill=INK, text_anchor=anchor, **halo)
 
     def svg(self) -> Markup:
         return Markup(tostring(self._root, encoding="unicode"))

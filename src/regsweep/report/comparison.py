@@ -30,12 +30,11 @@ def write_comparison(out: Path) -> None:
     write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
     write_atomically(out / LATEX, to_latex(_tabulate(comparison), n_left, caption))  # a page has no room for probes
     write_atomically(out / PLOT, f"{plot_scores(comparison)}\n")
-    findings: list[Block] = [Text(_conclude(comparison, rows), is_lead=True) for rows in _by_value(comparison)]
     page = render(
         "comparison.html",
         study=study,
         introduction=introduce(study),
-        result=[*findings, Table("", table[0], table[1:], caption)],
+        result=_show_result(comparison),
         plots=_show_plots(comparison),
         settings=[_list_settings(comparison)],
         reproduction=show_reproduction(study, folder.read_provenance(out)),
@@ -126,6 +125,17 @@ def _conclude(comparison: Comparison, rows: list[Row]) -> str:
         text = f"No arm is clearly better than {reference}." if ranked else f"Nothing could be set against {reference}."
     text += f" Worse: {', '.join(worse)}." if worse else ""
     return f"At {comparison.over}={show(rows[0].at)}: {text}" if comparison.over else text
+
+
+def _show_result(comparison: Comparison) -> list[Block]:
+    groups = _by_value(comparison)
+    blocks: list[Block] = [Text(_conclude(comparison, rows), is_lead=True) for rows in groups]
+    for rows in groups:
+        part = comparison.model_copy(update={"rows": rows, "over": None})
+        header, *body = _tabulate(part, _probe_names(comparison))
+        title = f"{comparison.over}={show(rows[0].at)}" if comparison.over else ""
+        blocks.append(Table(title, header, body, _explain(comparison) if rows is groups[-1] else ""))
+    return blocks
 
 
 def _show_plots(comparison: Comparison) -> list[Block]:

@@ -38,10 +38,11 @@ def _explain_fit(evidence: Evidence) -> str:
         f"the closest fit in its arm is {format_score(fit.train)}"
     )
     if fit.kind == "underfits":
-        outlook = "Dropout will not help" if evidence.summary.verdict != "better" else "Regularisers can do little"
+        outlook = "Dropout will not help" if evidence.summary.verdict != "better" else "Regularisers do not cure that"
+        last = "better inputs" if fit.side is evidence.baseline else "weaker regularisers"
         return (
             f"The trouble is underfitting. {name} cannot even fit the training data: {scores}. "
-            f"{outlook}; try a larger network, more epochs or better inputs."
+            f"{outlook}; try a larger network, more epochs or {last}."
         )
     return {
         "overfits": f"{name} overfits: {scores}. That gap is what regularisers can narrow.",
@@ -69,7 +70,7 @@ def _draw_curves(evidence: Evidence, side: Side, y: Axis) -> Figure:
     val = side.val.mean(axis=0)
     chart.draw(enumerate(val.tolist(), 1), Style("validation", colour, "line"))
     best = int(np.argmin([evidence.objective.loss(score) for score in val]))
-    chart.mark(best + 1, f"best epoch: {best + 1}")
+    chart.mark(best + 1, f"best epoch: {best + 1}", at_foot=evidence.objective.higher_is_better)
     chart.draw([(best + 1, val[best])], Style("best epoch", colour, "diamond"))
     note = f"validation {format_score(val[best])}"
     if side.train.shape[1] > best:

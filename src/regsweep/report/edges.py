@@ -40,7 +40,8 @@ def find_edges(evidence: Evidence) -> Iterator[Edge]:
 
 
 def _nearby_end(key: str, dimension: Range, value: float) -> str | None:
-    low, high, at = (math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, value))
+    inside = max(value, dimension.low)  # a whole number may have been rounded down
+    low, high, at = (math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, inside))
     position = (at - low) / (high - low)
     end = "low" if position <= _EDGE else "high" if position >= 1 - _EDGE else None
     # Beyond a regulariser's weak end lies "off", which the search could have chosen.
