@@ -25,9 +25,10 @@ class Pool:
     def __init__(self, tell: Callable[[Any], None], setup: worker.Setup, workers: int | str, device: str) -> None:
         self._tell, self._setup, self._workers = tell, setup, workers
         self._nodes = _live_nodes()
-        n_gpus = 0 if device == "cpu" else self._count("GPU")
+        torch = setup.versions["torch"]
+        n_gpus = 0 if device == "cpu" or torch.endswith("+cpu") else self._count("GPU")
         if device == "cuda" and not n_gpus:
-            raise InputError("device=cuda: Ray has no GPU; use device=cpu or device=auto")
+            raise InputError(f"device=cuda: Ray has no GPU that PyTorch {torch} can use; use device=cpu or device=auto")
         self._device, self._resource = ("cuda", "GPU") if n_gpus else ("cpu", "CPU")
         # More workers than GPUs share them. Ray counts in ten-thousandths, so a share is rounded down to those.
         gpu_share = 10_000 // math.ceil(self._n_workers() / n_gpus) / 10_000 if n_gpus else 0

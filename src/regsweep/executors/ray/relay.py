@@ -7,9 +7,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -23,8 +21,7 @@ _JOIN_SECONDS = 20
 def main(connection: Connection, folder: Path) -> None:
     loop, inbox = asyncio.new_event_loop(), asyncio.Queue[tuple[Any, ...]]()
     options, setup, workers, device = connection.recv()
-    deliver = partial(loop.call_soon_threadsafe, inbox.put_nowait)
-    threading.Thread(target=_listen, args=(connection, deliver, folder), daemon=True).start()
+    threading.Thread(target=_listen, args=(connection, loop, inbox, folder), daemon=True).start()
     try:
         _connect(options, connection)
         from .pool import Pool
@@ -36,10 +33,10 @@ def main(connection: Connection, folder: Path) -> None:
     _end(folder)
 
 
-def _listen(connection: Connection, deliver: Callable[[Any], object], folder: Path) -> None:
+def _listen(connection: Connection, loop: asyncio.AbstractEventLoop, inbox: asyncio.Queue[Any], folder: Path) -> None:
     try:
         while True:
-            deliver(connection.recv())
+            loop.call_soon_threadsafe(inbox.put_nowait, connection.recv())
     finally:  # the driver has died
         _end(folder)
 
@@ -60,6 +57,9 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
         deadline.start()
     try:
         ray.init(**options, log_to_driver=False)
+    except ray.exceptions.AuthenticationError:
+        advice = "put the head's in RAY_AUTH_TOKEN, or set RAY_AUTH_MODE=disabled if the cluster has none"
+        raise InputError(f"the Ray cluster at {address} and this machine do not share a token; {advice}") from None
     except ConnectionError as error:
         raise _unreachable(address, str(error).partition(". ")[0]) from None
     finally:

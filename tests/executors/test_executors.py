@@ -1,0 +1,140 @@
+"""What every executor must do, and how Ray's refuses what it cannot."""
+
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from ray_support import is_alive, isolated, kill_family, require_ray, wait_until
+from regsweep.config.compose import load_config
+from regsweep.errors import InputError
+from regsweep.executors.base import Failure
+from regsweep.executors.start import start_executor
+from regsweep.jobs import Snapshot, TrainJob
+from regsweep.records import Member, Objective, Progress
+from support import REGSWEEP, TINY, UNTRACKED, random_dataset
+
+PROBE = f"{Path(__file__).with_name('probe.py')}:Probe"
+LOG_LOSS = Objective(name="log_loss", higher_is_better=False)
+
+
+@pytest.fixture(scope="module", params=["local", "ray"])
+def name(request):
+    if request.param == "ray":
+        require_ray()
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def executor(name, tmp_path_factory):
+    config = load_config({"executor": name, "workers": 1, "device": "cpu", "model": PROBE})
+    with pytest.MonkeyPatch.context() as patch:
+        if name == "ray":  # all of Ray descends from the one Python that the executor starts
+            python = tmp_path_factory.mktemp("isolated") / "python"
+            python.write_text(f'#!/bin/sh\nexec {shlex.join(isolated(sys.executable))} "$@"\n')
+            python.chmod(0o755)
+            patch.setattr(sys, "executable", str(python))
+        patch.delenv("RAY_ADDRESS", raising=False)
+        executor = start_executor(config)
+    with closing(executor):
+        yield executor
+        executor.close()  # and a second time
+
+
+@pytest.fixture
+def shared(executor, tmp_path):
+    return executor.share(random_dataset(), tmp_path / "dataset")
+
+
+def fresh(values):
+    member = Member(run="test", setting=load_config({"train.epochs": 4} | values).setting, seed=0, fold=0)
+    return Snapshot(member, Progress(), None)
+
+
+def train(executor, shared, snapshot, until=4):
+    return executor.submit(TrainJob((snapshot,), until, LOG_LOSS), shared).result(timeout=240)
+
+
+def probe(executor, shared, act):
+    return train(executor, shared, fresh({"model": PROBE, "model.args.act": act}))
+
+
+def test_it_has_the_workers_that_were_asked_for(executor):
+    assert (executor.n_workers, executor.device) == (1, "cpu")
+
+
+def test_training_in_two_jobs_gives_the_bytes_of_one(executor, shared):
+    start = fresh({"model.hidden": [8]})
+    (whole,) = train(executor, shared, start)
+    (half,) = train(executor, shared, start, until=2)
+    assert (half.progress.epochs, whole.progress.epochs, whole.progress.status) == (2, 4, "finished")
+    assert tuple(train(executor, shared, half)) == (whole,)
+
+
+def test_a_job_runs_on_one_thread_that_flushes_denormals_and_its_exception_is_a_failure(executor, shared):
+    failure = probe(executor, shared, "report")
+    assert failure.reason.startswith("ValueError: 1 thread, 0.0, 1073741824 (probe.py, line ")
+    assert not failure.is_lost
+
+
+def test_a_shared_value_is_loaded_once_and_never_mistaken_for_another(executor, shared, tmp_path):
+    other = executor.share(random_dataset(n_rows=60), tmp_path / "other")
+    reports = [probe(executor, handle, "count").reason.partition(" (")[0] for handle in (shared, shared, other)]
+    assert reports == [f"ValueError: use {use} rows" for use in ("1 of 50", "2 of 50", "1 of 60")]
+
+
+def test_a_dead_worker_is_reported_lost_and_replaced(executor, shared):
+    failure = probe(executor, shared, "die")
+    assert isinstance(failure, Failure) and failure.is_lost
+    (trained,) = train(executor, shared, fresh({"model.hidden": [8]}))
+    assert trained.progress.status == "finished"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=lambda ending: ending.name)
+def test_a_busy_worker_ends_with_its_driver(name, ending, tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    command = [*REGSWEEP, "sweep", *TINY, UNTRACKED, f"executor={name}", "workers=1", f"model={PROBE}"]
+    command = [word for word in command if not word.startswith("model.hidden")] + ["model.args.act=hang"]
+    driver = psutil.Popen(isolated(*command) if name == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE)
+    family = []
+    try:
+        wait_until(lambda: (tmp_path / "hanging").exists() or driver.poll() is not None)
+        family = driver.children(recursive=True)
+        driver.send_signal(ending)
+        errors = driver.communicate(timeout=60)[1].decode()
+        if ending == signal.SIGTERM:
+            assert (driver.returncode, errors) == (143, "regsweep: stopped; the same command resumes it\n")
+        assert family
+        wait_until(lambda: not any(map(is_alive, family)), seconds=30)
+    finally:
+        for process in filter(is_alive, family):
+            process.kill()
+        kill_family(driver)
+
+
+def test_a_missing_ray_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(InputError, match=r"Ray is not installed; run `pip install 'regsweep\[ray\]'`"):
+        start_executor(load_config({"executor": "ray"}))
+
+
+@pytest.mark.parametrize("address", ["localhost", "ray://localhost:10001", "localhost:99999"])
+def test_an_address_that_is_not_a_heads_is_refused(address, monkeypatch):
+    require_ray()
+    monkeypatch.setenv("RAY_ADDRESS", address)
+    with pytest.raises(InputError, match=f"RAY_ADDRESS={address}: give the head's HOST:PORT"):
+        start_executor(load_config({"executor": "ray"}))
+
+
+def test_an_unreachable_cluster_gets_one_line(tmp_path):
+    require_ray()
+    command = isolated(*REGSWEEP, "sweep", UNTRACKED, "executor=ray", "executor.address=127.0.0.1:6379")
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert line.startswith("regsweep: error: cannot join a Ray cluster at 127.0.0.1:6379 (Connection refused); ")
