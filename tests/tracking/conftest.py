@@ -58,7 +58,7 @@ class Project:
             assert child.info.status == ("FAILED" if run.value is None else "FINISHED")
             assert (child.data.tags["state"], child.data.tags["trial"]) == (run.state, str(run.trial))
             assert child.data.metrics.get("score") == run.value
-            curve = client.get_metric_history(child.info.run_id, "val_log_loss")
+            curve = client.get_metric_history(child.info.run_id, "curve/val_log_loss")
             assert sorted((point.step, point.value) for point in curve) == list(enumerate(run.val, 1))
         files = {file.path for file in client.list_artifacts(tracked.parent.info.run_id)}
         assert files >= {"summary.json", "trials.csv", "best.yaml", "report.html", "study.zip"}

@@ -108,6 +108,14 @@ def test_sync_brings_back_what_was_deleted(project, empty_database, lost):
         logged_model(project, tracked.parent)
 
 
+def test_a_run_that_arrived_twice_is_kept_once(project, monkeypatch):
+    monkeypatch.setattr("regsweep.tracking.mirror._PAGE", 2)
+    name = project.study.runs[0].name
+    child = sync(project).children[name]
+    project.client.create_run(child.info.experiment_id, tags=child.data.tags)
+    assert sync(project).children[name].info.run_id == child.info.run_id
+
+
 def test_artifacts_follow_a_project_that_is_moved(project, tmp_path, monkeypatch):
     project.settings["export.register_as"] = "moved"
     before, old, new = sync(project).parent, Path.cwd(), tmp_path / "elsewhere"

@@ -23,7 +23,7 @@ PARENT_TAG, NAME_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow
 PARENT = "parent"
 RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
 _STATUS = {"running": RUNNING, "complete": FINISHED, "pruned": FINISHED, "diverged": FAILED, "failed": FAILED}
-_MAX_KEY, _MAX_VALUE = 240, 6000
+_MAX_KEY, _MAX_VALUE = 230, 6000  # a key may have 250 characters, with its prefix
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,11 @@ def _summary_metrics(summary: Summary) -> dict[str, Any]:
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
     setting = study.config.with_values(run.params).setting.model_dump(mode="json")
     tags = {NAME_TAG: _name(run), "kind": run.kind, "arm": run.arm, "trial": run.trial, "state": run.state}
-    # The UI gives a prefix that ends in / a section of its own, which keeps these apart from the curves.
+    # The UI gives a prefix that ends in / a section of its own, and orders those by name: curves come first.
     metrics = {f"param/{key}": value for key, value in _as_numbers(run.params).items()}
     if run.state != "running" and run.value is not None:  # a metric cannot be taken back after a divergence
         metrics |= _as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
-    metric = study.objective.name
+    metric = _as_key(study.objective.name)
     return Entry(
         key=run.name,
         status=_STATUS[run.state],
@@ -102,7 +102,7 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
         params=_as_text(flatten(setting) | run.params | {"seed": run.seed}),
         metrics=metrics | {"epochs": run.epochs},
         birth_tags=_origin(study, provenance),
-        curves={_as_key(f"val_{metric}"): run.val, _as_key(f"train_{metric}"): run.train},
+        curves={f"curve/val_{metric}": run.val, f"curve/train_{metric}": run.train},
     )
 
 

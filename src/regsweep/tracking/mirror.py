@@ -14,7 +14,7 @@ from .environment import import_mlflow
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-_PAGE = 500
+_PAGE = 200
 # Requests in flight to a server, which hide its latency. SQLite has one writer, so it gets one.
 _SERVER_LANES = 8
 
@@ -45,24 +45,20 @@ class Mirror:
         self._entities = import_mlflow().entities
         self._n_lanes = _SERVER_LANES if client.tracking_uri.startswith("http") else 1
         self.held: dict[str, Held] = {}
-        for run in self._search():
-            info, data = run.info, run.data
-            key, has_dataset = data.tags.get(RUN_TAG, ""), bool(run.inputs and run.inputs.dataset_inputs)
-            if key in self.held:  # a request that timed out, and arrived after its repeat
-                client.delete_run(info.run_id)
-            else:
-                self.held[key] = Held(
-                    info.run_id, info.start_time, info.status, data.tags, data.params, data.metrics, has_dataset
-                )
+        # A request that timed out can arrive after its repeat. Of two copies, the one that was written to is kept.
+        for held in sorted(self._search(), key=lambda held: -len(held.params)):
+            if self.held.setdefault(held.tags.get(RUN_TAG, ""), held) is not held:
+                client.delete_run(held.id)
 
-    def _search(self) -> list[Any]:
-        runs: list[Any] = []
+    def _search(self) -> Iterator[Held]:
         token = None
         while True:
             page = self.client.search_runs([self.experiment_id], self.filter, max_results=_PAGE, page_token=token)
-            runs += page
+            for run in page:
+                info, data, has_dataset = run.info, run.data, bool(run.inputs and run.inputs.dataset_inputs)
+                yield Held(info.run_id, info.start_time, info.status, data.tags, data.params, data.metrics, has_dataset)
             if not (token := page.token):
-                return sorted(runs, key=lambda run: -len(run.data.params))  # of two copies, the written one is kept
+                return
 
     @property
     def parent(self) -> Held:

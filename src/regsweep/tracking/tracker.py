@@ -76,7 +76,7 @@ class Tracker:
         """Returns within 2 s, having marked the runs that are still open as KILLED if the store allows."""
         self._closed_at = time.monotonic()
         self._wake.set()
-        if self._thread.is_alive():
+        if self._mirror:  # else it is importing or connecting, and has no run to mark
             self._thread.join(_CLOSING)
 
     def _work(self) -> None:
@@ -114,13 +114,21 @@ class Tracker:
             alarm.start()
         try:
             client = connect(self._address)
-            return client, open_experiment(client, self._address, self._config.tracking.experiment)
+            experiment_id = open_experiment(client, self._address, self._config.tracking.experiment)
         finally:
             alarm.cancel()
+        return client, experiment_id
+
+    def _adopt(self, mirror: Mirror) -> Mirror:
+        """Keeps a mirror where `close` sees it, and refuses to write to it if `close` has already looked."""
+        self._mirror = mirror
+        if self._closed_at is not None:
+            raise _Interrupted
+        return mirror
 
     def _write_news(self) -> None:
         if self._mirror is None:
-            self._mirror = Mirror(*self._open(), self._provenance.id)
+            self._mirror = self._adopt(Mirror(*self._open(), self._provenance.id))
             self._mirror.write_parent(parent_entry(self._study, self._provenance), self._study.data)
             self._backlog.reopen()
         if due := self._backlog.take_due():
@@ -132,8 +140,8 @@ class Tracker:
     def _write_folder(self, out: Path) -> None:
         client, experiment_id = self._open()
         self._trouble = None
-        self._mirror = find_mirror(client, experiment_id, out)  # read afresh, since runs can be deleted at any time
-        mirror_folder(self._mirror, out, self._config.export.register_as, self._say, self._feed)
+        mirror = self._adopt(find_mirror(client, experiment_id, out))  # afresh, since runs can be deleted at any time
+        mirror_folder(mirror, out, self._config.export.register_as, self._say, self._feed)
         self._is_mirrored = True
 
     def _feed(self, entries: Iterable[Entry], until_finish: bool = False) -> Iterator[Entry]:
