@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from regsweep.cli import main
-from regsweep.cohort.runner import Runner
+from regsweep.cohort.runner import Runner, prepare_process
 from regsweep.executors.base import capture_failure
 from regsweep.jobs import TrainJob
 from regsweep.usercode import own_sources, split_source
@@ -19,14 +19,17 @@ from support import TINY, UNTRACKED
 
 
 class Inline:
-    """Attributes:
-    trained: The training jobs of the last command.
-    before_job: Called with each training job. What it raises is that job's failure.
+    """Is both the executor and the way to run commands on it.
+
+    Attributes:
+        trained: The training jobs of the last command.
+        before_job: Called with each training job. What it raises is that job's failure.
     """
 
     device = "cpu"
 
     def __init__(self, monkeypatch):
+        prepare_process()
         self.n_workers, self.trained, self.before_job = 1, [], lambda job: None
         self._monkeypatch, self._runner = monkeypatch, Runner("cpu")
         for workflow in (sweep, compare, replay):

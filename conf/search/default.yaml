@@ -5,5 +5,5 @@ sampler: tpe
 pruner: halving
 round_size: 8
 rungs: [0.15, 0.4]
-keep: 0.4
+keep: 0.33
 check_effect: true

@@ -18,4 +18,6 @@ recipes:
   - reg: {dropout: {input: 0.2, hidden: 0.5, scaling: original}, max_norm: 3.5}
     train: {optimizer: sgd, lr_multiplier: 15, momentum: 0.9}
   - reg: {dropout: {input: 0.2, hidden: 0.5, scaling: original}, max_norm: 3.5}
+    train: {optimizer: sgd, lr_multiplier: 50, momentum: 0.9}
+  - reg: {dropout: {input: 0.2, hidden: 0.5, scaling: original}, max_norm: 3.5}
     train: {optimizer: sgd, lr_multiplier: 2, momentum: 0.99}

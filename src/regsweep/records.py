@@ -45,6 +45,7 @@ class Progress(Record):
         val: The metric on the validation rows after each epoch.
         train: The same on a sample of the training rows, also with dropout off.
         weights: The SHA-256 of the kept weights, once finished.
+        checksum: The CRC-32 of the saved tensors, which the store fills in.
     """
 
     status: Literal["running", "finished", "diverged", "failed"] = "running"
@@ -52,6 +53,7 @@ class Progress(Record):
     train: tuple[float, ...] = ()
     max_norm_bound: bool = False
     weights: str | None = None
+    checksum: int | None = None
     error: str | None = None
 
     @property

@@ -2,52 +2,65 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+from pydantic import ValidationError
 
 from .jobs import Snapshot
 from .records import Member, Progress
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str, survive_power_cut: bool = True) -> None:
     """Replaces a file with all of the content, or not at all."""
     draft = path.with_name(f"{path.name}.part")
     try:
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if survive_power_cut:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 class MemberStore:
-    """A folder with each member's progress, KEY.json, and its tensors at that epoch, KEY.EPOCH.safetensors."""
+    """A folder with each member's progress, KEY.json, and its tensors at that epoch, KEY.EPOCH.safetensors.
+
+    Waiting for the disk after each of these many writes would stall the workers. Instead, a member whose files a
+    power cut has damaged is noticed, and trained again.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def progress(self, key: str) -> Progress:
-        path = self.folder / f"{key}.json"
-        return Progress.model_validate_json(path.read_bytes()) if path.exists() else Progress()
+        try:
+            return Progress.model_validate_json((self.folder / f"{key}.json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return Progress()
 
     def load(self, member: Member) -> Snapshot:
-        """Returns the member as last saved. One whose tensors were discarded starts again, and trains as before."""
+        """Returns the member as last saved. One whose tensors are gone or damaged starts again, and trains as before."""
         progress = self.progress(member.key)
         path = self.state_path(member.key, progress)
-        return Snapshot(member, progress, path.read_bytes()) if path.exists() else Snapshot(member, Progress(), None)
+        state = path.read_bytes() if path.exists() else None
+        if state is None or zlib.crc32(state) != progress.checksum:
+            return Snapshot(member, Progress(), None)
+        return Snapshot(member, progress, state)
 
     def save(self, snapshot: Snapshot) -> None:
         key = snapshot.member.key
         old, new = self.state_path(key, self.progress(key)), self.state_path(key, snapshot.progress)
         self.folder.mkdir(parents=True, exist_ok=True)
         if snapshot.state is not None:
-            write_atomically(new, snapshot.state)
-        write_atomically(self.folder / f"{key}.json", snapshot.progress.model_dump_json())
+            write_atomically(new, snapshot.state, survive_power_cut=False)
+        progress = snapshot.progress.model_copy(update={"checksum": zlib.crc32(snapshot.state or b"")})
+        write_atomically(self.folder / f"{key}.json", progress.model_dump_json(), survive_power_cut=False)
         if old != new or snapshot.state is None:
             old.unlink(missing_ok=True)
 

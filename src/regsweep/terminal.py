@@ -41,7 +41,7 @@ class ProgressDisplay:
             console=console,
             transient=True,
             refresh_per_second=4,
-            disable=not (console.is_terminal or console.is_jupyter),
+            disable=not console.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=n_epochs)
 

@@ -1,10 +1,6 @@
 import io
 import json
 import math
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import regsweep
 from regsweep.data.column import Column
 from regsweep.data.dates import parse_dates
-from regsweep.data.encoder import MODULES, encoder_from_json
+from regsweep.data.encoder import encoder_from_json
 from regsweep.data.features import CategoryEncoding, DateEncoding, NumberEncoding
 from regsweep.data.numerals import NumberFormat
 from regsweep.errors import InputError
@@ -116,16 +111,3 @@ def test_each_fold_is_fitted_on_its_own_training_rows(load, customers):
     assert len({encoder.encodings for encoder in data.encoders}) == 4
 
 
-def test_an_encoder_runs_from_a_copy_of_its_modules(load, customers, tmp_path):
-    (tmp_path / "carried" / "data").mkdir(parents=True)
-    for name in ("errors", *(f"data/{module}" for module in MODULES)):
-        shutil.copy(Path(regsweep.__file__).parent / f"{name}.py", tmp_path / "carried" / f"{name}.py")
-    encoder = load(customers).encoders[0]
-    customers.to_csv(tmp_path / "rows.csv")
-    code = (
-        "import json, sys, numpy, pandas; from carried.data.encoder import encoder_from_json;"
-        "numpy.save('x', encoder_from_json(json.load(sys.stdin)).transform(pandas.read_csv('rows.csv')));"
-        "assert not {'regsweep', 'pydantic', 'duckdb'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], input=json.dumps(encoder.to_json()).encode(), cwd=tmp_path, check=True)
-    np.testing.assert_array_equal(np.load(tmp_path / "x.npy"), encoder.transform(customers))

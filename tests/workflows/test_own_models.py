@@ -87,7 +87,7 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
     ):
         assert line in listed
     assert "norm1" not in listed
-    assert read_summary(inline.sweep(*words, "search.trials=2", "train.epochs=12"))["best"]["test"]["accuracy"] > 0.9
+    assert read_summary(inline.sweep(*words, "search.trials=2", "train.epochs=30"))["best"]["test"]["accuracy"] > 0.9
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
     inline.before_job = interrupt
     assert not list(inline.sweep(expect=130).iterdir())
     inline.before_job = lambda job: None
+    for pattern in ("*.json", "*.safetensors"):  # as a power cut leaves them
+        min(Path(".regsweep").glob(f"*/members/{pattern}")).write_bytes(bytes(100))
     assert result_bytes(inline.sweep()) == whole
     assert 0 < n_epochs_asked(inline.trained) < n_epochs
     assert [path.suffix for path in Path(".regsweep").iterdir() if path.is_dir()] == []
@@ -88,16 +90,17 @@ def test_a_second_sweep_of_one_study_is_refused(inline):
 
 
 def test_a_full_disk_is_named_and_the_study_resumes(inline, monkeypatch):
-    whole, real, n_writes = result_bytes(inline.sweep(out="whole")), os.fsync, iter(range(10**6))
+    whole, real, n_writes = result_bytes(inline.sweep(out="whole")), os.replace, iter(range(10**6))
 
-    def fill_up(descriptor):
+    def fill_up(*paths):
         if next(n_writes) > 30:
             raise OSError(errno.ENOSPC, "No space left on device")
+        real(*paths)
 
-    monkeypatch.setattr(os, "fsync", fill_up)
+    monkeypatch.setattr(os, "replace", fill_up)
     inline.sweep(expect=1)
     assert "the disk is full" in inline.printed
-    monkeypatch.setattr(os, "fsync", real)
+    monkeypatch.setattr(os, "replace", real)
     assert result_bytes(inline.sweep()) == whole
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ..data.dataset import Dataset
+from ..models.products import softmax
 from ..records import Member
 from ..seeds import open_stream
 
@@ -64,7 +65,7 @@ class Loss:
         if not self._is_classification:
             error = output - y.unsqueeze(2)
             return error.sign_().div_(batch_size) if self._is_absolute else error.mul_(2 / batch_size)
-        error = output.softmax(dim=2).sub_(torch.embedding(self._targets, y))
+        error = softmax(output).sub_(torch.embedding(self._targets, y))
         if self._weights is not None:
             error.mul_(self._weights[y].unsqueeze(2))
         return error.mul_(1 / batch_size)

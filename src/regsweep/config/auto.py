@@ -31,7 +31,7 @@ def fit_to_data(config: Config, task: str, n_train: int) -> Config:
         "metric": "log_loss" if task == "classification" else "rmse",
         "model.hidden": [128] if config.model.name == "convnet" else [128, 128] if n_train < 4_000 else [256, 256],
         "train.batch_size": batch_size,
-        "train.epochs": max(5, min(50, round(5_000 / math.sqrt(n_train)))),
+        "train.epochs": max(5, min(40, round(5_000 / math.sqrt(n_train)))),
         "search.trials": trials,
         "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
     }

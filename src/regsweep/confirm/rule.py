@@ -10,16 +10,17 @@ from ..search.arms import BASELINE, REGULARISED
 
 BAND = (10, 100)
 HIGH_MOMENTUM = 0.95
+_FEWEST_RATES = 3  # a rate counts as tuned once this many have been tried to the end
+
+
+def _uses_sgd(setting: Setting) -> bool:
+    return setting.train.optimizer == "sgd"
 
 
 def is_under_rule(setting: Setting) -> bool:
     """The rule speaks of SGD with Bernoulli dropout in its original scaling."""
     dropout = setting.reg.dropout
-    return (
-        setting.train.optimizer == "sgd"
-        and dropout.is_on
-        and (dropout.scaling, dropout.noise) == ("original", "bernoulli")
-    )
+    return _uses_sgd(setting) and dropout.is_on and (dropout.scaling, dropout.noise) == ("original", "bernoulli")
 
 
 def recipe_of(setting: Setting) -> Literal["high rate", "high momentum"] | None:
@@ -32,22 +33,23 @@ def recipe_of(setting: Setting) -> Literal["high rate", "high momentum"] | None:
 
 
 def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Objective) -> Rule:
-    ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
+    ended = [trial for trial in trials if trial.state in ("complete", "diverged")]
+    ranked = sorted(ended, key=lambda run: rank_key(run, objective))
     settings = {trial.name: config.with_values(trial.params) for trial in ranked}
 
+    def tried(arm: str, fits: Callable[[Setting], bool]) -> list[Run]:
+        return [trial for trial in ranked if trial.arm == arm and fits(settings[trial.name])]
+
     def best(arm: str, fits: Callable[[Setting], bool]) -> Run | None:
-        return next((trial for trial in ranked if trial.arm == arm and fits(settings[trial.name])), None)
+        return next((trial for trial in tried(arm, fits) if trial.value is not None), None)
 
     high_rate = best(REGULARISED, lambda setting: recipe_of(setting) == "high rate")
     high_momentum = best(REGULARISED, lambda setting: recipe_of(setting) == "high momentum")
     either = best(REGULARISED, lambda setting: recipe_of(setting) is not None)
-    dropout_lr, baseline_lr = (
-        settings[trial.name].train.lr if trial else None
-        for trial in (best(REGULARISED, is_under_rule), best(BASELINE, lambda s: s.train.optimizer == "sgd"))
-    )
-    # Only rates that were tuned on both sides say anything about the rule.
-    is_tuned = not {"train.lr_multiplier", "train.base_lr"}.isdisjoint(config.space.dimensions)
-    ratio = dropout_lr / baseline_lr if dropout_lr and baseline_lr and is_tuned else None
+    sides = (REGULARISED, is_under_rule), (BASELINE, _uses_sgd)
+    dropout_lr, baseline_lr = (settings[trial.name].train.lr if (trial := best(*side)) else None for side in sides)
+    ratio = dropout_lr / baseline_lr if dropout_lr and baseline_lr else None
+    is_tuned = all(len({settings[trial.name].train.lr for trial in tried(*side)}) >= _FEWEST_RATES for side in sides)
     return Rule(
         best_multiplier=settings[winner.name].train.lr_multiplier,
         high_rate=high_rate.value if high_rate else None,
@@ -57,5 +59,5 @@ def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Ob
         dropout_lr=dropout_lr,
         baseline_lr=baseline_lr,
         measured_multiplier=ratio,
-        held=None if ratio is None else BAND[0] <= ratio <= BAND[1],
+        held=BAND[0] <= ratio <= BAND[1] if ratio and is_tuned else None,
     )

@@ -39,7 +39,7 @@ _GARMENTS = ("T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "S
 def read_builtin(config: DataConfig) -> Source:
     """Reads a built-in set. MNIST and Fashion-MNIST keep their official test rows."""
     for key in ("path", "val_path", "test_path"):
-        if value := getattr(config, key):
+        if (value := getattr(config, key)) and value != config.dir:  # DVC's params name the folder as the data
             raise InputError(f"data.{key}={value}: data={config.name} takes no file; add data=table, arrays or images")
     images, labels, origin = _read_digits() if config.name == "digits" else _read_mnist(config)
     classes: tuple[Label, ...] = _GARMENTS if config.name == "fashion_mnist" else tuple(range(10))

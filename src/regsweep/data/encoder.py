@@ -12,20 +12,6 @@ if TYPE_CHECKING:
 
 Rows: TypeAlias = "pd.DataFrame | np.ndarray"
 
-# The modules of this package that an encoder needs. Beyond them it needs only `..errors`, NumPy, pandas and Pillow.
-MODULES = (
-    "__init__",
-    "cells",
-    "column",
-    "dates",
-    "encoder",
-    "features",
-    "numerals",
-    "pixel_encoder",
-    "plain_encoder",
-    "table_encoder",
-)
-
 
 class Encoder(Protocol):
     """Preprocessing that was fitted on one fold's training rows. A row's encoding never depends on other rows."""

@@ -65,7 +65,7 @@ class Scheduler:
 
     def restore_weights(self, member: Member) -> None:
         """Lets a finished member whose weights were not kept be wanted, and trained, again."""
-        if not self.store.state_path(member.key, self.progress(member)).exists():
+        if self.store.load(member).state is None:
             self._progress[member.key] = Progress()
 
     def run(self, tasks: Sequence[Task[Result]]) -> list[Result]:

@@ -9,6 +9,7 @@ import torch
 
 from ..records import Member
 from ..seeds import open_stream
+from .products import softmax
 
 # Rows per forward pass in prediction: as many as hold this many input values, within these bounds.
 _CHUNK_VALUES, _CHUNK_ROWS = 1 << 18, (16, 512)
@@ -104,5 +105,5 @@ def predict(network: Network, x: torch.Tensor, task: str, thinned: Sequence[torc
     total: np.ndarray | float = 0.0
     for keys in thinned:
         output = network.evaluate(x, keys).double()
-        total = total + (output.softmax(dim=2) if task == "classification" else output[:, :, 0]).cpu().numpy()
+        total = total + (softmax(output) if task == "classification" else output[:, :, 0]).cpu().numpy()
     return np.asarray(total) / len(thinned)

@@ -21,7 +21,7 @@ class OwnNetwork(Network):
     def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
         self._n_outputs, self._model = n_outputs, member.setting.model
         sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
-        torch.manual_seed(derive_seed("weights", member.seed, member.fold))
+        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # built on the CPU
         assert self._model.source
         self.module = construct("model", self._model.source, self._model.args, sizes)
         if not isinstance(self.module, nn.Module):

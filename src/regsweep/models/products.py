@@ -1,4 +1,4 @@
-"""Stacked matrix products, by the fastest library for their size.
+"""Arithmetic on stacked members, by the fastest route for its size.
 
 On a CPU each member's product is a call of its own, chosen by its shape alone, so its bits cannot depend on the
 rest of the cohort.
@@ -10,6 +10,7 @@ import torch
 # PyTorch's own products leave AVX-512 unused on AMD processors. oneDNN uses it, but pays for its set-up only from
 # about this many multiplications; below that NumPy's BLAS is the quickest.
 _ONEDNN_FROM = 1 << 21
+_VECTOR_WIDTH = 16
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
@@ -25,6 +26,13 @@ def multiply(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     if k == 1:
         return a * b  # NumPy leaves outer products to a slow loop
     return torch.from_numpy(np.matmul(a.numpy(), b.numpy()))
+
+
+def softmax(logits: torch.Tensor) -> torch.Tensor:
+    """Returns the probabilities of (members, batch, classes)."""
+    if logits.is_cpu and logits.shape[2] < _VECTOR_WIDTH:  # too few classes to fill a vector, so rows fill it
+        return logits.mT.softmax(dim=1).mT.contiguous()
+    return logits.softmax(dim=2)
 
 
 def stack(members: list[torch.Tensor]) -> torch.Tensor:

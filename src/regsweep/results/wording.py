@@ -52,7 +52,7 @@ def rule_sentence(rule: Rule) -> str:
         )
     follows = f"the {rule.winner_recipe} recipe" if rule.winner_recipe else "neither recipe"
     winner = f" The winner follows {follows}, at a multiplier of {rule.best_multiplier:g}."
-    if rule.measured_multiplier is None:
+    if rule.held is None:
         return f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"
     return (
         f"The 10–100× learning-rate rule {'held' if rule.held else 'did not hold'}: under SGD, dropout's best rate "

@@ -82,7 +82,7 @@ def make_trainer(parts: Parts, data: OwnData, device: str, folder: str, hooks: A
         "devices": [torch.device(device).index or 0] if device != "cpu" else 1,
         "callbacks": [type("RegsweepCallback", (lightning.Callback,), methods)()],
         "logger": lightning.loggers.logger.DummyLogger(),  # so that a module may still call `self.logger`
-        "plugins": [lightning.plugins.environments.LightningEnvironment()],
+        "plugins": [importlib.import_module(f"{lightning.__name__}.plugins.environments").LightningEnvironment()],
         "default_root_dir": folder,
         "enable_checkpointing": False,
         "enable_progress_bar": False,

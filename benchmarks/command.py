@@ -1,0 +1,51 @@
+"""Runs regsweep's command line, and notes when each line of its output arrives."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds. `working` runs from the start of training until the process has ended.
+
+    Attributes:
+        driver_cpu: What the driver used while working: search, tracking, bookkeeping, export and report.
+        busy: The share of the machine's cores that was in use while working.
+    """
+
+    first_line: float
+    startup: float
+    working: float
+    driver_cpu: float
+    driver_megabytes: float
+    busy: float
+    summary: dict
+
+
+def time_regsweep(words, folder: Path, command="sweep") -> Timing:
+    start, first_line, lines = time.perf_counter(), None, []
+    process = subprocess.Popen(
+        [sys.executable, "-m", "regsweep", command, *words, "out=out"], cwd=folder, stdout=subprocess.PIPE, text=True
+    )
+    training = used_before = 0.0
+    for line in process.stdout:
+        lines.append(line)
+        first_line = first_line or time.perf_counter() - start
+        if line.startswith("Expected time"):
+            training, used_before = time.perf_counter(), sum(psutil.Process(process.pid).cpu_times()[:2])
+            psutil.cpu_percent()
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # leaves its own CPU times readable
+    end, busy, used = time.perf_counter(), psutil.cpu_percent() / 100, sum(psutil.Process(process.pid).cpu_times()[:2])
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit("".join(lines))
+    summary = json.loads((folder / "out/summary.json").read_text())
+    return Timing(first_line, training - start, end - training, used - used_before, usage.ru_maxrss / 1024, busy, summary)

@@ -1,0 +1,66 @@
+"""The root pipeline, with real DVC, in a repository made from the project's files."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from regsweep.tracking.environment import import_mlflow
+from support import ROOT, read_summary
+
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    **{f"GIT_{role}_{field}": "test" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")},
+}
+FILES = ("src", "conf", "pipelines", "dvc.yaml", "params.yaml", "requirements.lock", ".gitignore", ".dvcignore")
+
+
+def run(folder, *words):
+    done = subprocess.run(words, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def make_repository(folder):
+    for name in (*FILES, ".dvc/config", ".dvc/.gitignore", "data/.gitkeep"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, folder / name)
+    params = yaml.safe_load((folder / "params.yaml").read_text())
+    params["search"]["trials"], params["train"]["epochs"], params["model"]["hidden"] = 2, 2, [8]
+    params["confirm"] = {"seeds": 2, "finalists": 1}
+    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        run(folder, "git", *words)
+    return folder
+
+
+def stale_after_edit(repository, name):
+    path = repository / name
+    before = path.read_bytes()
+    path.write_bytes(before + b"\n# edited\n")
+    status = run(repository, "dvc", "status", "--json", "dvc.yaml")
+    path.write_bytes(before)
+    return status.strip() != "{}"
+
+
+def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
+    repository = make_repository(tmp_path / "first")
+    run(repository, "dvc", "repro")
+    lock = (repository / "dvc.lock").read_text()
+    assert str(read_summary(repository / "results")["best"]["search_value"]) in run(repository, "dvc", "metrics", "show", "--json")
+    for name, is_used in (("conf/space/default.yaml", True), ("src/regsweep/stats.py", True), ("data/.gitkeep", True), ("conf/space/dropout_rule.yaml", False)):
+        assert stale_after_edit(repository, name) == is_used
+
+    assert "Expected time" in run(repository, "dvc", "repro", "-f")
+    assert (repository / "dvc.lock").read_text() == lock
+
+    run(repository, "dvc", "exp", "run", "--temp", "-S", "reg.l2=0.0123")
+    client = import_mlflow().MlflowClient(f"sqlite:///{repository}/mlflow.db")
+    runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id])
+    parents = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    assert len(parents) == 3
+    assert all("summary.json" in [file.path for file in client.list_artifacts(run.info.run_id)] for run in parents)
+    assert sum(run.data.params.get("reg.l2") == "0.0123" for run in runs if run not in parents) == 2 + 2
