@@ -81,7 +81,9 @@ def compare(title, workload, runner, n_repeats):
         times["regsweep"].append(ours)
         timings.append(timing)
         for name, way in ways.items():
-            times[name].append(runner.measure(name, workload, way))
+            # A stack of networks is timed over fewer epochs. Its cost per step does not depend on their number.
+            shorter = replace(workload, n_epochs=max(2, workload.n_epochs // way[1]))
+            times[name].append(runner.measure(name, shorter, way))
     medians = {name: median(values) for name, values in times.items()}
     ratio = min(medians[name] for name in ways) / medians["regsweep"]
     cells = [f"{medians.get(name, math.nan):,.0f}".replace("nan", "") for name in ("regsweep", *peers.PEERS)]

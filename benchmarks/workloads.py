@@ -54,11 +54,11 @@ class Workload:
 P_INPUT, P_HIDDEN, L2, MAX_NORM, MOMENTUM = 0.2, 0.5, 1e-4, 3.0, 0.9
 
 HEADLINE = {
-    "table": Workload((32,), (128, 128), 2, 64, n_steps=128, n_epochs=15, n_trials=96, n_stacked=(8, 16), goal=3),
-    "image": Workload((784,), (256, 256), 10, 128, n_steps=64, n_epochs=8, n_trials=32, n_stacked=(2, 4), goal=2),
-    "paper": Workload((784,), (1024,) * 3, 10, 100, n_steps=60, n_epochs=3, n_trials=8, n_stacked=(1,), goal=1.4),
+    "table": Workload((32,), (128, 128), 2, 64, n_steps=128, n_epochs=40, n_trials=48, n_stacked=(8, 16), goal=3),
+    "image": Workload((784,), (256, 256), 10, 128, n_steps=64, n_epochs=12, n_trials=24, n_stacked=(2, 4), goal=2),
+    "paper": Workload((784,), (1024,) * 3, 10, 100, n_steps=60, n_epochs=4, n_trials=6, n_stacked=(1,), goal=1.4),
 }
-_SMALL = replace(HEADLINE["table"], n_epochs=8, n_trials=32, n_stacked=(), goal=1)
+_SMALL = replace(HEADLINE["table"], n_epochs=12, n_trials=32, n_stacked=(), goal=1)
 VARIANTS = {
     "odd shapes": replace(_SMALL, input_shape=(13,), hidden=(77, 301, 19), n_outputs=7, batch_size=37),
     "regression": replace(_SMALL, n_outputs=1),

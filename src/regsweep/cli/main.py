@@ -1,6 +1,8 @@
 """Runs a command, and turns every foreseen ending into one line and an exit code."""
 
+import atexit
 import errno
+import gc
 import shlex
 import signal
 import sys
@@ -31,6 +33,7 @@ def main(words: list[str] | None = None) -> int:
     resume = "; the same command resumes it" if arguments.command in _RESUMABLE else ""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    _tune_interpreter()
     try:
         from . import commands
 
@@ -43,6 +46,12 @@ def main(words: list[str] | None = None) -> int:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             return _fail(f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}", 1)
         return _fail(f"error: {error}", 1)
+
+
+def _tune_interpreter() -> None:
+    sys.setswitchinterval(0.001)  # a worker's result is read in pieces, and each waits for MLflow's thread to yield
+    gc.set_threshold(50_000)  # importing MLflow would otherwise spend a third of its time in collections
+    atexit.register(gc.freeze)  # and the last collection, at exit, a second
 
 
 def _fail(message: str, exit_code: int) -> int:

@@ -1,5 +1,6 @@
 """A local worker process. One process imports PyTorch and Lightning, and then forks the rest."""
 
+import gc
 import os
 import signal
 import threading
@@ -14,11 +15,14 @@ from .base import capture_failure
 def serve(lifeline: int, devices: dict[int, str]) -> None:
     """Answers jobs on each connection, given by its file descriptor, in a process of its own."""
     _die_with_driver(lifeline)
+    gc.disable()  # the imports make many objects and no garbage
     from ..cohort.kernels import load_kernels
     from ..cohort.runner import Runner, prepare_process
 
     prepare_process()
     load_kernels()
+    gc.freeze()
+    gc.enable()
     *others, own = devices
     for descriptor in others:
         if os.fork() == 0:

@@ -13,7 +13,7 @@ from ..config.keys import flatten
 from ..provenance import NUMERIC_LIBRARIES, library_versions
 from ..usercode import split_source
 
-_FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")
+FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")
 _LOCAL = {
     "out": None,
     "workers": "auto",
@@ -23,7 +23,7 @@ _LOCAL = {
     "tracking": {"enabled": True, "uri": None, "experiment": "regsweep"},
 }
 # Raising one of these extends a study instead of starting another.
-_BUDGETS = (
+BUDGET_KEYS = (
     "search.trials",
     "search.baseline_trials",
     "search.timeout",
@@ -36,7 +36,7 @@ _BUDGETS = (
 
 def absolute_paths(config: Config) -> dict[str, str]:
     leaves = flatten(config.model_dump(include={"data", "model"}))
-    return {key: os.path.abspath(Path(leaves[key]).expanduser()) for key in _FILE_KEYS if leaves.get(key)}  # noqa: PTH100 (keeps links)
+    return {key: os.path.abspath(Path(leaves[key]).expanduser()) for key in FILE_KEYS if leaves.get(key)}  # noqa: PTH100 (keeps links)
 
 
 def make_portable(config: Config) -> Config:
@@ -63,8 +63,8 @@ def locate_files(values: Mapping[str, Any], recorded: Mapping[str, str]) -> dict
 def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:
     """Returns a hash of all that decides a trial's result: settings, data, code and libraries."""
     leaves = flatten(portable.model_dump(mode="json"))
-    settings = {key: value for key, value in leaves.items() if not key.startswith(_BUDGETS) and key not in _FILE_KEYS}
-    classes = [leaves[key].rpartition(":")[2] for key in _FILE_KEYS if key.endswith("source") and leaves.get(key)]
+    settings = {key: value for key, value in leaves.items() if not key.startswith(BUDGET_KEYS) and key not in FILE_KEYS}
+    classes = [leaves[key].rpartition(":")[2] for key in FILE_KEYS if key.endswith("source") and leaves.get(key)]
     versions = {name: library_versions()[name] for name in NUMERIC_LIBRARIES}
     follows_optimiser = "train.base_lr" in portable.auto
     identity = [settings, classes, follows_optimiser, data_digest, dict(code), versions]

@@ -3,9 +3,10 @@
 import re
 from urllib.parse import quote, urlencode
 
+from ..config.section import show
 from ..results.comparison import Comparison
 from ..results.study import Study
-from ..results.wording import format_params, rule_sentence, verdict_sentence
+from ..results.wording import format_params, format_score, rule_sentence, verdict_sentence
 
 
 def describe(study: Study) -> str:
@@ -24,8 +25,12 @@ def describe(study: Study) -> str:
 
 
 def _describe_comparison(comparison: Comparison) -> str:
-    arms = ", ".join(dict.fromkeys(row.arm for row in comparison.rows))
-    return as_markdown(f"A comparison of {arms}. Its table is under Artifacts.")
+    lines = [as_markdown(f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"), ""]
+    for row in comparison.rows:
+        where = f" at {comparison.over}={show(row.at)}" if comparison.over else ""
+        score = "no trial succeeded" if row.mean is None else format_score(row.mean)
+        lines.append("- " + as_markdown(f"{row.arm}{where}: {score}{f', {row.verdict}' if row.verdict else ''}"))
+    return "\n".join([*lines, "", "The full table is report.html, under Artifacts."])
 
 
 def link_ranking(experiment_id: str, study_filter: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ..config.keys import flatten
 from ..config.section import show
 from ..records import Run, rank_key
-from ..results.portable import _BUDGETS, _FILE_KEYS
+from ..results.portable import BUDGET_KEYS, FILE_KEYS
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
 from ..results.wording import format_params
@@ -58,7 +58,7 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
     settings = {key: value for key, value in leaves.items() if key not in dimensions}
     settings |= {f"space.{key}": one.model_dump(mode="json", exclude_defaults=True) for key, one in dimensions.items()}
     # MLflow never lets a parameter change, and these can while the study stays the same one.
-    changing = {key: value for key, value in settings.items() if key.startswith(_BUDGETS) or key in _FILE_KEYS}
+    changing = {key: value for key, value in settings.items() if key.startswith(BUDGET_KEYS) or key in FILE_KEYS}
     tags = {
         NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
         NOTE_TAG: describe(study),

@@ -27,6 +27,10 @@ def print_summary(study: Study, out: Path, request: Request) -> None:
         say(*([rule_sentence(summary.rule)] if summary.rule else []), *audit_lines(out))
     networks = f"the ensemble of {exported.n_networks} networks" if exported.n_networks > 1 else "one network"
     say(f"Exported: {networks} from the {exported.arm} arm; test {scores}")
-    say(f"Files: {out}/ (start with {folder.REPORT})")
+    print_whereabouts(out, request)
+
+
+def print_whereabouts(out: Path, request: Request) -> None:
+    request.terminal.say(f"Files: {out}/ (start with {folder.REPORT})")
     if request.config.tracking.enabled:
-        say(f"MLflow: {ui_hint(request.config.tracking)}")
+        request.terminal.say(f"MLflow: {ui_hint(request.config.tracking)}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,8 @@ from ..results.study import Study
 from ..results.workspace import finished_study, make_root, open_workspace
 from ..search.arms import Arm, make_arm, without_regularisers
 from ..search.live import Bench
+from ..tracking.tracker import Tracker
+from .closing import print_whereabouts
 from .lifecycle import run_study
 from .session import Request, Session, open_session
 from .summarise import describe_choice
@@ -52,7 +55,8 @@ def compare(request: Request) -> Path:
         else:
             study, out = _run_one(replace(request, config=config), executor)
     assert study.comparison
-    request.terminal.say("", *comparison_lines(study.comparison), f"Files: {out}/ (start with {folder.REPORT})")
+    request.terminal.say("", *comparison_lines(study.comparison))
+    print_whereabouts(out, request)
     return out
 
 
@@ -101,13 +105,17 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
         # DVC has deleted the result in order to have it made again, so the parts no longer count as finished.
         for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
             path.rename(path.with_suffix(".old"))
-    studies = []
+    parts = []
     for index, (config, value) in enumerate(zip(configs, settings.values, strict=True), start=1):
         request.terminal.say("", f"{settings.over}={show(value)}", style="bold")
         name = re.sub(r"[^\w.-]+", "_", f"{index}-{show(value)}")[:60]
         own = config.with_values({"out": str(out / PARTS / name)}) if out else config
-        studies.append(_run_one(replace(request, config=own), executor)[0])
+        parts.append(_run_one(replace(request, config=own), executor))
+    return _merge(parts, out or None, request)
 
+
+def _merge(parts: list[tuple[Study, Path]], out: Path | None, request: Request) -> tuple[Study, Path]:
+    studies = [study for study, _ in parts]
     comparisons = [study.comparison for study in studies if study.comparison]
     merged = comparisons[0].model_copy(update={"rows": [row for part in comparisons for row in part.rows]})
     identity = hashlib.sha256("".join(study.fingerprint for study in studies).encode()).hexdigest()[:16]
@@ -118,8 +126,14 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
             workspace.begin(extended=None)
             folder.write_record(workspace.staging / folder.SUMMARY, merged)
             folder.write_record(workspace.staging / folder.STUDY, whole, indent=None)
+            if first := folder.read_provenance(parts[0][1]):
+                whole_run = {"id": workspace.ledger.id, "seconds": round(time.time() - first.started, 1)}
+                folder.write_record(workspace.staging / folder.PROVENANCE, first.model_copy(update=whole_run))
             write_comparison(workspace.staging)
             workspace.publish(out)
+    if provenance := folder.read_provenance(out):
+        with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
+            tracker.finish(out)
     return whole, out
 
 
