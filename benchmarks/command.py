@@ -27,25 +27,35 @@ class Timing:
     driver_megabytes: float
     busy: float
     summary: dict
+    training_began: float
 
 
 def time_regsweep(words, folder: Path, command="sweep") -> Timing:
-    start, first_line, lines = time.perf_counter(), None, []
+    start, first_line, lines = time.time(), None, []
     process = subprocess.Popen(
         [sys.executable, "-m", "regsweep", command, *words, "out=out"], cwd=folder, stdout=subprocess.PIPE, text=True
     )
     training = used_before = 0.0
     for line in process.stdout:
         lines.append(line)
-        first_line = first_line or time.perf_counter() - start
+        first_line = first_line or time.time() - start
         if line.startswith("Expected time"):
-            training, used_before = time.perf_counter(), sum(psutil.Process(process.pid).cpu_times()[:2])
+            training, used_before = time.time(), sum(psutil.Process(process.pid).cpu_times()[:2])
             psutil.cpu_percent()
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # leaves its own CPU times readable
-    end, busy, used = time.perf_counter(), psutil.cpu_percent() / 100, sum(psutil.Process(process.pid).cpu_times()[:2])
+    end, busy, used = time.time(), psutil.cpu_percent() / 100, sum(psutil.Process(process.pid).cpu_times()[:2])
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit("".join(lines))
     summary = json.loads((folder / "out/summary.json").read_text())
-    return Timing(first_line, training - start, end - training, used - used_before, usage.ru_maxrss / 1024, busy, summary)
+    return Timing(
+        first_line,
+        training - start,
+        end - training,
+        used - used_before,
+        usage.ru_maxrss / 1024,
+        busy,
+        summary,
+        training,
+    )

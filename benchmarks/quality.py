@@ -61,7 +61,9 @@ def read_record(path):
 
 def print_table(record, names, splits, contestants):
     means = {(who, name): fmean(record[who, name, s]["error"] for s in splits) for who in contestants for name in names}
-    print(f"| table | {' | '.join(contestants)} | seconds, {contestants[0]} |\n" + "|---" * (len(contestants) + 2) + "|")
+    print(
+        f"| table | {' | '.join(contestants)} | seconds, {contestants[0]} |\n" + "|---" * (len(contestants) + 2) + "|"
+    )
     for name in names:
         seconds = max(record[contestants[0], name, split]["seconds"] for split in splits)
         print(f"| {name} | {' | '.join(f'{means[who, name]:.5g}' for who in contestants)} | {seconds:.0f} |")

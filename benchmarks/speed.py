@@ -31,18 +31,30 @@ def sweep_words(workload, folder):
     np.savez(folder / "test.npz", x=-x[:100], y=y[:100])
     ranges = {"reg.dropout.input": P_INPUT, "reg.dropout.hidden": P_HIDDEN, "reg.l2": L2, "reg.max_norm": MAX_NORM}
     ranges["train.base_lr"] = workload.lr
-    (folder / "space.yaml").write_text("".join(f"{k}: {{low: {0.9 * v:f}, high: {1.1 * v:f}}}\n" for k, v in ranges.items()))
+    (folder / "space.yaml").write_text(
+        "".join(f"{k}: {{low: {0.9 * v:f}, high: {1.1 * v:f}}}\n" for k, v in ranges.items())
+    )
     hidden = list(workload.hidden)
     words = ["data=arrays", "data.path=train.npz", "data.test_path=test.npz", f"data.folds={workload.n_folds}"]
     words += ["data.val_path=val.npz"] * (workload.n_folds == 1)
-    words += ["space=space.yaml", f"search.trials={workload.n_trials}", "search.baseline_trials=0", "search.pruner=none"]
+    words += [
+        "space=space.yaml",
+        f"search.trials={workload.n_trials}",
+        "search.baseline_trials=0",
+        "search.pruner=none",
+    ]
     words += [f"train.epochs={workload.n_epochs}", f"train.batch_size={workload.batch_size}", "confirm.seeds=0"]
     words += [f"train.optimizer={workload.optimizer}", f"train.momentum={MOMENTUM}", f"reg.l1={workload.l1}"]
     if workload.is_own:
         shutil.copy(Path(__file__).with_name("networks.py"), folder)
         return [*words, "model=networks.py:make_network", f"model.args.hidden={hidden}"]
     words += ["model=convnet", f"model.channels={list(workload.channels)}"] if workload.channels else []
-    return [*words, f"model.hidden={hidden}", f"model.activation={workload.activation}", f"reg.dropout.noise={workload.noise}"]
+    return [
+        *words,
+        f"model.hidden={hidden}",
+        f"model.activation={workload.activation}",
+        f"reg.dropout.noise={workload.noise}",
+    ]
 
 
 def measure_regsweep(workload, device):
@@ -66,7 +78,9 @@ class Peers:
 
     def best_way(self, name, workload):
         sizes = (1,) if name != "vmap" else workload.n_stacked if self.device == "cpu" else (64,)
-        ways = [(n_processes, size) for n_processes in {self.n_cores if self.device == "cpu" else 1, 1} for size in sizes]
+        ways = [
+            (n_processes, size) for n_processes in {self.n_cores if self.device == "cpu" else 1, 1} for size in sizes
+        ]
         self.measure(name, replace(workload, n_epochs=1, n_steps=4), ways[0])  # the first call pays for start-up
         return min(ways, key=lambda way: self.measure(name, replace(workload, n_epochs=1), way))
 
@@ -89,7 +103,10 @@ def compare(title, workload, runner, n_repeats):
     cells = [f"{medians.get(name, math.nan):,.0f}".replace("nan", "") for name in ("regsweep", *peers.PEERS)]
     share = median(timing.driver_cpu / (timing.working * runner.n_cores) for timing in timings)
     extras = f"{median(t.startup for t in timings):.1f} s | {share:.0%} | {median(t.busy for t in timings):.0%}"
-    print(f"| {title} | {workload.optimizer} | {' | '.join(cells)} | {ratio:.1f}× | {workload.goal:g}× | {extras} |", flush=True)
+    print(
+        f"| {title} | {workload.optimizer} | {' | '.join(cells)} | {ratio:.1f}× | {workload.goal:g}× | {extras} |",
+        flush=True,
+    )
 
 
 def main():

@@ -37,7 +37,12 @@ class Table:
         """Returns all that regsweep is told: the files and the target."""
         for name, rows in zip(("train.csv", "test.csv"), self.split(folder, seed), strict=True):
             rows.to_csv(into / name, index=False)
-        return ["data=table", f"data.path={into}/train.csv", f"data.test_path={into}/test.csv", f"data.target={self.target}"]
+        return [
+            "data=table",
+            f"data.path={into}/train.csv",
+            f"data.test_path={into}/test.csv",
+            f"data.target={self.target}",
+        ]
 
 
 TABLES = {

@@ -67,6 +67,15 @@ VARIANTS = {
     "Gaussian dropout": replace(_SMALL, noise="gaussian"),
     "L1": replace(_SMALL, l1=1e-5),
     "5 folds": replace(_SMALL, n_folds=5, n_trials=8),
-    "ConvNet": replace(_SMALL, input_shape=(1, 28, 28), channels=(16, 32), hidden=(128,), n_outputs=10, n_steps=32, n_epochs=4, n_trials=12),
+    "ConvNet": replace(
+        _SMALL,
+        input_shape=(1, 28, 28),
+        channels=(16, 32),
+        hidden=(128,),
+        n_outputs=10,
+        n_steps=32,
+        n_epochs=4,
+        n_trials=12,
+    ),
     "own module": replace(_SMALL, is_own=True, n_trials=16),
 }

@@ -50,8 +50,15 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     repository = make_repository(tmp_path / "first")
     run(repository, "dvc", "repro")
     lock = (repository / "dvc.lock").read_text()
-    assert str(read_summary(repository / "results")["best"]["search_value"]) in run(repository, "dvc", "metrics", "show", "--json")
-    for name, is_used in (("conf/space/default.yaml", True), ("src/regsweep/stats.py", True), ("data/.gitkeep", True), ("conf/space/dropout_rule.yaml", False)):
+    assert str(read_summary(repository / "results")["best"]["search_value"]) in run(
+        repository, "dvc", "metrics", "show", "--json"
+    )
+    for name, is_used in (
+        ("conf/space/default.yaml", True),
+        ("src/regsweep/stats.py", True),
+        ("data/.gitkeep", True),
+        ("conf/space/dropout_rule.yaml", False),
+    ):
         assert stale_after_edit(repository, name) == is_used
 
     assert "Expected time" in run(repository, "dvc", "repro", "-f")

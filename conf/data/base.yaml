@@ -25,6 +25,7 @@ missing: []
 not_missing: []
 case_sensitive: false
 
+bins: auto
 as_stored: auto
 image_size: auto
 image_channels: auto

@@ -12,6 +12,8 @@ train.momentum: [0.9, 0.95, 0.99]
 recipes:
   - reg: {dropout: {hidden: 0.15, scaling: inverted}, l2: 1.0e-5}
     train: {optimizer: adamw, lr_multiplier: 10, momentum: 0.9}
+  - reg: {dropout: {input: 0.1, hidden: 0.3, scaling: inverted}, l1: 3.0e-5}
+    train: {optimizer: adamw, lr_multiplier: 6, momentum: 0.9}
   - reg: {dropout: {input: 0.1, hidden: 0.2, scaling: inverted}, l2: 1.0e-4}
     train: {optimizer: sgd, lr_multiplier: 5, momentum: 0.9}
   # The dropout paper's rule: a high rate, or else high momentum, with max-norm.

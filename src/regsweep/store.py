@@ -45,7 +45,7 @@ class MemberStore:
             return Progress()
 
     def load(self, member: Member) -> Snapshot:
-        """Returns the member as last saved. One whose tensors are gone or damaged starts again, and trains as before."""
+        """Returns the member as last saved. One whose tensors are gone or damaged starts again."""
         progress = self.progress(member.key)
         path = self.state_path(member.key, progress)
         state = path.read_bytes() if path.exists() else None

@@ -83,4 +83,4 @@ def test_a_refit_adds_a_fold_and_changes_nothing_else(load, customers):
 
 
 def test_only_small_tables_get_folds():
-    assert [auto_folds(1999, False), auto_folds(2000, False), auto_folds(100, True)] == [5, 1, 1]
+    assert [auto_folds(5999, False), auto_folds(6000, False), auto_folds(100, True)] == [5, 1, 1]

@@ -111,3 +111,10 @@ def test_each_fold_is_fitted_on_its_own_training_rows(load, customers):
     assert len({encoder.encodings for encoder in data.encoders}) == 4
 
 
+def test_bins_are_ramps_between_knots_that_a_mass_of_zeros_does_not_crowd_out():
+    encoding = NumberEncoding.fit(np.array([0.0, 1, 2, 4]), n_bins=3)
+    ramps = encoding.encode(np.array([-5, 1.5, 3, np.inf]))[:, 1:] + encoding.ramp_means
+    np.testing.assert_allclose(ramps, [[0, 0, 0], [1, 0.5, 0], [1, 1, 0.5], [1, 1, 1]])
+    assert encoding.ramp_means == (0.75, 0.5, 0.25)
+    assert len(NumberEncoding.fit(np.concatenate([np.zeros(900), np.arange(1, 101)]), n_bins=8).knots) >= 7
+    assert NumberEncoding.fit(np.array([0.0, 1, 1]), n_bins=8).width == 1

@@ -20,7 +20,9 @@ LONG = ["sweep", "model.hidden=[512,512]", "train.epochs=2000", "workers=2"]
 
 
 def start(words, folder):
-    return subprocess.Popen([*REGSWEEP, *words], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        [*REGSWEEP, *words], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def wait_until(is_reached, driver=None, seconds=240):

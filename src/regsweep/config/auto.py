@@ -1,5 +1,6 @@
 """What `auto` means for each setting that may be left to regsweep."""
 
+import itertools
 import math
 from typing import Any
 
@@ -21,17 +22,24 @@ FALLBACKS: dict[str, Any] = {
     "search.trials": 64,
     "search.baseline_trials": 64,
 }
+# What one run on a table may cost, in floating-point operations: about two seconds of one core.
+_TABLE_RUN_FLOPS = 1.8e11
 
 
-def fit_to_data(config: Config, task: str, n_train: int) -> Config:
-    """Chooses the `auto` settings that depend on the data. Only its task and size count, never its contents."""
-    batch_size = 64 if n_train < 4_000 else 128 if n_train < 60_000 else 512
+def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int, ...], n_folds: int) -> Config:
+    """Chooses the `auto` settings that depend on the data. Only its task and sizes count, never its contents."""
+    is_table = len(input_shape) == 1
+    hidden = [128] if config.model.name == "convnet" else [128, 128] if is_table or n_train < 4_000 else [256, 256]
+    epochs = 4_500 / math.sqrt(n_train)
+    if is_table:
+        n_weights = sum(a * b for a, b in itertools.pairwise([*input_shape, *hidden]))
+        epochs = _TABLE_RUN_FLOPS / (6 * n_weights * n_train * n_folds)
     trials = 64 if n_train < 100_000 else 32 if n_train < 500_000 else 16
     chosen = {
         "metric": "log_loss" if task == "classification" else "rmse",
-        "model.hidden": [128] if config.model.name == "convnet" else [128, 128] if n_train < 4_000 else [256, 256],
-        "train.batch_size": batch_size,
-        "train.epochs": max(5, min(40, round(5_000 / math.sqrt(n_train)))),
+        "model.hidden": hidden,
+        "train.batch_size": 64 if n_train < 4_000 else 128 if n_train < 60_000 else 512,
+        "train.epochs": max(6, min(40, round(epochs))),
         "search.trials": trials,
         "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
     }

@@ -61,6 +61,7 @@ class DataConfig(Section):
     not_missing: list[str]
     case_sensitive: bool
 
+    bins: Literal["auto"] | CountOrZero
     as_stored: Literal["auto"] | bool
     image_size: Literal["auto"] | Count | tuple[Count, Count]
     image_channels: Literal["auto", 1, 3]

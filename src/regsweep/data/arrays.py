@@ -48,7 +48,8 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
     n_dropped = len(y) - len(target.y)
     notes = target.notes + ("x goes to the model as stored; data.as_stored=false scales it",) * as_stored
     reading = Reading(name=name, task=target.task, classes=target.classes, n_dropped=n_dropped, notes=notes)
-    fit = PlainEncoder.fit if as_stored else partial(TableEncoder.fit, None) if x.ndim == 2 else PixelEncoder.fit
+    fit_features = partial(TableEncoder.fit, None, bins=0 if config.bins == "auto" else config.bins)
+    fit = PlainEncoder.fit if as_stored else fit_features if x.ndim == 2 else PixelEncoder.fit
     groups, times = (ranks, None) if config.time is None else (None, ranks)
     return Source(reading, x[kept], target.y, origin_of[kept], fit, groups, times)
 

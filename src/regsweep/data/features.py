@@ -21,30 +21,57 @@ class NumberEncoding:
 
     A blank becomes 0, and gets an indicator if training saw blanks. Where the quartiles coincide, the standard
     deviation is the scale.
+
+    Attributes:
+        knots: Between each two, a further input rises from 0 to 1, less its training mean in `ramp_means`. This is the
+            piecewise-linear encoding of Gorishniy, Rubachev and Babenko: it lets a network follow sharp turns in one
+            column, as trees do.
     """
 
     centre: float
     scale: float
     flags_blanks: bool
+    knots: tuple[float, ...] = ()
+    ramp_means: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, n_bins: int = 0) -> Self:
         finite = values[np.isfinite(values)]
         low, median, high = np.quantile(finite, [0.25, 0.5, 0.75]) if len(finite) else (0.0, 0.0, 1.0)
         scale = high - low or (finite.std() if np.ptp(finite) else 1.0)
-        return cls(float(median), float(scale), bool(np.isnan(values).any()))
+        knots = _place_knots(finite, n_bins)
+        means = _ramps(finite, knots).mean(axis=0).tolist() if knots else []
+        return cls(float(median), float(scale), bool(np.isnan(values).any()), knots, tuple(means))
 
     @property
     def width(self) -> int:
-        return 1 + self.flags_blanks
+        return 1 + self.flags_blanks + len(self.ramp_means)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Returns (rows, width)."""
         is_blank = np.isnan(values)
+        filled = np.where(is_blank, self.centre, values)
         with np.errstate(over="ignore"):
-            z = np.clip((np.where(is_blank, self.centre, values) - self.centre) / self.scale, -1e9, 1e9)
+            z = np.clip((filled - self.centre) / self.scale, -1e9, 1e9)
         clipped = z / np.sqrt(1 + np.square(z / _CLIP))
-        return np.stack([clipped, is_blank][: self.width], axis=1)
+        plain = np.stack([clipped, is_blank][: 1 + self.flags_blanks], axis=1)
+        return np.hstack([plain, _ramps(filled, self.knots) - self.ramp_means]) if self.knots else plain
+
+
+def _place_knots(values: np.ndarray, n_bins: int) -> tuple[float, ...]:
+    """Returns quantiles in which a value weighs the root of its count, so that many zeros leave bins for the rest."""
+    if not n_bins:
+        return ()
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) > n_bins + 1:
+        weights = np.cumsum(np.sqrt(counts))
+        distinct = np.unique(distinct[np.searchsorted(weights, np.linspace(0, weights[-1], n_bins + 1))])
+    return tuple(distinct.tolist()) if len(distinct) > 2 else ()
+
+
+def _ramps(values: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.clip((values[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
 
 
 @dataclass(frozen=True)

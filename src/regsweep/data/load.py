@@ -35,13 +35,16 @@ class Prepared:
     description: DataDescription
 
 
-def load_data(config: DataConfig, given: Given = None, refit: bool = False) -> Prepared:
+def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_own_model: bool = False) -> Prepared:
     """Reads, splits and encodes the data.
 
     Args:
         given: Stands in for `data.path`: a DataFrame for a table, or (x, y) for arrays.
         refit: Appends a fold that trains on all training and validation rows. Nothing else changes.
+        for_own_model: Such a model expects one input for each number, and may expect arrays as they are stored.
     """
+    key, value = ("bins", 0) if for_own_model else ("as_stored", False)
+    config = config.model_copy(update={key: value}) if getattr(config, key) == "auto" else config
     source = _read(config, given)
     copies = _find_copies(source, config)
     split = split_rows(source, config, copies.units)

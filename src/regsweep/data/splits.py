@@ -12,7 +12,7 @@ from ..config.data import DataConfig
 from ..errors import InputError
 from .source import MAIN, TEST, VAL, Source
 
-_FEW_ROWS = 2_000
+_FEW_ROWS = 6_000
 _N_TARGET_BINS = 10
 
 

@@ -166,7 +166,7 @@ def _assemble(
         pd.DataFrame(parsed, copy=False),
         target.y,
         origin,
-        partial(TableEncoder.fit, tuple(columns)),
+        partial(TableEncoder.fit, tuple(columns), bins=judge.config.bins),
         groups=None if roles.group is None else _read_groups(raw[roles.group], judge),
         times=None if roles.time is None else _read_times(raw[roles.time], judge, roles.types.get(roles.time)),
     )

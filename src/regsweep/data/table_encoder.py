@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from .column import Column, select
 from .encoder import Rows
-from .features import ENCODINGS, Encoding, encoding_from_json
+from .features import ENCODINGS, Encoding, NumberEncoding, encoding_from_json
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,13 @@ class TableEncoder:
     width: int
 
     @classmethod
-    def fit(cls, columns: tuple[Column, ...] | None, rows: Rows) -> Self:
-        pairs = zip(_kinds(columns, rows.shape[1]), each_column(rows), strict=True)
-        encodings = tuple(ENCODINGS[kind].fit(values) for kind, values in pairs)
+    def fit(cls, columns: tuple[Column, ...] | None, rows: Rows, bins: int | str = 0) -> Self:
+        kinds = _kinds(columns, rows.shape[1])
+        n_bins = bins if isinstance(bins, int) else auto_bins(len(rows), kinds.count("number"))
+        encodings = tuple(
+            NumberEncoding.fit(values, n_bins) if kind == "number" else ENCODINGS[kind].fit(values)
+            for kind, values in zip(kinds, each_column(rows), strict=True)
+        )
         return cls(columns, encodings, max(1, sum(encoding.width for encoding in encodings)))
 
     @property
@@ -73,6 +77,12 @@ class TableEncoder:
         if array.shape[1:] != (len(self.encodings),):
             raise InputError(f"each row has shape {array.shape[1:]}, but the model takes {len(self.encodings)} numbers")
         return array
+
+
+def auto_bins(n_rows: int, n_numbers: int) -> int:
+    """Returns the bins for each number: about 150 rows to a bin, in at most 512 inputs and 400 MB in all."""
+    n_bins = min(64, n_rows // 150, min(512, 100_000_000 // n_rows) // max(1, n_numbers))
+    return n_bins if n_bins >= 4 else 0
 
 
 def each_column(rows: Rows) -> Iterator[Any]:

@@ -115,15 +115,15 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
 
 
 def _load(request: Request) -> Prepared:
-    data = request.config.data
-    if data.as_stored == "auto" and request.config.model.name != "own":
-        data = data.model_copy(update={"as_stored": False})
-    return load_data(data, request.given, refit=request.config.export.kind == "refit")
+    config, data = request.config, request.config.data
+    if data.task == "auto" and "metric" not in config.auto and data.name in ("table", "arrays"):
+        data = data.model_copy(update={"task": METRICS[config.metric].task})
+    return load_data(data, request.given, refit=config.export.kind == "refit", for_own_model=config.model.name == "own")
 
 
 def _settle(config: Config, prepared: Prepared) -> Config:
     dataset = prepared.dataset
-    config = fit_to_data(config, dataset.task, dataset.n_train())
+    config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds)
     check_metric(config.metric, dataset.task)
     check_space(config)
     if config.model.name == "convnet" and len(dataset.input_shape) != 3:

@@ -1,0 +1,61 @@
+"""What the default pruner saves and what it loses: `python -m benchmarks.pruning FOLDER`.
+
+Every trial is trained to the end, and the pruner is then run over the recorded curves.
+"""
+
+import argparse
+from pathlib import Path
+from statistics import stdev
+
+from regsweep.results.folder import read_study
+from regsweep.search.points import recipe_points
+from regsweep.search.pruner import Rung
+
+from .command import time_regsweep
+from .problems import NAMES, problem_words
+
+
+def prune(study):
+    """Returns the trials that the study's pruner would let finish, and the share of the epochs that it would save."""
+    search, n_epochs = study.config.search, study.config.train.epochs
+    rungs = [Rung(fraction, search.keep) for fraction in search.rungs]
+    trials = [run for run in study.runs if run.kind == "trial" and run.state == "complete"]
+    survivors, n_trained = [], 0
+    for trial in trials:
+        is_recipe = trial.trial < len(recipe_points(study.config.space))
+        for rung in rungs:
+            epoch = rung.epoch(n_epochs)
+            if not rung.admits(min(map(study.objective.loss, trial.val[:epoch]))) and not is_recipe:
+                n_trained += epoch
+                break
+        else:
+            survivors.append(trial)
+            n_trained += n_epochs
+    return survivors, trials, 1 - n_trained / (len(trials) * n_epochs)
+
+
+def report(name, study):
+    survivors, trials, saving = prune(study)
+    pick, best = (min(study.objective.loss(trial.value) for trial in own) for own in (survivors, trials))
+    noise = stdev(run.value for run in study.runs if run.name in study.summary.best.runs)
+    print(f"| {name} | {saving:.0%} | {best:.5g} | {pick - best:.2g} | {noise:.2g} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds mnist/ and tables/")
+    parser.add_argument("names", nargs="*", default=["digits", "spambase", "mnist"], help=f"from {', '.join(NAMES)}")
+    parser.add_argument("--keep", type=Path, default=Path("runs/pruning"), help="where the studies are kept")
+    arguments = parser.parse_args()
+    print("| data | epochs saved | true best | regret | deviation between seeds |\n" + "|---" * 5 + "|")
+    for name in arguments.names:
+        scratch = (arguments.keep / name).resolve()
+        scratch.mkdir(parents=True, exist_ok=True)
+        if not (scratch / "out/summary.json").exists():
+            words = ["search.pruner=none", "search.baseline_trials=0", "confirm.finalists=1", "tracking.enabled=false"]
+            time_regsweep([*problem_words(name, arguments.folder, scratch), *words], scratch)
+        report(name, read_study(scratch / "out"))
+
+
+if __name__ == "__main__":
+    main()
