@@ -3,7 +3,7 @@ baseline_trials: auto
 timeout: null
 sampler: tpe
 pruner: halving
-round_size: 8
+round_size: auto
 rungs: [0.15, 0.4]
 keep: 0.33
 check_effect: true

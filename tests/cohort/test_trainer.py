@@ -1,13 +1,17 @@
+import math
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from regsweep.cohort.module import CohortModule
+from regsweep.cohort.rows import Rows
 from regsweep.metrics import METRICS
 from regsweep.models.trained import TrainedNetwork
 from support import random_dataset
-from training import fresh, train, weights_of
+from training import fresh, objective_for, train, weights_of
 
 NOISY = {"reg.dropout.input": 0.2, "reg.dropout.hidden": 0.3, "reg.l1": 1e-3, "reg.l2": 1e-3, "reg.max_norm": 0.6}
 OVERFITS = {"model.hidden": [64], "train.epochs": 30, "train.lr_multiplier": 30, "train.schedule": "constant"}
@@ -97,6 +101,22 @@ def test_l1_makes_weights_exactly_sparse_only_in_its_default_form():
     proximal, plain = ((weights_of(own)["0.weight"] == 0).float().mean() for own in train(members, random_dataset()))
     assert proximal > 0.2
     assert plain == 0
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"model.activation": "maxout", "reg.dropout.noise": "gaussian", "train.optimizer": "adamw"},
+        {"model.name": "convnet", "model.channels": [4, 4], "model.activation": "sigmoid"},
+    ],
+)
+def test_off_the_cpu_an_epoch_reads_nothing_back_and_mixes_in_no_cpu_tensor(values):
+    # The meta device holds no values, so it raises on either.
+    dataset = random_dataset((1, 6, 6))
+    members = [fresh(NOISY | values, seed) for seed in range(2)]
+    module = CohortModule(members, Rows(dataset, "meta"), objective_for(dataset), math.inf)
+    module.train_epoch(0)
+    assert all(tensor.is_meta for tensor in module.network.tensors().values())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

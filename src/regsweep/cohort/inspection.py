@@ -24,11 +24,11 @@ def inspect(job: InspectJob, rows: Rows) -> Inspection:
         first, second = (_start(member, rows, job.objective) for member in pair)
         if _train_alike(first, second):
             raise no_effect(key)
-    module.train_epoch(0, 1)
-    start = time.process_time()
+    module.train_epoch(0, _TIMED_STEPS)  # the first steps pay for setting up
+    start = time.perf_counter()
     module.train_epoch(0, _TIMED_STEPS)
     module.optimiser.bound.cpu()  # waits for a GPU
-    step_seconds = (time.process_time() - start) / min(_TIMED_STEPS, module.steps_per_epoch)
+    step_seconds = (time.perf_counter() - start) / min(_TIMED_STEPS, module.steps_per_epoch)
     return Inspection(module.network.describe(), step_seconds * module.steps_per_epoch)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pytorch_lightning as pl
@@ -13,7 +14,9 @@ from ..jobs import Snapshot
 from ..models.network import draw_keys
 from ..models.trained import build_network
 from ..records import Objective
+from ..regularisers.update import Value
 from ..seeds import open_stream
+from .graphs import GraphedStep
 from .optimiser import Optimiser
 from .rows import Loss, Rows
 from .scoring import Scorer
@@ -43,6 +46,8 @@ class CohortModule(pl.LightningModule):
         self.loss = Loss(rows, objective.name, train.label_smoothing)
         self.scorer = Scorer(rows, self.network, self.members, objective.name)
         self.kept = {name: torch.empty_like(tensor) for name, tensor in self.network.tensors().items()}
+        can_graph = rows.x.is_cuda and self.members[0].setting.model.name != "own"  # their Python may branch
+        self._graphed_step = GraphedStep(self._take_step) if can_graph else None
         for position, snapshot in enumerate(snapshots):
             self._restore_(position, snapshot)
 
@@ -64,13 +69,14 @@ class CohortModule(pl.LightningModule):
         keys = np.stack([draw_keys(self.network, stream, self.steps_per_epoch) for stream in streams], axis=2)
         for start in range(0, n_steps, _PLANNED_STEPS):
             part = slice(start, min(start + _PLANNED_STEPS, n_steps))
-            self.optimiser.plan(np.arange(part.start, part.stop) + epoch * self.steps_per_epoch)
-            steps = zip(
-                batches[part], self.rows.y[batches[part]], torch.from_numpy(keys[part]).to(batches), strict=True
-            )
-            for self.optimiser.step, (batch, y, own_keys) in enumerate(steps):
-                output = self.network.forward(self.rows.gather(batch), own_keys)
-                self.network.backward(self.loss.gradient(output, y), self.optimiser.update_)
+            rates = self.optimiser.plan(np.arange(part.start, part.stop) + epoch * self.steps_per_epoch)
+            own_keys = torch.from_numpy(keys[part]).to(batches)
+            for inputs in zip(batches[part], self.rows.y[batches[part]], own_keys, rates, strict=True):
+                (self._graphed_step or self._take_step)(*inputs)
+
+    def _take_step(self, batch: torch.Tensor, y: torch.Tensor, keys: torch.Tensor, rates: Value) -> None:
+        output = self.network.forward(self.rows.gather(batch), keys)
+        self.network.backward(self.loss.gradient(output, y), partial(self.optimiser.update_, rates))
 
     def validate_epoch(self) -> None:
         for position, (member, scores) in enumerate(zip(self.members, self.scorer.score(), strict=True)):

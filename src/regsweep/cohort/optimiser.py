@@ -60,7 +60,6 @@ class Optimiser:
     Attributes:
         slots: By parameter name, (1 or 2, members, units, fan_in).
         bound: (members,); whether max-norm has ever scaled a unit back.
-        step: The position in the steps last planned.
     """
 
     def __init__(self, parameters: list[Parameter], settings: Sequence[Setting], n_steps: int) -> None:
@@ -69,20 +68,19 @@ class Optimiser:
         n_slots = 1 if settings[0].train.optimizer == "sgd" else 2
         self.slots = {p.name: p.value.new_zeros(n_slots, *p.value.shape) for p in parameters}
         self.bound = torch.zeros(len(settings), dtype=torch.bool, device=self._like.device)
-        self.step = 0
         if self._like.is_cpu:
             self._arrays = {p: (p.value.numpy(), self.slots[p.name].numpy(), self.bound.numpy()) for p in parameters}
 
-    def plan(self, steps: np.ndarray) -> None:
-        """Works out the rates of the coming steps at once, so that a step itself only looks them up."""
+    def plan(self, steps: np.ndarray) -> Value:
+        """Returns the rates of the coming steps, (steps, kinds, members, rates), as `update_` takes them."""
         table = np.stack([tabulate_rates(setting, steps, self._n_steps) for setting in self._settings], axis=2)
-        rates = torch.from_numpy(table).to(self._like)
-        self._rates = rates.numpy() if rates.is_cpu else rates
+        rates = torch.from_numpy(table).to(self._like).transpose(0, 1)
+        return rates.numpy() if rates.is_cpu else rates
 
-    def update_(self, parameter: Parameter, gradient: torch.Tensor) -> None:
-        rates = self._rates[parameter.kind, self.step]
+    def update_(self, rates: Value, parameter: Parameter, gradient: torch.Tensor) -> None:
+        """Steps one parameter, by one step's rates."""
         if isinstance(rates, np.ndarray):
             value, slots, bound = self._arrays[parameter]
-            update_arrays_(value, gradient.numpy(), slots, rates, bound)
+            update_arrays_(value, gradient.numpy(), slots, rates[parameter.kind], bound)
         else:
-            update_tensors_(parameter.value, gradient, self.slots[parameter.name], rates, self.bound)
+            update_tensors_(parameter.value, gradient, self.slots[parameter.name], rates[parameter.kind], self.bound)

@@ -35,6 +35,7 @@ class Runner:
         self.device = device
         self._rows: Rows | None = None
         if device != "cpu":
+            torch.cuda.set_device(torch.device(device).index or 0)
             torch.backends.cudnn.deterministic = True
             torch.backends.cudnn.allow_tf32 = False
 

@@ -20,6 +20,7 @@ FALLBACKS: dict[str, Any] = {
     "model.hidden": [256, 256],
     "metric": "log_loss",
     "search.trials": 64,
+    "search.round_size": 8,
     "search.baseline_trials": 64,
 }
 # What one run on a table may cost, in floating-point operations: about two seconds of one core.
@@ -41,6 +42,7 @@ def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int,
         "train.batch_size": 64 if n_train < 4_000 else 128 if n_train < 60_000 else 512,
         "train.epochs": max(6, min(40, round(epochs))),
         "search.trials": trials,
+        "search.round_size": 32 if config.device == "cuda" else 8,  # a GPU wants large cohorts
         "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
     }
     return config.with_values({key: value for key, value in chosen.items() if key in config.auto})

@@ -94,18 +94,19 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
     if files := own_files(request.config):
         code["own"] = provenance.digest_files(files)
     root, prepared = make_root(root), None
+    config = request.config.with_values({"device": executor.device})
     dataset: Dataset | OwnData
     if request.config.data.name == "own":
-        config = settle_own(request.config)
+        config = settle_own(config)
         objective = own_objective(config)
         with NamedTemporaryFile(dir=root) as scratch:
             dataset, description = open_own_data(config, executor, Path(scratch.name))
     else:
         prepared = _load(request)
         dataset, description = prepared.dataset, prepared.description
-        config = _settle(request.config, prepared)
+        config = _settle(config, prepared)
         objective = Objective(name=config.metric, higher_is_better=METRICS[config.metric].higher_is_better)
-    config = make_portable(config.with_values({"device": executor.device}))
+    config = make_portable(config)
     identity = fingerprint(config, description.digest, code | {"command": command})
     study = Study(
         command=command, fingerprint=identity, config=config, data=description, code=code, objective=objective

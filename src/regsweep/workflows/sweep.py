@@ -33,7 +33,7 @@ def sweep(request: Request, command: Command = "sweep") -> Path:
 
 def train(request: Request) -> Path:
     """Trains one setting. That is a sweep with nothing to search and no baseline, so it gives the same files."""
-    auto = [key for key in request.config.auto if not key.startswith("search.")]
+    auto = [key for key in request.config.auto if not key.endswith("trials")]
     alone = {"space": Space(dimensions={}), "auto": auto, "search.trials": 1, "search.baseline_trials": 0}
     return sweep(replace(request, config=request.config.with_values(alone)), "train")
 
