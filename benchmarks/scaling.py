@@ -47,7 +47,7 @@ def rows(folder):
         ]
         timing = time_regsweep(words, own, command="train")
         print(
-            f"{n_rows:,} rows: {timing.startup:.1f} s to start, {timing.working:.1f} s to train and export one network,",
+            f"{n_rows:,} rows: {timing.startup:.1f} s to start, {timing.working:.1f} s to train one network,",
             f"{timing.driver_megabytes:,.0f} MB",
         )
 

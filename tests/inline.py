@@ -13,7 +13,7 @@ from regsweep.cli import main
 from regsweep.cohort.runner import Runner, prepare_process
 from regsweep.executors.base import capture_failure
 from regsweep.jobs import TrainJob
-from regsweep.usercode import own_sources, split_source
+from regsweep.usercode import import_roots, own_sources, split_source
 from regsweep.workflows import compare, replay, sweep
 from support import TINY, UNTRACKED
 
@@ -46,13 +46,16 @@ class Inline:
 
     def sweep(self, *words, out="out", expect=0, command="sweep"):
         """Runs a tiny untracked sweep, and returns its results folder."""
-        self.printed = self.run(command, *TINY, UNTRACKED, f"out={out}", *words, expect=expect)
+        is_own = any(str(word).startswith("model=") and ":" in word for word in words)
+        tiny = [word for word in TINY if not (is_own and word.startswith("model."))]
+        self.printed = self.run(command, *tiny, UNTRACKED, f"out={out}", *words, expect=expect)
         return Path(out)
 
     def _start(self, config):
         for source in own_sources(config).values():
             file = split_source(source)[0]
-            self._monkeypatch.syspath_prepend(file.resolve().parent)
+            for root in import_roots(source):
+                self._monkeypatch.syspath_prepend(root)
             sys.modules.pop(file.stem, None)
         self._monkeypatch.setattr(sys, "dont_write_bytecode", True)
         return self

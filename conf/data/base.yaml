@@ -32,7 +32,7 @@ image_channels: auto
 
 train_size: null
 folds: auto
-val_fraction: 0.2
+val_fraction: auto
 test_fraction: 0.2
 split_seed: 0
 stratify: true

@@ -63,6 +63,7 @@ class InspectJob:
     member: Member
     objective: Objective
     variations: dict[str, tuple[Member, Member]]
+    baseline: Member | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import subprocess
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,11 +17,11 @@ _OTHER_LIBRARIES = ("duckdb", "hydra-core", "mlflow")
 PACKAGE = Path(__file__).resolve().parent
 
 
-def digest_files(files: dict[str, Path]) -> str:
+def digest_files(files: Mapping[str, Path | bytes]) -> str:
     """Returns the SHA-256 of some files' names and contents."""
     digest = hashlib.sha256()
-    for name, path in sorted(files.items()):
-        digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    for name, file in sorted(files.items()):
+        digest.update(name.encode() + hashlib.sha256(file if isinstance(file, bytes) else file.read_bytes()).digest())
     return digest.hexdigest()
 
 

@@ -1,9 +1,10 @@
 """Finds and imports a user's own classes, named as in `net.py:Net`."""
 
+import ast
 import importlib
 import inspect
 import sys
-from modulefinder import ModuleFinder
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +31,45 @@ def own_files(config: Config) -> dict[str, Path]:
     return {name: path for source in own_sources(config).values() for name, path in find_files(source).items()}
 
 
+def read_own_code(config: Config) -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in own_files(config).items()}
+
+
+def import_roots(source: str) -> list[Path]:
+    """Returns the folders that the user's file may import from: its own, and the working directory."""
+    return list(dict.fromkeys([split_source(source)[0].resolve().parent, Path.cwd()]))
+
+
 def find_files(source: str) -> dict[str, Path]:
-    """Returns the file, and those in and below its folder that it imports, by their path from that folder."""
-    file = split_source(source)[0].resolve()
+    """Returns the file, and the user's other files that it imports, each by its path from an import root."""
+    file, roots = split_source(source)[0].resolve(), import_roots(source)
     if not file.is_file():
         raise InputError(f"{source}: there is no file {file}")
-    finder = ModuleFinder([str(file.parent)])
+    found, waiting = {file.name: file}, [file.name]
+    for importer in waiting:
+        for module in _imported_modules(found[importer], importer.split("/")[:-1]):
+            for name in (f"{module}.py", f"{module}/__init__.py"):
+                path = next((root / name for root in roots if (root / name).is_file()), None)
+                if path and name not in found:
+                    found[name] = path
+                    waiting.append(name)
+    return found
+
+
+def _imported_modules(path: Path, package: list[str]) -> Iterator[str]:
+    """Yields, as paths without an ending, all that a file's imports may load, parent packages included."""
     try:
-        finder.run_script(str(file))
+        tree = ast.parse(path.read_bytes(), path.name)
     except SyntaxError as error:
-        raise InputError(f"{source}: {error}") from None
-    paths = [Path(name) for module in finder.modules.values() if (name := getattr(module, "__file__", None))]
-    return {path.relative_to(file.parent).as_posix(): path for path in paths}
+        raise InputError(f"{path} is not valid Python: {error}") from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = []
+            if isinstance(node, ast.ImportFrom):
+                base = package[: len(package) + 1 - node.level] if node.level else []
+                base += node.module.split(".") if node.module else []
+            for parts in (base + alias.name.split(".") for alias in node.names):
+                yield from ("/".join(parts[: end + 1]) for end in range(len(parts)))
 
 
 def import_class(source: str) -> Any:

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from regsweep.config.auto import fit_to_data
 from regsweep.config.compose import load_config
 from regsweep.config.overrides import parse_file, parse_words
 from regsweep.errors import InputError
@@ -34,6 +35,11 @@ def load(*words, config_dir=None):
         ("metric=auc", "metric=auc: choose from auto, log_loss"),
         ("workers=0", "workers=0: it should be greater than or equal to 1"),
         ("confirm.seeds=1", "use 2 or more, or 0 to skip"),
+        ("reg.max_norm=0", "it should be greater than 0, or null for none"),
+        ("model.hidden=256", "it should be a valid list, as in [256]"),
+        ("reg.dropout.hidden.0=0.5", "set the whole list"),
+        ("space.recipes=[{reg.dropuot.input:0.1}]", "did you mean reg.dropout.input?"),
+        ("space.train.patience={low:2,high:8}", "give the range integer: true"),
         ("trials", "write settings as KEY=VALUE"),
     ],
 )
@@ -49,6 +55,17 @@ def test_setting_a_searched_key_fixes_it():
     assert (config.reg.dropout.hidden, config.train.batch_size) == (0.5, 16)
     assert load().space.dimensions.keys() - config.space.dimensions.keys() == {"reg.dropout.hidden", "reg.l1"}
     assert "train.batch_size" not in config.space.dimensions
+
+
+def test_asking_to_search_a_key_outranks_an_earlier_value():
+    assert "train.epochs" in load("experiment=quick", "space.train.epochs=[5,10]").space.dimensions
+    assert "model.hidden.0" in load("model.hidden=[8,8]", "space.model.hidden.0=[4,8]").space.dimensions
+    assert load("space.train.batch_size={low:16,high:256}").space.dimensions["train.batch_size"].integer
+
+
+def test_the_convnet_takes_a_rate_for_each_of_its_default_layers():
+    config = fit_to_data(load("model=convnet", "reg.dropout.hidden=[0.1,0.2,0.5]"), "classification", 999, (1, 8, 8), 1)
+    assert len(config.model.channels + config.model.hidden) == 3
 
 
 def test_the_base_rate_follows_the_optimiser_unless_it_is_set():

@@ -54,13 +54,26 @@ def test_the_example_module_is_swept_resumed_exactly_and_replayed(inline):
 
 
 def test_an_edit_to_an_imported_file_starts_another_study(inline):
-    model = write_net("self.b(self.drop(h * helper.SCALE))")
-    Path("net.py").write_text("import helper\n" + Path("net.py").read_text())
+    write_net("self.b(self.drop(h * helper.SCALE))")
+    Path("nets").mkdir()
+    Path("nets/net.py").write_text("from nets import helper\n" + Path("net.py").read_text())
+    model = "model=nets/net.py:Net"
     fingerprints = set()
     for scale in (1, 2):
-        Path("helper.py").write_text(f"SCALE = {scale}")
+        Path("nets/helper.py").write_text(f"SCALE = {scale}")
         fingerprints.add(read_study(inline.sweep(model, "search.trials=1", "train.epochs=1")).fingerprint)
     assert len(fingerprints) == 2
+
+
+def test_tied_weights_and_pythons_generator_resume_exactly_and_a_later_edit_is_not_exported(inline):
+    layers = "self.drop, self.again, self.p = nn.Dropout(), self.a, p"
+    forward = "self.b(F.dropout(self.drop(h), self.p, self.training) + __import__('random').random() * self.training)"
+    words = (write_net(forward, layers, ", p=0"), "space.model.args.p={low:0.1,high:0.5,baseline:0}", *FEW)
+    out, code = inline.sweep(*words), Path("net.py").read_text()
+    assert {row["model.args.p"] for row in read_trials(out, "baseline")} == {"0"}
+    inline.before_job = lambda job: (pause_after_every_epoch(job), Path("net.py").write_text(f"{code}# edited"))
+    assert result_bytes(inline.sweep(*words, out="paused")) == result_bytes(out)
+    assert Path("paused/study/code/net.py").read_text() == code
 
 
 def test_embeddings_and_attention_learn_from_token_numbers(inline):
@@ -93,7 +106,7 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
 @pytest.mark.parametrize(
     ("forward", "words", "message"),
     [
-        ("self.b(h)", [], "reg.dropout.hidden is searched, but the model has no dropout layer"),
+        ("self.b(h)", [], "reg.dropout.hidden has no effect: Net has no dropout layer"),
         (
             "self.b(self.drop(h))",
             ["space.model.args.unused=[1,2]"],
@@ -103,13 +116,17 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
         ("self.b(F.dropout(self.drop(h), 0.3, False))", [], "so it is off in training"),
         ("self.b(self.drop.eval()(h))", [], "Net.drop: this dropout is off in training"),
         ("self.b(F.dropout(self.drop(h), 0.3, self.training))", [], "would stay on in the baseline"),
+        ("self.b(F.scaled_dot_product_attention(h, h, self.drop(h), dropout_p=0.5))", [], "on in evaluation"),
+        ("self.b(F.dropout(self.drop(h), self.p, self.training))", ["model.args.p=0.5"], "stay on in the baseline"),
+        ("self.b(h)", ["reg.dropout.hidden=0.5"], "Net has no dropout layer"),
+        ("self.b(self.drop(h))", ["model.hidden=[8]"], "model.hidden is set, but has no effect on your own model"),
         ("h", [], "it should return a logit for each of the 10 classes"),
         ("self.b(x)", [], "fails on a batch of shape (2, 1, 8, 8)"),
         ("self.b(self.drop(h))", ["model.args.depth=2"], "unexpected keyword argument 'depth'"),
     ],
 )
 def test_a_miswired_module_is_refused_by_name_before_any_training(inline, forward, words, message):
-    inline.sweep(write_net(forward, arguments=", unused=0"), *words, expect=2)
+    inline.sweep(write_net(forward, "self.drop, self.p = nn.Dropout(), p", ", unused=0, p=0"), *words, expect=2)
     assert message in inline.printed
     assert inline.trained == []
 
@@ -135,11 +152,13 @@ def test_the_other_lightning_keeps_its_callbacks_and_needs_no_test_step(inline):
         ("def test_step", "def unused"),
         ("    def forward", f"{callback}    def forward"),
     )
-    out = inline.sweep(*LIGHTNING, "train.epochs=8")
+    out = inline.sweep(*LIGHTNING, "train.epochs=8", "lightning.trainer.gradient_clip_val=0.01")
     assert {(row["state"], row["epochs"]) for row in read_trials(out) if row["state"] != "pruned"} == {
         ("complete", "3")
     }
     assert read_summary(out)["difference"]["covers"] == "seeds"
+    inline.run("train", out / "best.yaml", "out=again", "tracking.enabled=false")
+    assert read_summary(Path("again"))["best"]["validation"] == read_summary(out)["best"]["search_value"]
     assert read_summary(out)["best"]["test"]["val_loss"] != read_summary(out)["best"]["validation"]
 
 
@@ -162,6 +181,7 @@ def test_the_regularisers_reach_a_lightning_modules_weights(inline):
     [
         ("metric=val_acc", "the module logs val_loss"),
         ("metric=val_score", "Set lightning.direction"),
+        ("train.momentum=0.5", "train.momentum is set, but has no effect"),
         ("space=default", "has no effect on your own LightningModule"),
         ("data=digits", "is a LightningModule, which brings its own data"),
     ],

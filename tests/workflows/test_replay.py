@@ -67,6 +67,7 @@ def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_
     np.savez(path, x=x, y=x[:, 0] > 0.5)
     out = inline.sweep("data=arrays", f"data.path={path}", "search.trials=1", "data.folds=1")
     assert "elsewhere" not in (out / "best.yaml").read_text()
+    Path("rows.npz").write_text("another file of that name")
     inline.run("train", "--config", out / "best.yaml", "tracking.enabled=false")
     inline.run("replay", out)
     x[0, 1] += 1

@@ -104,6 +104,22 @@ def test_a_full_disk_is_named_and_the_study_resumes(inline, monkeypatch):
     assert result_bytes(inline.sweep()) == whole
 
 
+def test_a_full_disk_in_a_worker_fails_no_trial(inline):
+    def fill_up(job):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    inline.before_job = fill_up
+    inline.sweep(expect=1)
+    assert ("disk is full" in inline.printed, len(inline.trained) <= 2) == (True, True)
+
+
+def test_an_earlier_study_is_set_aside_whole(inline):
+    out = inline.sweep("search.trials=1")
+    files = result_bytes(out)
+    inline.sweep("search.trials=1", "compare.only=[none]", command="compare")
+    assert (result_bytes(out / "earlier/1"), (out / "model").exists()) == (files, False)
+
+
 def test_a_study_from_a_later_release_is_refused_by_name(inline, tiny_sweep):
     path = shutil.copytree(tiny_sweep, Path("out")) / "study/study.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))

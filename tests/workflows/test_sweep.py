@@ -89,6 +89,13 @@ def test_far_too_much_regularisation_is_called_worse(inline):
     assert (summary["verdict"], summary["exported"]["arm"]) == ("worse", "baseline")
 
 
+def test_a_winner_without_regularisers_gives_them_no_credit(inline):
+    off = ("reg.dropout.input=0", "reg.dropout.hidden=0", "reg.l1=0", "reg.l2=0", "reg.max_norm=null")
+    assert not read_summary(inline.sweep(*off, "search.trials=1"))["is_regularised"]
+    assert "The winner has no regulariser on" in inline.printed
+    assert read_summary(inline.sweep(*off, "reg.max_norm=3", "search.trials=1"))["is_regularised"]
+
+
 def test_the_rules_space_keeps_to_its_band_and_leaves_the_baseline_free(inline):
     out = inline.sweep("space=dropout_rule")
     for row in read_trials(out, "regularised"):

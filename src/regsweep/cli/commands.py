@@ -97,4 +97,4 @@ def _read_config_file(path: Path) -> dict[str, Any]:
 
     values = parse_file(path)
     provenance = read_provenance(path.parent)  # best.yaml holds no absolute paths; its neighbour does
-    return values | (locate_files(values, provenance.paths) if provenance else {})
+    return values | (locate_files(values, provenance) if provenance else {})

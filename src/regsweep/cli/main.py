@@ -1,14 +1,13 @@
 """Runs a command, and turns every foreseen ending into one line and an exit code."""
 
 import atexit
-import errno
 import gc
 import shlex
 import signal
 import sys
 from importlib.util import find_spec
 
-from ..errors import RegsweepError
+from ..errors import RegsweepError, is_disk_full
 from .parser import parse_arguments
 
 _DEPENDENCIES = ("hydra", "mlflow", "numba", "optuna", "pandas", "pydantic", "pytorch_lightning", "rich", "torch")
@@ -43,7 +42,7 @@ def main(words: list[str] | None = None) -> int:
     except RegsweepError as error:
         return _fail(f"error: {error}", error.exit_code)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             return _fail(f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}", 1)
         return _fail(f"error: {error}", 1)
 

@@ -19,7 +19,10 @@ _TIMED_STEPS = 8
 @np.errstate(all="ignore")
 def inspect(job: InspectJob, rows: Rows) -> Inspection:
     module = _start(job.member, rows, job.objective)
-    module.network.check(rows.gather(rows.locate([job.member], [rows.shuffle(job.member, 0)[0]])))
+    batch = rows.gather(rows.locate([job.member], [rows.shuffle(job.member, 0)[0]]))
+    module.network.check(batch, is_baseline=False)
+    if job.baseline:
+        _start(job.baseline, rows, job.objective).network.check(batch, is_baseline=True)
     for key, pair in job.variations.items():
         first, second = (_start(member, rows, job.objective) for member in pair)
         if _train_alike(first, second):
@@ -45,9 +48,7 @@ def _train_alike(first: CohortModule, second: CohortModule) -> bool:
 
 def no_effect(key: str) -> InputError:
     if key.startswith("reg."):
-        return InputError(
-            f"{key} is searched, but the model has no dropout layer for it; add nn.Dropout, or set {key}=0"
-        )
+        return InputError(f"{key} is searched, but no dropout layer of the model is used; call one, or set {key}=0")
     return InputError(
         f"{key} is searched, but changes nothing in the first steps; take it out of the space or, if it acts only "
         "later, set search.check_effect=false"

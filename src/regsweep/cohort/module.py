@@ -16,6 +16,7 @@ from ..models.trained import build_network
 from ..records import Objective
 from ..regularisers.update import Value
 from ..seeds import open_stream
+from .generators import seed_generators
 from .graphs import GraphedStep
 from .optimiser import Optimiser
 from .rows import Loss, Rows
@@ -40,6 +41,7 @@ class CohortModule(pl.LightningModule):
         self.progress = [snapshot.progress for snapshot in snapshots]
         train = self.members[0].setting.train
         self.steps_per_epoch, _ = rows.epoch_shape(self.members[0])
+        self._seed_own_code("weights")
         self.network = build_network(self.members, rows.dataset.input_shape, rows.dataset.n_outputs, rows.x)
         settings = [member.setting for member in self.members]
         self.optimiser = Optimiser(self.network.parameters, settings, self.steps_per_epoch * train.epochs)
@@ -64,6 +66,7 @@ class CohortModule(pl.LightningModule):
     def train_epoch(self, epoch: int, n_steps: int | None = None) -> None:
         """Takes an epoch's steps, or only its first `n_steps`."""
         n_steps = min(n_steps or self.steps_per_epoch, self.steps_per_epoch)
+        self._seed_own_code("own epoch", epoch)
         batches = self.rows.locate(self.members, [self.rows.shuffle(member, epoch) for member in self.members])
         streams = [open_stream("masks", member.seed, member.fold, epoch) for member in self.members]
         keys = np.stack([draw_keys(self.network, stream, self.steps_per_epoch) for stream in streams], axis=2)
@@ -73,6 +76,10 @@ class CohortModule(pl.LightningModule):
             own_keys = torch.from_numpy(keys[part]).to(batches)
             for inputs in zip(batches[part], self.rows.y[batches[part]], own_keys, rates, strict=True):
                 (self._graphed_step or self._take_step)(*inputs)
+
+    def _seed_own_code(self, purpose: str, *keys: int) -> None:
+        if (member := self.members[0]).setting.model.name == "own":
+            seed_generators(purpose, member.seed, member.fold, *keys)
 
     def _take_step(self, batch: torch.Tensor, y: torch.Tensor, keys: torch.Tensor, rates: Value) -> None:
         output = self.network.forward(self.rows.gather(batch), keys)
@@ -116,4 +123,8 @@ class CohortModule(pl.LightningModule):
 
 
 def serialise(tensors: dict[str, torch.Tensor]) -> bytes:
-    return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
+    # Copies, since safetensors refuses tensors that share memory, as tied weights do.
+    layout = torch.contiguous_format
+    return safetensors.torch.save(
+        {name: own.to("cpu", copy=True, memory_format=layout) for name, own in tensors.items()}
+    )

@@ -23,6 +23,7 @@ FALLBACKS: dict[str, Any] = {
     "search.round_size": 8,
     "search.baseline_trials": 64,
 }
+CONVNET_HIDDEN = [128]
 # What one run on a table may cost, in floating-point operations: about two seconds of one core.
 _TABLE_RUN_FLOPS = 1.8e11
 
@@ -30,7 +31,9 @@ _TABLE_RUN_FLOPS = 1.8e11
 def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int, ...], n_folds: int) -> Config:
     """Chooses the `auto` settings that depend on the data. Only its task and sizes count, never its contents."""
     is_table = len(input_shape) == 1
-    hidden = [128] if config.model.name == "convnet" else [128, 128] if is_table or n_train < 4_000 else [256, 256]
+    hidden = (
+        CONVNET_HIDDEN if config.model.name == "convnet" else [128, 128] if is_table or n_train < 4_000 else [256, 256]
+    )
     epochs = 4_500 / math.sqrt(n_train)
     if is_table:
         n_weights = sum(a * b for a, b in itertools.pairwise([*input_shape, *hidden]))
@@ -45,4 +48,6 @@ def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int,
         "search.round_size": 32 if config.device == "cuda" else 8,  # a GPU wants large cohorts
         "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
     }
+    if config.model.name == "own":
+        del chosen["model.hidden"]
     return config.with_values({key: value for key, value in chosen.items() if key in config.auto})

@@ -1,5 +1,6 @@
 """Composes conf/, a user's own config folder and overrides into a validated Config. Hydra's one home."""
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,12 +16,12 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ..errors import InputError
-from .auto import FALLBACKS
+from .auto import CONVNET_HIDDEN, FALLBACKS
 from .keys import assign, flatten
 from .overrides import parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
-from .space import Choices, Space
+from .space import Choices, Range, Space
 from .training import OFF, regulariser_of
 
 GROUPS = ("data", "model", "space", "search", "executor", "compare", "experiment")
@@ -64,8 +65,10 @@ def _in_space(key: str) -> bool:
 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
     try:
+        if key.startswith("reg.dropout.hidden.") and not isinstance(tree["reg"]["dropout"]["hidden"], list):
+            raise IndexError
         assign(tree, key, value)
-    except (AttributeError, IndexError, ValueError):
+    except (AttributeError, LookupError, ValueError):
         raise InputError(f"{key}={show(value)}: there is no such item; set the whole list, as in [1,2]") from None
 
 
@@ -123,15 +126,35 @@ def _validate(tree: dict[str, Any], space: Space, set_by_hand: list[str]) -> Con
     leaves = flatten(tree)
     auto = [key for key in FALLBACKS if leaves.get(key) == "auto"]
     for key in auto:
-        assign(tree, key, FALLBACKS[key])
-    fixed = [*set_by_hand, *(key for key in FALLBACKS if key not in auto)]
-    config = Config.parse(tree | {"space": space.without(fixed), "auto": auto})
+        is_convnet_top = key == "model.hidden" and leaves.get("model.name") == "convnet"
+        assign(tree, key, CONVNET_HIDDEN if is_convnet_top else FALLBACKS[key])
+    free = space.without([*set_by_hand, *(key for key in FALLBACKS if key not in auto)]).dimensions
+    config = Config.parse(tree | {"space": space, "auto": auto})
+    whole = [key for key, value in flatten(config.setting.model_dump()).items() if type(value) is int]
+    dimensions = {
+        key: dimension.model_copy(update={"integer": True})
+        if key in whole and isinstance(dimension, Range)
+        else dimension
+        for key, dimension in space.dimensions.items()
+        if key in free or _is_searched_by_hand(key, set_by_hand)
+    }
+    config = config.with_values({"space": Space(dimensions=dimensions, recipes=space.recipes)})
     check_space(config)
-    return config.with_values({})
+    return config
+
+
+def _is_searched_by_hand(key: str, set_by_hand: list[str]) -> bool:
+    """Says whether the last word on a key was to search it."""
+    words = [word for word in set_by_hand if word == key or f"{word}.".startswith(f"space.{key}.")]
+    return bool(words) and words[-1] != key
 
 
 def check_space(config: Config) -> None:
     """Refuses a space that holds a value which the config would refuse, before any trial meets it."""
+    known = Config.dotted_keys()
+    for key in (key for recipe in config.space.recipes for key in recipe):
+        if regulariser_of(key) not in known and not key.startswith("model.args."):
+            raise InputError(f"space.recipes: there is no setting {key}; {suggest(key, known)}")
     for key, dimension in config.space.dimensions.items():
         if not key.startswith(("model.", "reg.", "train.")):
             raise InputError(
@@ -144,10 +167,14 @@ def check_space(config: Config) -> None:
             raise InputError(f"space.{key}.or_off=true: only these can be off: {', '.join(OFF)}")
         else:
             extremes = [round(end) if dimension.integer else end for end in (dimension.low, dimension.high)]
+            extremes += [] if dimension.integer else [dimension.low + (dimension.high - dimension.low) / math.pi]
         for value in extremes:
             try:
                 config.with_values({key: value})
             except InputError as error:
-                raise InputError(f"space: {error}") from None
+                advice = "; give the range integer: true" if "valid integer" in str(error) else ""
+                raise InputError(f"space: {error}{advice}") from None
             except (AttributeError, IndexError, ValueError):
-                raise InputError(f"space.{key}: the list has no such item; items count from 0") from None
+                raise InputError(
+                    f"space.{key}: there is no such item; set the whole list first, and count from 0"
+                ) from None

@@ -68,7 +68,7 @@ class DataConfig(Section):
 
     train_size: Count | None
     folds: Literal["auto"] | Count
-    val_fraction: Fraction
+    val_fraction: Literal["auto"] | Fraction
     test_fraction: Fraction
     split_seed: CountOrZero
     stratify: bool

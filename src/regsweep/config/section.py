@@ -27,6 +27,9 @@ Probability = Annotated[Number, Field(ge=0, lt=1)]
 Fraction = Annotated[Number, Field(gt=0, lt=1)]
 
 
+_NULL_IS_OFF = ("reg.max_norm", "train.patience", "search.timeout")
+
+
 class Section(BaseModel):
     """A frozen, validated group of settings. Defaults live in conf/."""
 
@@ -87,4 +90,6 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
     rivals = [item for item in error.errors() if f"{'.'.join(map(str, item['loc']))}.".startswith(f"{key}.")]
     best = next((item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first)
     reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    reason += f", as in [{show(best['input'])}]" * (best["type"] == "list_type")
+    reason += ", or null for none" * (best["type"].startswith("greater") and key in _NULL_IS_OFF)
     return f"{prefix}{key}={show(best['input'])}: {reason}" if key else reason

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .source import MAIN, TEST, VAL, Source
 
 _FEW_ROWS = 6_000
+_VAL_FRACTION = 0.2
 _N_TARGET_BINS = 10
 
 
@@ -48,7 +49,7 @@ def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) ->
     if len(val):
         folds = [(order, val)]
     elif n_folds == 1:
-        val, train = _cut(order, units, [config.val_fraction])
+        val, train = _cut(order, units, [_VAL_FRACTION if config.val_fraction == "auto" else config.val_fraction])
         folds = [(train, val)]
     else:
         folds = _k_folds(order, units, n_folds, by_time)
@@ -59,7 +60,7 @@ def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) ->
 
 def _count_folds(config: DataConfig, n_rows: int, is_images: bool, by_time: bool, has_val: bool) -> int:
     if config.folds == "auto":
-        return 1 if by_time or has_val else auto_folds(n_rows, is_images)
+        return 1 if by_time or has_val or config.val_fraction != "auto" else auto_folds(n_rows, is_images)
     if has_val and config.folds > 1:
         raise InputError(f"data.folds={config.folds}: data.val_path already gives the validation rows; set only one")
     return config.folds

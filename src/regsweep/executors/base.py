@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..errors import RegsweepError
+from ..errors import RegsweepError, is_disk_full
 from ..jobs import Job
 
 WORKER_ENVIRONMENT = {
@@ -25,11 +25,13 @@ class Failure:
     Attributes:
         is_lost: The worker died, which need not be the job's fault.
         is_explained: The reason is one of regsweep's own messages, fit to be shown alone.
+        is_fatal: No trial is to blame, and none can succeed, so the study stops and can be resumed.
     """
 
     reason: str
     is_lost: bool = False
     is_explained: bool = False
+    is_fatal: bool = False
 
 
 WORKER_DIED = Failure("the worker process died, perhaps for lack of memory", is_lost=True)
@@ -63,6 +65,10 @@ def capture_failure(work: Callable[[], Any]) -> Any:
     except RegsweepError as error:
         return Failure(str(error), is_explained=True)
     except Exception as error:
+        if is_disk_full(error):
+            return Failure(
+                f"a worker's disk is full ({error}); free some space, and the same command resumes", is_fatal=True
+            )
         frames = traceback.extract_tb(error.__traceback__)
         # The innermost frame outside installed libraries is the one that the user can do something about.
         frame = next((f for f in reversed(frames) if "site-packages" not in f.filename), frames[-1])

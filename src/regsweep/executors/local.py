@@ -5,7 +5,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import metadata
 from multiprocessing import Pipe
@@ -17,7 +17,7 @@ import joblib
 
 from ..errors import InputError
 from ..jobs import Job
-from .base import WORKER_DIED, WORKER_ENVIRONMENT
+from .base import WORKER_DIED, WORKER_ENVIRONMENT, Failure
 
 
 def count_gpus() -> int:
@@ -31,7 +31,9 @@ def count_gpus() -> int:
 class LocalExecutor:
     """Workers are started as plain commands, so that a caller needs no `__main__` guard and may be a notebook."""
 
-    def __init__(self, workers: int | str, device: str, code_folders: Sequence[Path]) -> None:
+    def __init__(
+        self, workers: int | str, device: str, code_folders: Sequence[Path], code_files: Iterable[Path] = ()
+    ) -> None:
         n_gpus = 0 if device == "cpu" else count_gpus()
         if device == "cuda" and not n_gpus:
             raise InputError("device=cuda: PyTorch finds no CUDA device here; use device=cpu or device=auto")
@@ -39,6 +41,7 @@ class LocalExecutor:
         # joblib's count heeds CPU affinity and container quotas.
         self.n_workers = workers if isinstance(workers, int) else n_gpus or joblib.cpu_count()
         self._path = [*map(str, code_folders), *sys.path]
+        self._code = {path: path.read_bytes() for path in code_files}
         self._lifeline = Pipe(duplex=False)
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[tuple[Connection, str]] = queue.SimpleQueue()
@@ -90,6 +93,11 @@ class LocalExecutor:
             result = connection.recv()
         except (EOFError, OSError):
             connection.close()
+            if edited := [path for path, code in self._code.items() if not path.exists() or path.read_bytes() != code]:
+                self._idle.put((connection, device))  # so that no other job waits for a worker in vain
+                return Failure(
+                    f"a worker died, and {edited[0]} has been edited since; undo that to resume", is_fatal=True
+                )
             self._start([device])
             return WORKER_DIED
         self._idle.put((connection, device))

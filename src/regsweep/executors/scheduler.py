@@ -137,6 +137,8 @@ class Scheduler:
                 self.store.save(snapshot)
                 self._progress[snapshot.member.key] = snapshot.progress
                 self._losses.pop(snapshot.member.key, None)
+        elif result.is_fatal:
+            raise RegsweepError(result.reason)
         elif len(members) > 1:
             # Halving isolates a member that raises, and fits a cohort that ran out of memory.
             self._size_limits |= {member.key: len(members) // 2 for member in members}

@@ -1,7 +1,7 @@
 """Starts the executor that a config names."""
 
 from ..config import Config
-from ..usercode import own_files, own_sources, split_source
+from ..usercode import import_roots, own_files, own_sources
 from .base import Executor
 from .local import LocalExecutor
 from .ray.executor import RayExecutor
@@ -9,7 +9,7 @@ from .ray.executor import RayExecutor
 
 def start_executor(config: Config) -> Executor:
     """Returns at once; the workers go on starting while the caller reads the data."""
-    folders = [split_source(source)[0].resolve().parent for source in own_sources(config).values()]
+    folders = [root for source in own_sources(config).values() for root in import_roots(source)]
     if config.executor.name == "ray":
         return RayExecutor(config.executor.address, config.workers, config.device, folders, own_files(config))
-    return LocalExecutor(config.workers, config.device, folders)
+    return LocalExecutor(config.workers, config.device, folders, own_files(config).values())

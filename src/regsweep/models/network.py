@@ -70,7 +70,7 @@ class Network(ABC):
     def describe(self) -> list[str]:
         """Says, a line for each layer, which regularisers reach it."""
 
-    def check(self, x: torch.Tensor) -> None:  # noqa: B027
+    def check(self, x: torch.Tensor, is_baseline: bool) -> None:  # noqa: B027
         """Raises an InputError if the network misbehaves on a batch. Only a user's own can."""
 
     def tensors(self) -> dict[str, torch.Tensor]:

@@ -21,7 +21,7 @@ class OwnNetwork(Network):
     def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
         self._n_outputs, self._model = n_outputs, member.setting.model
         sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
-        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # built on the CPU
+        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # in prediction too
         assert self._model.source
         self.module = construct("model", self._model.source, self._model.args, sizes)
         if not isinstance(self.module, nn.Module):
@@ -74,10 +74,10 @@ class OwnNetwork(Network):
         output = self.module(self.dropout.drop_input(x[0].to(self._dtype)))
         return output.reshape(1, x.shape[1], self._n_outputs)
 
-    def check(self, x: torch.Tensor) -> None:
+    def check(self, x: torch.Tensor, is_baseline: bool) -> None:
         for is_training in (False, True):
             self.module.train(is_training)
-            with closing(DropoutWatch(self.module, self._model.args.values())) as watch:
+            with closing(DropoutWatch(self.module, is_baseline)) as watch:
                 self.module(x[0].to(self._dtype))
                 watch.conclude(is_training)
 

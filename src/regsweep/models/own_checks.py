@@ -1,7 +1,7 @@
 """Watches a user's module run, to learn how it takes its input and to catch dropout that is wired wrongly."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -68,13 +68,13 @@ class DropoutWatch(TorchFunctionMode):
     """Watches one pass, from its making until `conclude`, for dropout that is wired wrongly.
 
     Args:
-        arguments: The values in `model.args`. A dropout function whose p is among them is in the user's hands.
+        is_baseline: The module is set up as the baseline, so any dropout at all is wrong.
     """
 
-    def __init__(self, module: nn.Module, arguments: Iterable[Any]) -> None:
+    def __init__(self, module: nn.Module, is_baseline: bool) -> None:
         super().__init__()
         self._name, self._layers = type(module).__name__, find_dropout_layers(module)
-        self._known_rates = [*arguments, *(getattr(layer, "p", None) for layer in self._layers.values())]
+        self._is_baseline = is_baseline
         self._function_calls: list[dict[str, Any]] = []
         watching = ExitStack()
         self._layer_calls = watching.enter_context(record_inputs(self._layers))
@@ -86,6 +86,9 @@ class DropoutWatch(TorchFunctionMode):
             bound = inspect.signature(function).bind(*args, **kwargs or {})
             bound.apply_defaults()
             self._function_calls.append(bound.arguments)
+        elif function is nn.functional.scaled_dot_product_attention:
+            p = args[4] if len(args) > 4 else (kwargs or {}).get("dropout_p", 0)
+            self._function_calls.append({"p": p, "training": True})
         return function(*args, **kwargs or {})
 
     def conclude(self, is_training: bool) -> None:
@@ -101,8 +104,8 @@ class DropoutWatch(TorchFunctionMode):
                     f"{name} calls dropout with training={call['training']}, so it is {wrong}; use nn.Dropout"
                 )
         for call in self._function_calls:
-            if is_training and call["p"] and call["p"] not in self._known_rates:
+            if self._is_baseline and call["p"]:
                 raise InputError(
                     f"{name} calls dropout as a function, with p={call['p']}, which would stay on in the baseline; "
-                    "use an nn.Dropout layer, or take p as a constructor argument and set it in model.args"
+                    "use nn.Dropout, or search p as an argument: space.model.args.p={low:0.1,high:0.5,baseline:0}"
                 )

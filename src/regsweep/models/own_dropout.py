@@ -55,6 +55,11 @@ class DrivenDropout:
                 f"reg.dropout.hidden={show(config.hidden)}: give one p, or one for each of the model's "
                 f"{len(self.hidden)} dropout layers ({', '.join(self.hidden)})"
             )
+        if config.hidden and not self.hidden:
+            raise InputError(
+                f"reg.dropout.hidden has no effect: {type(module).__name__} has no dropout layer; "
+                "add nn.Dropout, or set reg.dropout.hidden=0"
+            )
         rates = dict.fromkeys(at_input, config.input) | {n: config.hidden_rate(i) for i, n in enumerate(self.hidden)}
         for name, p in rates.items():
             layer = module.get_submodule(name)

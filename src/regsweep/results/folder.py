@@ -23,6 +23,8 @@ PROVENANCE, JOURNAL, EARLIER = "run.json", "optuna.log", "earlier"
 STUDY, MEMBERS, CODE = "study/study.json", "study/members", "study/code"
 # The test targets as `y`, and the mean predictions of the winner's and the exported networks as `best` and `exported`.
 TEST_PREDICTIONS = "study/test.safetensors"
+COMPARISON_FILES = tuple(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg"))
+_ALL_NAMES = (SUMMARY, TRIALS, BEST, REPORT, MODEL, PROVENANCE, JOURNAL, *COMPARISON_FILES)
 
 
 def read_study(out: Path) -> Study:
@@ -86,9 +88,11 @@ def as_cell(value: Any) -> str:
 
 
 def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
-    tree = study.config.with_values(params).model_dump(
-        mode="json", include={"seed", "metric", "data", "model", "reg", "train"}
-    )
+    config, is_own = study.config, study.data.task == "own"
+    sections = {"seed", "metric", "data", "model", "reg", "train", *["lightning"] * is_own}
+    tree = config.with_values(params).model_dump(mode="json", include=sections)
+    if is_own and "train.batch_size" in config.auto and "train.batch_size" not in params:
+        tree["train"]["batch_size"] = "auto"  # the data module's own
     header = f"# Retrain with: regsweep train --config {BEST}\n"
     write_atomically(path, header + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
 
@@ -118,7 +122,8 @@ def publish(staged: Path, out: Path) -> Path | None:
     """
     names = sorted((path.name for path in staged.iterdir()), key=lambda name: name != SUMMARY)
     out.mkdir(parents=True, exist_ok=True)
-    clashes = [name for name in names if (out / name).exists() or (out / name).is_symlink()]
+    leaving = dict.fromkeys([*names, *(_ALL_NAMES if (out / STUDY).exists() else ())])  # an earlier study leaves whole
+    clashes = [name for name in leaving if (out / name).exists() or (out / name).is_symlink()]
     earlier = None
     if clashes:
         earlier = next(path for n in itertools.count(1) if not (path := out / EARLIER / str(n)).exists())

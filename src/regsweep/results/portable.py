@@ -12,6 +12,7 @@ from ..config.data import PATH_KEYS
 from ..config.keys import flatten
 from ..provenance import NUMERIC_LIBRARIES, library_versions
 from ..usercode import split_source
+from .study import Provenance
 
 FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")
 _LOCAL = {
@@ -50,14 +51,17 @@ def make_portable(config: Config) -> Config:
     return config.with_values(_LOCAL | names)
 
 
-def locate_files(values: Mapping[str, Any], recorded: Mapping[str, str]) -> dict[str, str]:
-    """Returns the recorded absolute path of each portable one that leads nowhere from the working directory."""
-    files = {
-        key: split_source(values[key])[0] if key.endswith(".source") else Path(values[key])
-        for key in recorded
-        if values.get(key)
-    }
-    return {key: recorded[key] for key, file in files.items() if not file.exists()}
+def locate_files(values: Mapping[str, Any], recorded: Provenance) -> dict[str, str]:
+    """Returns the recorded path of each file that lay outside the working directory, or is not in this one."""
+    located = {}
+    for key, path in recorded.paths.items():
+        if values.get(key):
+            here, there = (
+                split_source(own)[0] if key.endswith(".source") else Path(own) for own in (values[key], path)
+            )
+            if there.exists() and not (here.exists() and there.is_relative_to(recorded.folder)):
+                located[key] = path
+    return located
 
 
 def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:

@@ -57,6 +57,7 @@ class Summary(Record):
     Attributes:
         difference: Winner minus baseline, for single networks. The verdict rests on it.
         ensemble_difference: The same for the ensembles of their confirmation members.
+        is_regularised: False if the winner has every regulariser off.
         trials: How many trials ended in each state.
         stopped_at: The trials of each arm that `search.timeout` allowed, if it ended the search.
     """
@@ -69,6 +70,7 @@ class Summary(Record):
     best: Choice
     baseline: Choice | None
     exported: Exported
+    is_regularised: bool = True
     rule: Rule | None
     trials: dict[str, int]
     stopped_at: dict[str, int] | None
@@ -107,6 +109,7 @@ class Provenance(Record):
     Attributes:
         id: Drawn when the study starts and kept when it is resumed or extended. MLflow's runs are tagged with it.
         command: The command line, ready for a shell.
+        folder: The working directory.
         paths: The absolute path behind each path in the study's config, by dotted key.
         tracking: As configured, less any credentials.
         started: Seconds since 1970.
@@ -120,6 +123,7 @@ class Provenance(Record):
     git_dirty: bool | None
     versions: dict[str, str]
     hardware: dict[str, str]
+    folder: str
     paths: dict[str, str]
     tracking: TrackingConfig
     executor: str

@@ -35,6 +35,7 @@ def verdict_sentence(summary: Summary) -> str:
         "unclear": "It is unclear whether regularisation helped",
         "worse": "Regularisation did worse",
     }[summary.verdict]
+    opening = opening if summary.is_regularised else "The winner has no regulariser on, so none is shown to help"
     difference = summary.difference
     mean, low, high = (
         f"{value:+.3g}" if abs(value) < 1e3 else f"{value:+,.0f}"

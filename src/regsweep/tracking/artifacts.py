@@ -19,15 +19,14 @@ if TYPE_CHECKING:
 ARCHIVE = "study.zip"
 # By name, since `out` may also hold the user's own files.
 _COMMON_FILES = (folder.SUMMARY, folder.TRIALS, folder.REPORT, folder.PROVENANCE, folder.JOURNAL)
-_COMPARISON_FILES = tuple(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg"))
-FILES = (*_COMMON_FILES, *_COMPARISON_FILES, folder.BEST)
+FILES = (*_COMMON_FILES, *folder.COMPARISON_FILES, folder.BEST)
 _FILES_TAG, _MODEL_TAG = "regsweep.files", "regsweep.model"
 
 
 def log_files(mirror: Mirror, out: Path, study: Study) -> None:
     """Uploads the folder's files, unless the parent has these very ones."""
     client, parent = mirror.client, mirror.parent
-    names = _COMMON_FILES + (_COMPARISON_FILES if study.comparison else (folder.BEST,))
+    names = _COMMON_FILES + (folder.COMPARISON_FILES if study.comparison else (folder.BEST,))
     files = {name: out / name for name in names if (out / name).is_file()}
     if folder.read_provenance(out) is None:
         files.pop(folder.PROVENANCE, None)

@@ -105,11 +105,15 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
         # DVC has deleted the result in order to have it made again, so the parts no longer count as finished.
         for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
             path.rename(path.with_suffix(".old"))
-    parts = []
+    parts: list[tuple[Study, Path]] = []
     for index, (config, value) in enumerate(zip(configs, settings.values, strict=True), start=1):
         request.terminal.say("", f"{settings.over}={show(value)}", style="bold")
         name = re.sub(r"[^\w.-]+", "_", f"{index}-{show(value)}")[:60]
         own = config.with_values({"out": str(out / PARTS / name)}) if out else config
+        if parts and str(settings.over).startswith("data."):  # the network must not change along with the data
+            first = parts[0][0].config.model_dump()
+            for key in {"model.hidden", "train.batch_size"} & set(own.auto) - own.space.dimensions.keys():
+                own = own if own.data.name == "own" else _fix(own, key, lookup(first, key))
         parts.append(_run_one(replace(request, config=own), executor))
     return _merge(parts, out or None, request)
 

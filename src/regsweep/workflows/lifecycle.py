@@ -1,6 +1,5 @@
 """The course of any study: recognise a finished one, or else train, stage the files, publish and mirror them."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
@@ -11,7 +10,6 @@ from ..search.arms import Arm
 from ..search.journal import write_journal
 from ..search.live import Bench
 from ..tracking.tracker import Tracker
-from ..usercode import own_files
 from .session import Session
 from .tuning import Tuned, open_bench, tune
 
@@ -69,6 +67,6 @@ def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> Non
         keys=[key for run in study.runs for key in run.members],
         with_state=[key for run in study.runs if run.name in chosen for key in run.members],
     )
-    for name, path in own_files(session.request.config).items():
+    for name, content in session.own_code.items():
         (staging / folder.CODE / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, staging / folder.CODE / name)
+        (staging / folder.CODE / name).write_bytes(content)

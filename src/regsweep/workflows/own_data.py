@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from ..config import Config
+from ..config.compose import load_config
+from ..config.keys import lookup
 from ..data.description import DataDescription
 from ..data.own import OwnData
 from ..errors import InputError
@@ -12,35 +14,36 @@ from ..jobs import SampleJob
 from ..records import Member, Objective
 from ..usercode import split_source
 
-_SEARCHABLE = (
-    *("model.args.", "reg.dropout.hidden", "reg.dropout.noise", "reg.dropout.mask", "reg.l1", "reg.l2"),
-    *("reg.weight_decay", "reg.max_norm", "reg.penalise_biases"),
-    *("train.lr_multiplier", "train.epochs", "train.batch_size", "train.patience", "train.restore_best"),
+BUILT_IN_ONLY = ("model.hidden", "model.activation", "model.maxout_pieces", "reg.dropout.widen")
+_NOT_FOR_LIGHTNING = (
+    *BUILT_IN_ONLY,
+    *("reg.dropout.input", "reg.dropout.scaling", "reg.dropout.mc_samples", "train.optimizer", "train.base_lr"),
+    *("train.momentum", "train.schedule", "train.warmup", "train.label_smoothing", "data.path", "data.val_path"),
+    *("data.test_path", "data.folds", "data.train_size", "data.val_fraction", "data.test_fraction", "data.split_seed"),
+    "data.class_weights",
 )
 _LOWER = r"loss|err|mse|mae|mape|nll|perplexity|wer|cer"
 _HIGHER = r"acc|auc|auroc|f1|r2|iou|dice|precision|recall|bleu|psnr|ssim"
 _DEFAULTS = {"metric": "val_loss", "search.trials": 24, "train.epochs": 20}
 
 
+def refuse_unheeded(config: Config, keys: tuple[str, ...], what: str) -> None:
+    """Refuses a search over any of these keys, or a value other than its default."""
+    ours, defaults = config.model_dump(), load_config().model_dump()
+    for key in keys:
+        is_searched = any(f"{name}.".startswith(f"{key}.") for name in config.space.dimensions)
+        if is_searched or lookup(ours, key) not in (lookup(defaults, key), config.data.dir):
+            raise InputError(
+                f"{key} is {'searched' if is_searched else 'set'}, but has no effect on {what}; leave it out, and give "
+                "your constructors' arguments as model.args.NAME or data.args.NAME"
+            )
+
+
 def settle_own(config: Config) -> Config:
     """Refuses what would have no effect on the module, and chooses the `auto` settings."""
-    for key in config.space.dimensions:
-        if not key.startswith(_SEARCHABLE):
-            raise InputError(
-                f"{key} is searched, but has no effect on your own LightningModule; use space=lightning, or search "
-                "its constructor's arguments as model.args.NAME"
-            )
-    dropout = config.reg.dropout
-    unheeded = {
-        "reg.dropout.input": dropout.input,
-        "reg.dropout.scaling": dropout.scaling == "original",
-        "reg.dropout.widen": dropout.widen,
-        "reg.dropout.mc_samples": dropout.mc_samples,
-        "train.label_smoothing": config.train.label_smoothing,
-        "export.kind": config.export.kind == "refit",
-    }
-    for key in (key for key, is_set in unheeded.items() if is_set):
-        raise InputError(f"{key} cannot be applied to your own LightningModule; see docs/own-models.md for what can")
+    refuse_unheeded(config, _NOT_FOR_LIGHTNING, "your own LightningModule")
+    if config.export.kind == "refit":
+        raise InputError("export.kind=refit needs regsweep's own splits; your LightningModule exports its checkpoint")
     config = config.with_values({key: value for key, value in _DEFAULTS.items() if key in config.auto})
     follows = {"search.baseline_trials": config.search.trials} if "search.baseline_trials" in config.auto else {}
     return config.with_values(follows | {"export.kind": "single"})

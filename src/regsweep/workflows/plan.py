@@ -9,7 +9,7 @@ from ..executors.scheduler import Scheduler
 from ..jobs import Inspection, InspectJob
 from ..records import Member
 from ..results.wording import format_duration
-from ..search.arms import Arm
+from ..search.arms import BASELINE, Arm
 from ..search.points import recipe_points
 from ..terminal import Terminal
 
@@ -38,7 +38,8 @@ def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, ter
         f"Trials: {counts}; up to {config.train.epochs} epochs each, scored by validation {scheduler.objective.name}",
         *([f"Searching: {', '.join(searched)}"] if searched else []),
     )
-    job = InspectJob(_member(config, {}), scheduler.objective, _variations(config, arms))
+    baseline = next((_member(config, arm.fixed) for arm in arms if arm.name == BASELINE), None)
+    job = InspectJob(_member(config, {}), scheduler.objective, _variations(config, arms), baseline)
     (inspection,) = scheduler.call([job], scheduler.shared)
     seconds = inspection.epoch_seconds * count_epochs(config, arms) * scheduler.dataset.n_folds / executor.n_workers
     workers = f"{executor.n_workers} {executor.device} worker{'s' * (executor.n_workers > 1)}"

@@ -89,7 +89,7 @@ def _winners(study: Study) -> list[Choice]:
 
 def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
     config, provenance = study.config, folder.read_provenance(out)
-    paths = locate_files(flatten(config.model_dump()), provenance.paths) if provenance else {}
+    paths = locate_files(flatten(config.model_dump()), provenance) if provenance else {}
     for key, source in own_sources(config).items():
         if not split_source(paths.get(key, source))[0].exists():
             paths[key] = str(out / folder.CODE / Path(source).name)

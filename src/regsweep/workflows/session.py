@@ -24,8 +24,8 @@ from ..results.study import Provenance, Study
 from ..results.workspace import Workspace, make_root, open_workspace
 from ..terminal import Terminal
 from ..tracking.redact import redact
-from ..usercode import own_files
-from .own_data import open_own_data, own_objective, settle_own
+from ..usercode import read_own_code
+from .own_data import BUILT_IN_ONLY, open_own_data, own_objective, refuse_unheeded, settle_own
 
 Command = Literal["sweep", "train", "compare"]
 
@@ -51,6 +51,7 @@ class Session:
 
     Attributes:
         prepared: None for a user's own LightningModule, which reads its own data.
+        own_code: The user's files as they were at the start, whatever is edited while the study runs.
     """
 
     request: Request
@@ -59,6 +60,7 @@ class Session:
     prepared: Prepared | None
     executor: Executor
     workspace: Workspace
+    own_code: dict[str, bytes]
     opened: float
 
     @property
@@ -76,6 +78,7 @@ class Session:
             git_dirty=is_dirty,
             versions=provenance.library_versions(),
             hardware=provenance.describe_hardware() | {"device": self.executor.device},
+            folder=str(Path.cwd()),
             paths=absolute_paths(config),
             tracking=config.tracking.model_copy(update={"uri": config.tracking.uri and redact(config.tracking.uri)}),
             executor=config.executor.name,
@@ -91,8 +94,8 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
     """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
     opened = time.monotonic()
     code = {"regsweep": provenance.package_digest()}
-    if files := own_files(request.config):
-        code["own"] = provenance.digest_files(files)
+    if own_code := read_own_code(request.config):
+        code["own"] = provenance.digest_files(own_code)
     root, prepared = make_root(root), None
     config = request.config.with_values({"device": executor.device})
     dataset: Dataset | OwnData
@@ -112,7 +115,7 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
         command=command, fingerprint=identity, config=config, data=description, code=code, objective=objective
     )
     with open_workspace(identity, root) as workspace:
-        yield Session(request, study, dataset, prepared, executor, workspace, opened)
+        yield Session(request, study, dataset, prepared, executor, workspace, own_code, opened)
 
 
 def _load(request: Request) -> Prepared:
@@ -127,6 +130,8 @@ def _settle(config: Config, prepared: Prepared) -> Config:
     config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds)
     check_metric(config.metric, dataset.task)
     check_space(config)
+    if config.model.name == "own":
+        refuse_unheeded(config, BUILT_IN_ONLY, "your own model")
     if config.model.name == "convnet" and len(dataset.input_shape) != 3:
         raise InputError(f"model=convnet needs images, but a row has the shape {dataset.input_shape}; use model=mlp")
     return config

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..config import Config
+from ..config.keys import lookup
 from ..confirm.finalists import Finalist
 from ..confirm.rule import judge_rule
 from ..confirm.testing import Tested
@@ -12,6 +14,7 @@ from ..errors import RegsweepError
 from ..records import Run
 from ..results.scores import Choice
 from ..results.study import Exported, Summary
+from ..search.arms import without_regularisers
 from ..search.live import Bench, train_to_end
 from .session import Session
 from .tuning import Tuned, all_runs, open_examiner
@@ -60,6 +63,7 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
             n_networks=sum(len(run.members) for run in exported_runs) if kind == "ensemble" else 1,
             test=(exported_test.ensemble or exported_test).scores,
         ),
+        is_regularised=_is_regularised(winner.trial, config),
         rule=judge_rule(trials, winner.trial, config, objective)
         if session.study.command == "sweep" and session.prepared
         else None,
@@ -71,6 +75,11 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
         predicted = {"best": tests[0].ensemble.predicted, "exported": exported_test.ensemble.predicted}
         predictions = {"y": session.prepared.held_out.y, **predicted}
     return Outcome(summary, runs, predictions)
+
+
+def _is_regularised(trial: Run, config: Config) -> bool:
+    tree = config.with_values(trial.params).model_dump()
+    return any(np.any(lookup(tree, key) != np.array(off)) for key, off in without_regularisers(config.space)[1].items())
 
 
 def describe_choice(finalist: Finalist, tested: Tested) -> Choice:

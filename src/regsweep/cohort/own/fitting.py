@@ -11,10 +11,11 @@ import torch
 from ...errors import InputError
 from ...jobs import Snapshot, TrainJob
 from ...seeds import derive_seed
+from ..generators import seed_generators
 from ..module import serialise
 from ..stopping import keeps_last_epoch, record_epoch
 from .regularising import Regularising
-from .setup import Parts, seed_generators
+from .setup import Parts
 
 
 class Fitting:
@@ -85,4 +86,4 @@ class Fitting:
 
 
 def digest_weights(module: torch.nn.Module) -> str:
-    return hashlib.sha256(serialise({name: tensor.clone() for name, tensor in module.state_dict().items()})).hexdigest()
+    return hashlib.sha256(serialise(module.state_dict())).hexdigest()

@@ -22,12 +22,12 @@ _N_BATCHES = 3
 class _Trying(Fitting):
     """Watches the first training and validation batches, times the last training batch, and stops early."""
 
-    seconds = 0.0
+    seconds, is_baseline = 0.0, False
 
     def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
         super().on_train_batch_start()
         self._started = time.perf_counter()
-        self.watch = DropoutWatch(module, self._member.setting.model.args.values()) if index == 0 else None
+        self.watch = DropoutWatch(module, self.is_baseline) if index == 0 else None
 
     def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
         super().on_train_batch_end()
@@ -36,7 +36,7 @@ class _Trying(Fitting):
             self.watch.conclude(is_training=True)
 
     def on_validation_batch_start(self, trainer: Any, module: Any, *_: Any, **__: Any) -> None:
-        self.watch = DropoutWatch(module, self._member.setting.model.args.values())
+        self.watch = DropoutWatch(module, self.is_baseline)
 
     def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
         assert self.watch
@@ -45,6 +45,8 @@ class _Trying(Fitting):
 
 def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
     trying, _, trainer = _try(job.member, job.objective, data, device)
+    if job.baseline:
+        _try(job.baseline, job.objective, data, device, is_baseline=True)
     for key, pair in job.variations.items():
         first, second = (_signature(*_try(member, job.objective, data, device)[1:]) for member in pair)
         if first == second:
@@ -58,10 +60,13 @@ def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
     return Inspection(lines, trying.seconds * len(loader) if hasattr(loader, "__len__") else math.nan)
 
 
-def _try(member: Member, objective: Objective, data: OwnData, device: str) -> tuple[_Trying, Parts, Any]:
+def _try(
+    member: Member, objective: Objective, data: OwnData, device: str, is_baseline: bool = False
+) -> tuple[_Trying, Parts, Any]:
     parts, snapshot = build_parts(member, data), Snapshot(member, Progress(), None)
     with TemporaryDirectory() as folder:
         trying = _Trying(TrainJob((snapshot,), 1, objective), snapshot, parts, Path(folder, "kept.ckpt"))
+        trying.is_baseline = is_baseline
         limits = {"max_epochs": member.setting.train.epochs, "limit_train_batches": _N_BATCHES, "limit_val_batches": 1}
         trainer = make_trainer(parts, data, device, folder, trying, **limits)
         try:

@@ -11,7 +11,8 @@ from lightning_utilities import apply_to_collection
 
 from ...data.own import OwnData
 from ...records import Member
-from .setup import build_parts, seed_generators
+from ..generators import seed_generators
+from .setup import build_parts
 
 # Each split is hashed until it ends, or until one of these is reached.
 _MOST_BATCHES, _MOST_BYTES = 500, 1 << 26

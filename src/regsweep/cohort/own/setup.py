@@ -3,19 +3,17 @@
 import importlib
 import inspect
 import logging
-import random
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 import torch
 
 from ...data.own import OwnData
 from ...errors import InputError
 from ...records import Member
-from ...seeds import derive_seed
 from ...usercode import construct, import_class
+from ..generators import seed_generators
 
 _FLAVOURS = ("pytorch_lightning", "lightning.pytorch")  # their classes are unrelated, and do not mix
 
@@ -33,14 +31,6 @@ class Parts:
 
     def overrides(self, owner: Any, method: str) -> bool:
         return not getattr(type(owner), method).__module__.startswith(_FLAVOURS)
-
-
-def seed_generators(purpose: str, *keys: int) -> None:
-    """Seeds the global generators, which are the ones that a user's code draws from."""
-    seed = derive_seed(purpose, *keys)
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.manual_seed(seed)
 
 
 def build_parts(member: Member, data: OwnData) -> Parts:

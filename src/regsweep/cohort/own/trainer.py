@@ -11,8 +11,9 @@ from ...data.own import OwnData
 from ...errors import InputError
 from ...jobs import OwnTestJob, Snapshot, TrainJob
 from ...store import pack_files, unpack_files
+from ..generators import seed_generators
 from .fitting import Fitting
-from .setup import build_parts, make_trainer, seed_generators
+from .setup import build_parts, make_trainer
 
 NOW, KEPT, DIGEST = "now.ckpt", "kept.ckpt", "kept.sha256"
 
