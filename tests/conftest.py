@@ -30,7 +30,10 @@ def tiny_sweep(tmp_path_factory):
 @pytest.fixture
 def inline(tmp_path, monkeypatch):
     """Runs commands in this process, in an empty folder, to save the seconds that starting workers takes."""
+    import torch
+
     from inline import Inline
 
     monkeypatch.chdir(tmp_path)
-    return Inline(monkeypatch)
+    yield Inline(monkeypatch)
+    torch.set_flush_denormal(False)  # it made this process a worker

@@ -54,7 +54,7 @@ class Inline:
     def _start(self, config):
         for source in own_sources(config).values():
             file = split_source(source)[0]
-            for root in import_roots(source):
+            for root in reversed(import_roots(source)):
                 self._monkeypatch.syspath_prepend(root)
             sys.modules.pop(file.stem, None)
         self._monkeypatch.setattr(sys, "dont_write_bytecode", True)

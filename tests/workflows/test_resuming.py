@@ -26,9 +26,10 @@ def test_the_number_of_workers_changes_the_cohorts_but_no_byte(inline):
 
 def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
     whole, n_epochs = result_bytes(inline.sweep(out="whole")), n_epochs_asked(inline.trained)
+    n_jobs = len(inline.trained)
 
     def interrupt(job):
-        if len(inline.trained) > 12:
+        if len(inline.trained) > n_jobs // 2:
             raise _Stopped(2)
 
     inline.before_job = interrupt

@@ -48,7 +48,7 @@ def _train_alike(first: CohortModule, second: CohortModule) -> bool:
 
 def no_effect(key: str) -> InputError:
     if key.startswith("reg."):
-        return InputError(f"{key} is searched, but no dropout layer of the model is used; call one, or set {key}=0")
+        return InputError(f"{key} has no effect: no dropout layer of the model is used; call one, or set {key}=0")
     return InputError(
         f"{key} is searched, but changes nothing in the first steps; take it out of the space or, if it acts only "
         "later, set search.check_effect=false"

@@ -57,6 +57,8 @@ def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, 
             first, last = (round(end) if dimension.integer else end for end in (dimension.low, dimension.high))
         if key.startswith(_CHECKED) and first != last and config.search.check_effect:
             pairs[key] = _member(config, {key: first}), _member(config, {key: last})
+    if config.reg.dropout.hidden and config.model.name == "own":
+        pairs["reg.dropout.hidden"] = _member(config, {"reg.dropout.hidden": 0}), _member(config, {})
     return pairs
 
 
