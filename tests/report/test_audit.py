@@ -42,7 +42,7 @@ def test_optimism_follows_the_direction_of_the_metric(sweep):
     [
         (0, "reg.dropout.hidden", 0.59, "high", 0.88),
         (0, "reg.l2", 0.009, "high", 0.1),
-        (0, "reg.max_norm", 1.02, "low", 0.45),
+        (0, "reg.max_norm", 0.71, "low", 0.26),
         (1, "train.lr_multiplier", 99.0, "high", 1000),
     ],
 )

@@ -37,7 +37,7 @@ class RayExecutor:
         own_files: Mapping[str, Path],
     ) -> None:
         if not find_spec("ray"):
-            raise InputError("executor=ray: Ray is not installed; run `pip install 'regsweep[ray]'`")
+            raise InputError("executor=ray: Ray is not installed; run `pip install ray`")
         address = choose_address(address)
         # Not in the working directory: Ray puts sockets here, whose paths must be short.
         self._folder = folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
