@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ class Timing:
 
     Attributes:
         driver_cpu: What the driver used while working: search, tracking, bookkeeping, export and report.
+        driver_megabytes: The driver's peak resident memory.
         busy: The share of the machine's cores that was in use while working.
     """
 
@@ -35,18 +37,18 @@ def time_regsweep(words, folder: Path, command="sweep") -> Timing:
     process = subprocess.Popen(
         [sys.executable, "-m", "regsweep", command, *words, "out=out"], cwd=folder, stdout=subprocess.PIPE, text=True
     )
-    training = used_before = 0.0
+    training = used_before = kilobytes = 0.0
     for line in process.stdout:
         lines.append(line)
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        kilobytes = float(peak[1]) if peak else kilobytes
         first_line = first_line or time.time() - start
         if line.startswith("Expected time"):
             training, used_before = time.time(), sum(psutil.Process(process.pid).cpu_times()[:2])
             psutil.cpu_percent()
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # leaves its own CPU times readable
     end, busy, used = time.time(), psutil.cpu_percent() / 100, sum(psutil.Process(process.pid).cpu_times()[:2])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.wait():
         raise SystemExit("".join(lines))
     summary = json.loads((folder / "out/summary.json").read_text())
     return Timing(
@@ -54,7 +56,7 @@ def time_regsweep(words, folder: Path, command="sweep") -> Timing:
         training - start,
         end - training,
         used - used_before,
-        usage.ru_maxrss / 1024,
+        kilobytes / 1024,
         busy,
         summary,
         training,

@@ -24,10 +24,11 @@ class Terminal:
 
 
 class ProgressDisplay:
-    """Counts runs and epochs, and estimates the time left from the share of the planned epochs that is done."""
+    """Counts runs and epochs, and estimates the time left from the epochs planned for search and confirmation."""
 
-    def __init__(self, terminal: Terminal, objective: Objective, n_trials: int, n_epochs: float) -> None:
-        self._terminal, self._objective, self._n_trials, self._n_planned = terminal, objective, n_trials, n_epochs
+    def __init__(self, terminal: Terminal, objective: Objective, n_trials: int, planned: tuple[float, float]) -> None:
+        self._terminal, self._objective, self._n_trials, self._n_planned = terminal, objective, n_trials, sum(planned)
+        self._n_per_trial = planned[0] / n_trials
         self._epochs: dict[str, int] = {}
         self._n_done = 0
         self._ended: Counter[str] = Counter()
@@ -43,7 +44,7 @@ class ProgressDisplay:
             refresh_per_second=4,
             disable=not console.is_terminal,
         )
-        self._task = self._bar.add_task("starting", total=n_epochs)
+        self._task = self._bar.add_task("starting", total=self._n_planned)
 
     def __enter__(self) -> "ProgressDisplay":
         if not self._bar.disable:
@@ -62,10 +63,11 @@ class ProgressDisplay:
             self._n_resumed, self._started = self._n_done, time.monotonic()
         if run.state != "running":
             self._ended[run.kind] += 1
+            self._n_planned += (run.epochs - self._n_per_trial) * (run.kind == "trial")  # its guess gives way to fact
         if run.kind == "trial" and run.state == "complete" and run.value is not None:
             self._best = run.value if self._best is None else min(self._best, run.value, key=self._objective.loss)
         if not self._bar.disable:
-            self._bar.update(self._task, completed=self._n_done, description=self._status())
+            self._bar.update(self._task, completed=self._n_done, total=self._n_planned, description=self._status())
         elif time.monotonic() - self._printed > _PLAIN_SECONDS:
             self._printed = time.monotonic()
             self._terminal.say(self._status())
@@ -78,5 +80,5 @@ class ProgressDisplay:
             parts.append(f"best {self._objective.name} {format_score(self._best)}")
         if self._n_done > self._n_resumed:
             pace = (time.monotonic() - self._started) / (self._n_done - self._n_resumed)
-            parts.append(f"about {format_duration(pace * max(0, self._n_planned - self._n_done))} left")
+            parts.append(f"about {format_duration(max(1, pace * (self._n_planned - self._n_done)))} left")
         return ", ".join(parts)

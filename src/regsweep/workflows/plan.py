@@ -17,17 +17,17 @@ from ..terminal import Terminal
 _CHECKED = ("reg.dropout.input", "reg.dropout.hidden", "model.args.")
 
 
-def count_epochs(config: Config, arms: Sequence[Arm]) -> float:
-    """Returns the epochs that all runs together should take, if none stops early."""
+def count_epochs(config: Config, arms: Sequence[Arm]) -> tuple[float, float]:
+    """Returns the epochs that the search and the confirmation should take, if no run stops early."""
     search = config.search
     edges = [0, *(sorted(search.rungs) if search.pruner == "halving" else []), 1]
     share = sum((edges[rung + 1] - edges[rung]) * search.keep**rung for rung in range(len(edges) - 1))
-    total = 0.0
+    searching = confirming = 0.0
     for arm in arms:
         n_whole = min(arm.n_trials, max(1, len(recipe_points(arm.space))))
-        total += n_whole + (arm.n_trials - n_whole) * share
-        total += min(config.confirm.finalists, arm.n_trials) * config.confirm.seeds
-    return total * config.train.epochs
+        searching += n_whole + (arm.n_trials - n_whole) * share
+        confirming += min(config.confirm.finalists, arm.n_trials) * config.confirm.seeds
+    return searching * config.train.epochs, confirming * config.train.epochs
 
 
 def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, terminal: Terminal) -> Inspection:
@@ -41,7 +41,9 @@ def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, ter
     baseline = next((_member(config, arm.fixed) for arm in arms if arm.name == BASELINE), None)
     job = InspectJob(_member(config, {}), scheduler.objective, _variations(config, arms), baseline)
     (inspection,) = scheduler.call([job], scheduler.shared)
-    seconds = inspection.epoch_seconds * count_epochs(config, arms) * scheduler.dataset.n_folds / executor.n_workers
+    seconds = (
+        inspection.epoch_seconds * sum(count_epochs(config, arms)) * scheduler.dataset.n_folds / executor.n_workers
+    )
     workers = f"{executor.n_workers} {executor.device} worker{'s' * (executor.n_workers > 1)}"
     duration = f"about {format_duration(max(1, seconds))}" if math.isfinite(seconds) else "unknown,"
     terminal.say(f"Expected time: {duration} on {workers}")
