@@ -116,6 +116,8 @@ class Scheduler:
             most = self._size_limits.get(key) or best_size(self._kinds[key][1], self.executor.device)
             n_idle = n_workers - len(self._running)
             n_cohorts = max(math.ceil(len(group) / most), math.ceil(n_idle / len(groups)))
+            if n_cohorts > 1 and len(groups) == 1:  # with nothing else to do, a worker would idle through the last one
+                n_cohorts += -n_cohorts % n_workers
             size = math.ceil(len(group) / n_cohorts)
             self._submit(group[:size])
             del group[:size]

@@ -1,0 +1,45 @@
+"""What a released regsweep stored must open in every later one. Each numbered folder is a results folder of that format.
+
+Never regenerate one. It came from `regsweep sweep` on rows.csv, and lacks only the report and the machine's own files.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from regsweep.export.predict import predict_file
+from regsweep.report.page import write_report
+from regsweep.results import folder
+from regsweep.results.study import FORMAT
+from regsweep.results.wording import format_score
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def stored(request, tmp_path):
+    return shutil.copytree(HERE / str(request.param), tmp_path / "out")
+
+
+def test_the_study_opens_whole_and_gives_a_report(stored):
+    study = folder.read_study(stored)
+    assert folder.agrees(json.loads((stored / "summary.json").read_text()), study.summary.model_dump())
+    assert [run.value for run in study.runs if run.kind == "trial"] == pytest.approx(
+        pd.read_csv(stored / "trials.csv").value.tolist()
+    )
+    assert format_score(study.summary.best.test["rmse"]) in write_report(stored).read_text()
+
+
+def test_the_model_predicts_what_it_did(stored, tmp_path):
+    predict_file(stored, HERE / "rows.csv", tmp_path / "now.csv", {})
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv"), pd.read_csv(stored / "predictions.csv"), rtol=1e-4)
+
+
+def test_its_best_yaml_still_trains(stored, inline):
+    shutil.copy(HERE / "rows.csv", ".")
+    inline.run("train", stored / "best.yaml", "out=again", "tracking.enabled=false")
+    again, recorded = (folder.read_study(out).summary.best for out in (Path("again"), stored))
+    assert again.search_value == pytest.approx(recorded.search_value, rel=1e-3)
