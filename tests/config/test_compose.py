@@ -99,6 +99,12 @@ def test_a_space_file_replaces_the_space(tmp_path):
     assert (dimensions["model.hidden"].choices, dimensions["reg.l2"].low, len(dimensions)) == ([[8], [8, 8]], 1e-5, 2)
 
 
+def test_an_empty_space_file_is_refused(tmp_path):
+    (tmp_path / "SPACE.YAML").touch()
+    with pytest.raises(InputError, match="the file is empty"):
+        load(f"space={tmp_path / 'SPACE.YAML'}")
+
+
 def test_dvcs_params_change_nothing_until_they_are_set():
     assert load_config(parse_file(ROOT / "params.yaml")) == load("data.path=data")
 

@@ -13,6 +13,7 @@ from regsweep.data.dates import parse_dates
 from regsweep.data.encoder import encoder_from_json
 from regsweep.data.features import CategoryEncoding, DateEncoding, NumberEncoding
 from regsweep.data.numerals import NumberFormat
+from regsweep.data.table_encoder import TableEncoder
 from regsweep.errors import InputError
 
 QUICK = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -118,3 +119,11 @@ def test_bins_are_ramps_between_knots_that_a_mass_of_zeros_does_not_crowd_out():
     assert encoding.ramp_means == (0.75, 0.5, 0.25)
     assert len(NumberEncoding.fit(np.concatenate([np.zeros(900), np.arange(1, 101)]), n_bins=8).knots) >= 7
     assert NumberEncoding.fit(np.array([0.0, 1, 1]), n_bins=8).width == 1
+
+
+@pytest.mark.parametrize("serial", [45292, "45292.5"])
+def test_a_spreadsheets_day_number_is_not_taken_for_a_blank_date(serial):
+    encoder = TableEncoder.fit((Column("day", "date"),), pd.DataFrame({"day": [0.0, 1e6, 2e6]}))
+    assert encoder.transform(pd.DataFrame({"day": ["2024-01-01", "unknown", None]})).shape == (3, encoder.width)
+    with pytest.raises(InputError, match="column day: 45292"):
+        encoder.transform(pd.DataFrame({"day": [serial]}))

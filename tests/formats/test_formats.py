@@ -1,4 +1,4 @@
-"""What a released regsweep stored must open in every later one. Each numbered folder is a results folder of that format.
+"""What a release stored must open in every later one. Each numbered folder is a results folder of that format.
 
 Never regenerate one. It came from `regsweep sweep` on rows.csv, and lacks only the report and the machine's own files.
 """

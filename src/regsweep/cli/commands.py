@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..config.compose import load_config
-from ..config.overrides import parse_file, parse_words
+from ..config.overrides import is_yaml, parse_file, parse_words
 
 if TYPE_CHECKING:
     from ..workflows.session import Request
@@ -78,7 +78,7 @@ def report(arguments: Namespace, typed: str) -> None:
 
 
 def _request(arguments: Namespace, typed: str, defaults: dict[str, Any] | None = None) -> "Request":
-    files = [Path(word) for word in arguments.words if word.endswith((".yaml", ".yml")) and "=" not in word]
+    files = [Path(word) for word in arguments.words if is_yaml(word) and "=" not in word]
     values = defaults or {}
     for file in [arguments.config, *files] if arguments.config else files:
         values |= _read_config_file(file)

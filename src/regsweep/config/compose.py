@@ -18,7 +18,7 @@ from yaml import YAMLError
 from ..errors import InputError
 from .auto import CONVNET_HIDDEN, FALLBACKS
 from .keys import assign, flatten
-from .overrides import parse_file, read_yaml
+from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
 from .space import Choices, Range, Space
@@ -46,10 +46,12 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
 
     if groups.get("data") == "own":
         groups.setdefault("space", "lightning")
-    space_file = Path(groups.pop("space")) if groups.get("space", "").endswith((".yaml", ".yml")) else None
+    space_file = Path(groups.pop("space")) if is_yaml(groups.get("space", "")) else None
     tree = _compose(folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)})
     composed_space = tree.pop("space", None) or {}
     leaves = flatten(read_yaml(space_file) if space_file else composed_space)
+    if space_file and not leaves:
+        raise InputError(f"space={space_file}: the file is empty; map keys to ranges or choices in it")
     for key, value in (own_values | values).items():
         if _in_space(key):
             leaves.pop(key.removeprefix("space."), None)  # so that it comes last, and amends the rest

@@ -40,6 +40,10 @@ def parse_words(words: list[str]) -> dict[str, Any]:
     return values
 
 
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """Returns the mapping in a YAML file."""
     try:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .column import Column, select
+from .dates import refuse_serial_dates
 from .encoder import Rows
 from .features import ENCODINGS, Encoding, NumberEncoding, encoding_from_json
 
@@ -48,7 +49,10 @@ class TableEncoder:
         if self.columns is None:
             return self.encode(self._as_array(rows))
         rows = select(pd.DataFrame(rows), [column.name for column in self.columns])
-        return self.encode(pd.DataFrame({column.name: column.parse(rows[column.name]) for column in self.columns}))
+        parsed = pd.DataFrame({column.name: column.parse(rows[column.name]) for column in self.columns})
+        for name in (column.name for column in self.columns if column.kind == "date"):
+            refuse_serial_dates(rows[name][parsed[name].isna().to_numpy()])
+        return self.encode(parsed)
 
     def encode(self, rows: Rows) -> np.ndarray:
         encoded, start = np.zeros((len(rows), self.width), np.float32), 0
