@@ -48,9 +48,7 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
 def refuse_serial_dates(unread: pd.Series) -> None:
     """A spreadsheet's day numbers count from 1900 or from 1904. Taken for blanks, they would spoil every prediction."""
     for text in filter(re.compile(r"\d{5}(\.\d+)?").fullmatch, distinct_texts(unread)[1]):
-        raise InputError(
-            f"column {unread.name}: {text} looks like a spreadsheet's day number; save it as a date"
-        )
+        raise InputError(f"column {unread.name}: {text} looks like a spreadsheet's day number; save it as a date")
 
 
 @dataclass(frozen=True)
