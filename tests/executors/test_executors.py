@@ -119,7 +119,7 @@ def test_a_busy_worker_ends_with_its_driver(name, ending, tmp_path, monkeypatch)
 
 def test_a_missing_ray_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"Ray is not installed; run `pip install 'regsweep\[ray\]'`"):
+    with pytest.raises(InputError, match=r"Ray is not installed; run `pip install ray`"):
         start_executor(load_config({"executor": "ray"}))
 
 
