@@ -44,7 +44,7 @@ def report(name, study):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds mnist/ and tables/")
-    parser.add_argument("names", nargs="*", default=["digits", "spambase", "mnist"], help=f"from {', '.join(NAMES)}")
+    parser.add_argument("names", nargs="*", default=["digits", "spambase", "bike"], help=f"from {', '.join(NAMES)}")
     parser.add_argument("--keep", type=Path, default=Path("runs/pruning"), help="where the studies are kept")
     arguments = parser.parse_args()
     print("| data | epochs saved | true best | regret | deviation between seeds |\n" + "|---" * 5 + "|")
