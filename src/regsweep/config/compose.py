@@ -168,7 +168,8 @@ def check_space(config: Config) -> None:
         elif dimension.or_off and regulariser_of(key) not in OFF:
             raise InputError(f"space.{key}.or_off=true: only these can be off: {', '.join(OFF)}")
         else:
-            extremes = [round(end) if dimension.integer else end for end in (dimension.low, dimension.high)]
+            extremes = dimension.ends
+            # A point that is no whole number shows up a key that takes only those.
             extremes += [] if dimension.integer else [dimension.low + (dimension.high - dimension.low) / math.pi]
         for value in extremes:
             try:

@@ -29,6 +29,10 @@ class Range(Section):
     baseline: Any = None
     baseline_low: Number | None = None
 
+    @property
+    def ends(self) -> list[float]:
+        return [round(end) if self.integer else end for end in (self.low, self.high)]
+
 
 class Choices(Section):
     choices: list[Any]

@@ -34,10 +34,12 @@ def confirm(trials: Sequence[Run], bench: Bench) -> Task[tuple[Finalist | None, 
     """
     settings, objective = bench.config.confirm, bench.scheduler.objective
     ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
-    candidates = list({repr(trial.params): trial for trial in reversed(ranked)}.values())
-    candidates.sort(key=lambda run: rank_key(run, objective))
     if not settings.seeds:
         return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
+    distinct: dict[str, Run] = {}
+    for trial in ranked:
+        distinct.setdefault(repr(trial.params), trial)
+    candidates = list(distinct.values())
     all_runs: list[Run] = []
     for start in range(0, len(candidates), settings.finalists):
         batch = candidates[start : start + settings.finalists]

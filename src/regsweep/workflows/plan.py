@@ -56,7 +56,7 @@ def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, 
         if isinstance(dimension, Choices):
             first, last = dimension.choices[0], dimension.choices[-1]
         else:
-            first, last = (round(end) if dimension.integer else end for end in (dimension.low, dimension.high))
+            first, last = dimension.ends
         if key.startswith(_CHECKED) and first != last and config.search.check_effect:
             pairs[key] = _member(config, {key: first}), _member(config, {key: last})
     if config.reg.dropout.hidden and config.model.name == "own":
