@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: sweep setup test lint wheel-check kill-test bench lock
+.PHONY: sweep setup test lint wheel-check pipelines-check kill-test bench lock
 
 # Settings go in ARGS, as in: make sweep ARGS="data=mnist search.trials=32"
 sweep: $(READY)
@@ -30,6 +30,9 @@ lint: $(READY)
 
 wheel-check: $(READY)
 	$(BIN)/python -m pytest -m wheel tests/test_wheel.py
+
+pipelines-check: $(READY)
+	$(BIN)/python -m pytest -m pipelines tests/test_pipelines.py
 
 kill-test: $(READY)
 	REGSWEEP_KILLS=60 $(BIN)/python -m pytest -s tests/workflows/test_kills.py
