@@ -17,7 +17,7 @@ from yaml import YAMLError
 
 from ..errors import InputError
 from .auto import CONVNET_HIDDEN, FALLBACKS
-from .keys import assign, flatten
+from .keys import assign, flatten, is_under
 from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
@@ -147,7 +147,7 @@ def _validate(tree: dict[str, Any], space: Space, set_by_hand: list[str]) -> Con
 
 def _is_searched_by_hand(key: str, set_by_hand: list[str]) -> bool:
     """Says whether the last word on a key was to search it."""
-    words = [word for word in set_by_hand if word == key or f"{word}.".startswith(f"space.{key}.")]
+    words = [word for word in set_by_hand if word == key or is_under(word, f"space.{key}")]
     return bool(words) and words[-1] != key
 
 

@@ -15,6 +15,11 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return leaves
 
 
+def is_under(key: str, *prefixes: str) -> bool:
+    """Says whether a key is one of some others, or lies below one: `reg.l1_form` is under `reg`, not `reg.l1`."""
+    return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
+
+
 def lookup(tree: Any, key: str) -> Any:
     """Returns the value at a dotted key. A number indexes a list."""
     for name in key.split("."):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
+from .keys import is_under
 
 
 def _refuse_boolean(value: Any) -> Any:
@@ -85,9 +86,9 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
         return f"{prefix}{path} is missing; give it a value"
     if first["type"] == "model_type":
         return f"{prefix}{path}={show(first['input'])}: this is a group of settings; {suggest(path, keys)}"
-    key = next((key for key in keys if f"{path}.".startswith(f"{key}.")), None)
+    key = next((key for key in keys if is_under(path, key)), None)
     # A setting with several forms fails once per form; the form that the value came closest to says most.
-    rivals = [item for item in error.errors() if f"{'.'.join(map(str, item['loc']))}.".startswith(f"{key}.")]
+    rivals = [item for item in error.errors() if key and is_under(".".join(map(str, item["loc"])), key)]
     best = next((item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first)
     reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     reason += f", as in [{show(best['input'])}]" * (best["type"] == "list_type")

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from ..errors import InputError
-from .keys import flatten
+from .keys import flatten, is_under
 from .section import Count, Number, Section, show
 
 
@@ -92,6 +92,5 @@ class Space(Section):
 
     def without(self, keys: list[str]) -> "Space":
         """Returns the space with these keys, and all below them, taken out."""
-        prefixes = tuple(f"{key}." for key in keys)
-        kept = {key: dimension for key, dimension in self.dimensions.items() if not f"{key}.".startswith(prefixes)}
+        kept = {key: dimension for key, dimension in self.dimensions.items() if not is_under(key, *keys)}
         return Space(dimensions=kept, recipes=self.recipes)
