@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from regsweep.config import OFF, Config
 from regsweep.config.auto import fit_to_data
 from regsweep.config.compose import load_config
+from regsweep.config.keys import lookup
 from regsweep.config.overrides import parse_file, parse_words
 from regsweep.errors import InputError
 from support import ROOT, regsweep
@@ -122,3 +124,12 @@ def test_without_its_dependencies_it_says_how_to_get_them():
     done = subprocess.run([sys.executable, "-S", "-m", "src.sweep"], capture_output=True, text=True, cwd=ROOT)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "make setup" in done.stderr
+
+
+@pytest.mark.parametrize("key", OFF)
+def test_a_regulariser_is_left_to_the_search_and_is_off_in_a_study_that_predates_it(key):
+    config = load()
+    assert key in config.auto
+    stored, (section, _, name) = config.with_values({key: 0.5}).model_dump(), key.rpartition(".")
+    del lookup(stored, section)[name]
+    assert Config.parse(stored) == config

@@ -7,7 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regsweep.cohort.optimiser import schedule, tabulate_rates
-from regsweep.regularisers.update import update_arrays_, update_tensors_
+from regsweep.config import OFF
+from regsweep.config.keys import is_under
+from regsweep.regularisers.update import (
+    add_penalties,
+    constrain_,
+    has_penalties,
+    rates_by_kind,
+    update_arrays_,
+    update_tensors_,
+)
 from support import setting_with
 
 PLAIN = {"train.base_lr": 0.1, "train.momentum": 0, "train.schedule": "constant", "train.warmup": 0}
@@ -93,3 +102,14 @@ def test_no_unit_exceeds_the_limit_and_none_turns(n_units, fan_in, limit):
 def test_the_rate_warms_up_and_then_decays(name, expected):
     values = {"train.base_lr": 0.25, "train.lr_multiplier": 4, "train.schedule": name, "train.warmup": 0.4}
     assert schedule(setting_with(values).train, np.arange(5), 5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("key", [key for key in OFF if not is_under(key, "reg.dropout")])
+def test_every_declared_regulariser_acts_in_the_cohort_and_around_a_users_optimiser(step, key):
+    w, still = [[3.0, -4.0]], [[0.0, 0.0]]
+    assert step(w, still, {key: 0.5}).tolist() != w
+    tensor, rates = torch.tensor([w]), rates_by_kind(setting_with({key: 0.5}).reg, 0.0, 0.1, 0)[UNITS]
+    if has_penalties(rates):
+        tensor -= rates.lr * add_penalties(0, tensor, rates)
+    constrain_(tensor, rates, torch.tensor([False]))
+    np.testing.assert_allclose(tensor[0], step(w, still, {key: 0.5}), rtol=1e-6)

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from ..config import Setting
-from ..config.training import RegConfig, TrainConfig
+from ..config.training import TrainConfig
 from ..models.network import Parameter
-from ..regularisers.update import ADAM_BETA2, ADAM_EPSILON, Rates, Value, update_arrays_, update_tensors_
+from ..regularisers.update import Rates, Value, rates_by_kind, update_arrays_, update_tensors_
 
 
 def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
@@ -17,31 +17,6 @@ def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
     done = (steps - n_warmup) / (n_steps - n_warmup)
     decay = {"linear": 1 - done, "cosine": (1 + np.cos(np.pi * done)) / 2, "constant": np.ones(len(steps))}
     return train.lr * np.where(steps < n_warmup, (steps + 1) / max(n_warmup, 1), decay[train.schedule])
-
-
-def rates_by_kind(reg: RegConfig, momentum: float, lr: Value, steps: Value) -> tuple[Rates, Rates, Rates]:
-    """Returns the rates of a bias, of a weight, and of a weight with units, in the order of `Parameter.kind`."""
-    exempt = Rates(
-        lr=lr,
-        momentum=momentum,
-        l2=0,
-        l1_plain=0,
-        l1_proximal=0,
-        shrink=1,
-        max_norm=np.inf,
-        fresh=1 - momentum,
-        unbias_mean=1 / (1 - momentum ** (steps + 1)),
-        beta2=ADAM_BETA2,
-        fresh_square=1 - ADAM_BETA2,
-        unbias_square=1 / (1 - ADAM_BETA2 ** (steps + 1)),
-        epsilon=ADAM_EPSILON,
-    )
-    penalised = exempt._replace(l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1})
-    return (
-        penalised if reg.penalise_biases else exempt,
-        penalised,
-        penalised._replace(max_norm=reg.max_norm or np.inf),
-    )
 
 
 def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndarray:

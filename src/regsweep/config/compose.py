@@ -22,7 +22,7 @@ from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
 from .space import Choices, Range, Space
-from .training import OFF, regulariser_of
+from .training import OFF, Setting, regulariser_of
 
 GROUPS = ("data", "model", "space", "search", "executor", "compare", "experiment")
 _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
@@ -158,7 +158,7 @@ def check_space(config: Config) -> None:
         if regulariser_of(key) not in known and not key.startswith("model.args."):
             raise InputError(f"space.recipes: there is no setting {key}; {suggest(key, known)}")
     for key, dimension in config.space.dimensions.items():
-        if not key.startswith(("model.", "reg.", "train.")):
+        if not is_under(key, *Setting.model_fields):
             raise InputError(
                 f"space.{key}: only model.*, reg.* and train.* keys can be searched, since trials must share their "
                 "data and metric; `regsweep compare` repeats a search over any other key"

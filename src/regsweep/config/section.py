@@ -3,9 +3,11 @@
 import difflib
 import json
 from collections.abc import Iterable, Mapping
+from types import NoneType
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from ..errors import InputError
 from .keys import is_under
@@ -28,9 +30,6 @@ Probability = Annotated[Number, Field(ge=0, lt=1)]
 Fraction = Annotated[Number, Field(gt=0, lt=1)]
 
 
-_NULL_IS_OFF = ("reg.max_norm", "train.patience", "search.timeout")
-
-
 class Section(BaseModel):
     """A frozen, validated group of settings. Defaults live in conf/."""
 
@@ -45,14 +44,18 @@ class Section(BaseModel):
             raise InputError(_explain(cls, error, prefix)) from None
 
     @classmethod
-    def dotted_keys(cls) -> list[str]:
-        """Lists the key of every setting in and below this section."""
-        keys = []
+    def dotted_fields(cls) -> dict[str, FieldInfo]:
+        """Returns the declaration of every setting in and below this section, by key."""
+        fields = {}
         for name, field in cls.model_fields.items():
             kinds = (field.annotation, *get_args(field.annotation))
             inner = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
-            keys += [f"{name}.{key}" for key in inner.dotted_keys()] if inner else [name]
-        return keys
+            fields |= {f"{name}.{key}": own for key, own in inner.dotted_fields().items()} if inner else {name: field}
+        return fields
+
+    @classmethod
+    def dotted_keys(cls) -> list[str]:
+        return list(cls.dotted_fields())
 
 
 def show(value: Any) -> str:
@@ -75,7 +78,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def _explain(section: type[Section], error: ValidationError, prefix: str) -> str:
     first = error.errors()[0]
     path = ".".join(map(str, first["loc"]))
-    keys = section.dotted_keys()
+    keys = section.dotted_fields()
     if first["type"] == "extra_forbidden":
         value = first["input"]
         while isinstance(value, dict) and value:
@@ -92,5 +95,6 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
     best = next((item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first)
     reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     reason += f", as in [{show(best['input'])}]" * (best["type"] == "list_type")
-    reason += ", or null for none" * (best["type"].startswith("greater") and key in _NULL_IS_OFF)
+    if key and best["type"].startswith("greater") and NoneType in get_args(keys[key].annotation):
+        reason += ", or null for none"
     return f"{prefix}{key}={show(best['input'])}: {reason}" if key else reason

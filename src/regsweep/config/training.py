@@ -2,9 +2,17 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from .section import Count, CountOrZero, NonNegative, Positive, Probability, Section, show
+
+
+def _regulariser(label: str, off: float | None = 0.0) -> Any:
+    """Declares a regulariser's strength, with its name in the report and the value that switches it exactly off.
+
+    That value is also what a stored study gets that is older than the regulariser.
+    """
+    return Field(default=off, title=label)
 
 
 class ModelConfig(Section):
@@ -30,8 +38,8 @@ class ModelConfig(Section):
 class DropoutConfig(Section):
     """p is the probability of dropping a unit, as in PyTorch; the paper's p is that of keeping one."""
 
-    input: Probability
-    hidden: Probability | list[Probability]
+    input: Probability = _regulariser("p at the input")
+    hidden: Probability | list[Probability] = _regulariser("p in hidden layers")
     noise: Literal["bernoulli", "gaussian"]
     mask: Literal["example", "batch"]
     scaling: Literal["inverted", "original"]
@@ -49,11 +57,11 @@ class DropoutConfig(Section):
 
 class RegConfig(Section):
     dropout: DropoutConfig
-    l1: NonNegative
+    l1: NonNegative = _regulariser("λ of L1")
     l1_form: Literal["proximal", "plain"]
-    l2: NonNegative
-    weight_decay: NonNegative
-    max_norm: Positive | None
+    l2: NonNegative = _regulariser("λ of L2")
+    weight_decay: NonNegative = _regulariser("λ of decoupled decay")
+    max_norm: Positive | None = _regulariser("c", off=None)
     penalise_biases: bool
 
 
@@ -93,18 +101,16 @@ class Setting(Section):
         return self
 
 
-# The value that switches each regulariser exactly off.
-OFF: dict[str, float | None] = {
-    "reg.dropout.input": 0.0,
-    "reg.dropout.hidden": 0.0,
-    "reg.l1": 0.0,
-    "reg.l2": 0.0,
-    "reg.weight_decay": 0.0,
-    "reg.max_norm": None,
-}
+_REGULARISERS = {key: field for key, field in Setting.dotted_fields().items() if field.title}
+OFF: dict[str, float | None] = {key: field.default for key, field in _REGULARISERS.items()}
+LABELS = {key: str(field.title) for key, field in _REGULARISERS.items()}
 
 
 def regulariser_of(key: str) -> str:
     """Returns a key without its layer number, as `OFF` lists it."""
     head, _, last = key.rpartition(".")
     return head if last.isdigit() else key
+
+
+def is_off(key: str, value: Any) -> bool:
+    return regulariser_of(key) in OFF and value == OFF[regulariser_of(key)]

@@ -12,9 +12,9 @@ from torch.nn import functional
 from ..regularisers.dropout import Noise
 from .network import Parameter, Update
 from .products import multiply, stack
+from .shapes import KERNEL
 
 aten = torch.ops.aten
-KERNEL = 3
 
 
 class Layer:

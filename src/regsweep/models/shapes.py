@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..config import Setting
 
-_KERNEL_AREA = 9
+KERNEL = 3  # the side of a filter
 _WIDTH_STEP = 16
 
 
@@ -39,7 +39,7 @@ def plan_layers(setting: Setting, input_shape: Sequence[int], n_outputs: int) ->
     for index, width in enumerate(model.channels + model.hidden):
         width = widen(width, dropout.hidden_rate(index)) if dropout.widen else width
         if index < len(model.channels):
-            layers.append(LayerShape(width * n_pieces, n_features * _KERNEL_AREA, math.prod(image)))
+            layers.append(LayerShape(width * n_pieces, n_features * KERNEL**2, math.prod(image)))
             image = [math.ceil(side / 2) for side in image]
         else:
             layers.append(LayerShape(width * n_pieces, n_features * math.prod(image)))

@@ -11,6 +11,9 @@ import numba
 import numpy as np
 import torch
 from numba.extending import overload, register_jitable
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from ..config.training import RegConfig
 
 ADAM_BETA2 = 0.999
 ADAM_EPSILON = 1e-8
@@ -24,17 +27,38 @@ class Rates(NamedTuple):
 
     lr: Value
     momentum: Value
-    l2: Value
-    l1_plain: Value
-    l1_proximal: Value
-    shrink: Value
-    max_norm: Value
     fresh: Value
     unbias_mean: Value
     beta2: Value
     fresh_square: Value
     unbias_square: Value
     epsilon: Value
+    # The regularisers, each with the value that switches it off.
+    l2: Value = 0
+    l1_plain: Value = 0
+    l1_proximal: Value = 0
+    shrink: Value = 1
+    max_norm: Value = np.inf
+
+
+_N_RATES = len(Rates._fields)
+
+
+def rates_by_kind(reg: RegConfig, momentum: float, lr: Value, steps: Value) -> tuple[Rates, Rates, Rates]:
+    """Returns the rates of a bias, of a weight, and of a weight with units, in the order of `Parameter.kind`."""
+    exempt = Rates(
+        lr=lr,
+        momentum=momentum,
+        fresh=1 - momentum,
+        unbias_mean=1 / (1 - momentum ** (steps + 1)),
+        beta2=ADAM_BETA2,
+        fresh_square=1 - ADAM_BETA2,
+        unbias_square=1 / (1 - ADAM_BETA2 ** (steps + 1)),
+        epsilon=ADAM_EPSILON,
+    )
+    penalised = exempt._replace(l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1})
+    limited = penalised._replace(max_norm=reg.max_norm or np.inf)
+    return penalised if reg.penalise_biases else exempt, penalised, limited
 
 
 def sign(x: Value) -> Value:
@@ -58,6 +82,11 @@ overload(clip)(lambda x, bound: lambda x, bound: min(max(x, -bound), bound))
 def add_penalties(gradient: Value, w: Value, rates: Rates) -> Value:
     """Adds the gradients of (λ/2)·Σw² and, in its plain form, of λ·Σ|w|."""
     return gradient + rates.l2 * w + rates.l1_plain * sign(w)
+
+
+def has_penalties(rates: Rates) -> bool:
+    """Says whether `add_penalties` would add anything, for one member's plain numbers."""
+    return bool(rates.l2 or rates.l1_plain)
 
 
 @register_jitable
@@ -120,6 +149,14 @@ def limit_norms_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:
     bound.logical_or_((factor < 1).flatten(1).any(dim=1))
 
 
+def constrain_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:
+    """Applies decay, proximal L1 and max-norm after the step of a user's own optimiser, to a cohort of one."""
+    if rates.shrink != 1 or rates.l1_proximal:
+        w.copy_(stop_at_zero(rates.shrink * w, rates.lr * rates.l1_proximal))
+    if rates.max_norm < np.inf:
+        limit_norms_(w, rates, bound)
+
+
 @numba.njit(cache=True, error_model="numpy")
 def update_arrays_(
     w: np.ndarray, gradient: np.ndarray, slots: np.ndarray, rates: np.ndarray, bound: np.ndarray
@@ -128,8 +165,7 @@ def update_arrays_(
     n_members, n_units, fan_in = w.shape
     block = max(1, _BLOCK // fan_in)
     for member in range(n_members):
-        r = rates[member]
-        own = Rates(r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], r[9], r[10], r[11], r[12])
+        own = Rates(*to_fixed_tuple(rates[member], _N_RATES))
         weights, gradients = w[member].ravel(), gradient[member].ravel()
         first, second = slots[0, member].ravel(), slots[len(slots) - 1, member].ravel()
         for unit in range(0, n_units, block):

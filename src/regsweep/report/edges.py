@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from ..config import OFF, Config
 from ..config.space import Range
-from ..config.training import regulariser_of
+from ..config.training import is_off, regulariser_of
 from ..errors import InputError
 from ..search.arms import without_regularisers
-from .evidence import Evidence, is_off
+from .evidence import Evidence
 
 # The share of a range, at either end, that counts as its edge.
 _EDGE = 0.05

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..config.space import Choices, Dimension
-from ..config.training import regulariser_of
+from ..config.training import LABELS, is_off, regulariser_of
 from ..records import Run, rank_key
 from .axes import Axis, Place, ScoreAxis, span_of
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, draw_bar
 from .charts import BLUE, GREY, INK, PURPLE, RED, Chart, Style
-from .evidence import Evidence, Side, is_off, spell
+from .evidence import Evidence, Side, spell
 from .importance import MIN_TRIALS, measure_importances
 
 CHOSEN = Style("chosen among the finalists", INK, "diamond")
@@ -24,16 +24,7 @@ _STATES = {
     "diverged": Style("diverged", RED, "cross"),
     "failed": Style("failed", PURPLE, "square"),
 }
-_MEANINGS = {
-    "reg.dropout.input": "p at the input",
-    "reg.dropout.hidden": "p in hidden layers",
-    "reg.l1": "λ of L1",
-    "reg.l2": "λ of L2",
-    "reg.weight_decay": "λ of decoupled decay",
-    "reg.max_norm": "c",
-    "train.lr_multiplier": "learning rate",
-    "train.base_lr": "learning rate",
-}
+_MEANINGS = LABELS | dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
 _MAX_PRUNED_LANES = 3
 _N_BEST = 5
 _STANDS_OUT = 0.1

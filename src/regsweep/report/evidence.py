@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..config import OFF, Config
+from ..config import Config
 from ..config.section import show
-from ..config.training import regulariser_of
+from ..config.training import is_off
 from ..errors import InputError
 from ..metrics import METRICS
 from ..records import Objective, Run
@@ -26,6 +26,10 @@ class Side:
     choice: Choice
     runs: list[Run]
     config: Config
+
+    @property
+    def n_networks(self) -> int:
+        return sum(len(run.members) for run in self.runs)
 
     @cached_property
     def val(self) -> np.ndarray:
@@ -84,10 +88,6 @@ class Evidence:
         """Returns how far a score is from perfect, or None for a metric whose perfect score is unknown."""
         error = 1 - score if self.objective.higher_is_better else score
         return error if self.objective.name in METRICS and error >= 0 else None
-
-
-def is_off(key: str, value: Any) -> bool:
-    return regulariser_of(key) in OFF and value == OFF[regulariser_of(key)]
 
 
 def spell(key: str, value: Any) -> str:

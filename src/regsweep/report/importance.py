@@ -10,8 +10,8 @@ import numpy as np
 
 from ..config.section import show
 from ..config.space import Choices, Dimension, Space
+from ..config.training import is_off
 from ..records import Objective, Run, rank_key
-from .evidence import is_off
 
 MIN_TRIALS = 16
 _TRIALS_PER_BIN, _MAX_BINS = 8, 6

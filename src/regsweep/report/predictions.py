@@ -24,7 +24,7 @@ def show_predictions(evidence: Evidence) -> list[Block]:
         return [Text("The results folder holds no test predictions, so there is no confusion matrix or residual plot.")]
     tensors = safetensors.numpy.load_file(path)
     y, predicted = tensors["y"], tensors["best"]
-    n_networks = sum(len(run.members) for run in evidence.winner.runs)
+    n_networks = evidence.winner.n_networks
     source = f"the mean prediction of {n_networks} networks" if n_networks > 1 else "one network"
     caption = f"On {count(len(y), 'test row')}, from {source}."
     if predicted.ndim == 1:

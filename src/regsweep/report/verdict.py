@@ -68,7 +68,7 @@ def _tabulate_scores(evidence: Evidence) -> Table:
     source = (
         f"the {evidence.winner.name}'s settings" if is_winner else "the baseline's settings, which validated better"
     )
-    n_networks = sum(len(run.members) for run in evidence.winner.runs)
+    n_networks = evidence.winner.n_networks
     means = f"Scores are means over {count(n_networks, 'single network')}. " if n_networks > 1 else ""
     direction = "Higher" if summary.higher_is_better else "Lower"
     caption = f"{direction} {summary.metric} is better. {means}The exported model is {what} with {source}."

@@ -7,6 +7,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from ..models.shapes import KERNEL
 from ..results import folder
 from .axes import Axis
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, embed_image
@@ -17,7 +18,6 @@ _MAX_DRAWN, _MAX_LISTED = 6, 24
 _MAX_SAMPLE = 200_000
 _N_BINS = 41
 _TILES_ACROSS, _MAX_TILE_ROWS, _MAX_TILE_SIDE = 8, 4, 32
-_KERNEL = 3
 
 Layers = dict[str, np.ndarray]
 
@@ -133,7 +133,7 @@ def _as_pictures(evidence: Evidence, name: str, weight: np.ndarray) -> np.ndarra
     if len(shape) != 3 or shape[0] not in (1, 3) or (model.name != "own" and name != "0.weight"):
         return None
     if model.name == "convnet":
-        return weight.reshape(len(weight), _KERNEL, _KERNEL, shape[0])
+        return weight.reshape(len(weight), KERNEL, KERNEL, shape[0])
     if weight.shape[1:] == (math.prod(shape),):
         return weight.reshape(len(weight), *shape).transpose(0, 2, 3, 1)
     return weight.transpose(0, 2, 3, 1) if weight.ndim == 4 and weight.shape[1] == shape[0] else None

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..config import OFF
 from ..config.section import show
+from ..config.training import is_off
 from .study import Rule, Summary
 
 
@@ -20,7 +20,7 @@ def format_duration(seconds: float) -> str:
 
 def format_params(params: Mapping[str, Any]) -> str:
     """Spells settings as overrides, leaving out the regularisers that are off."""
-    return " ".join(f"{key}={show(value)}" for key, value in params.items() if key not in OFF or value != OFF[key])
+    return " ".join(f"{key}={show(value)}" for key, value in params.items() if not is_off(key, value))
 
 
 def verdict_sentence(summary: Summary) -> str:
