@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -11,6 +12,7 @@ from regsweep.config.compose import load_config
 from regsweep.config.overrides import parse_words
 from regsweep.data.encoder import encoder_from_json
 from regsweep.data.load import load_data
+from regsweep.data.pixel_encoder import read_images
 from regsweep.data.rows import read_rows
 from regsweep.errors import InputError
 
@@ -92,3 +94,24 @@ def test_each_example_loads_by_the_command_in_its_docstring(tmp_path, monkeypatc
     words = shlex.split(script["__doc__"].split("regsweep sweep")[1])
     description = load_data(load_config(parse_words(words)).data).description
     assert (description.n_test, description.leaks) == (n_test, ())
+
+
+DAYS = pd.date_range("2020-01-01", periods=50, freq="11D")
+
+
+@pytest.mark.parametrize("when", [np.arange(50), DAYS, DAYS - DAYS[0], np.array(DAYS.strftime("%d/%m/%Y"), str)])
+def test_an_array_of_times_puts_the_latest_rows_in_the_test_set(configure, tmp_path, when):
+    np.savez(tmp_path / "a.npz", x=np.arange(50.0), y=np.arange(50.0), when=when)
+    data = load_data(configure("arrays", path=tmp_path / "a.npz", time="when"))
+    assert data.held_out.y.tolist() == list(range(40, 50))
+
+
+def test_deep_and_transparent_images_keep_their_content_or_are_refused(tmp_path):
+    for name in ("deep.png", "deep.pgm"):
+        Image.fromarray(np.array([[0, 100 << 8, 65535]], np.uint16)).save(tmp_path / name)
+        assert read_images([tmp_path / name], (1, 1, 3)).ravel().tolist() == [0, 100, 255]
+    Image.fromarray(np.array([[[0, 0], [0, 255], [255, 255]]], np.uint8)).save(tmp_path / "strokes.png")
+    assert read_images([tmp_path / "strokes.png"], (1, 1, 3)).ravel().tolist() == [128, 0, 255]
+    Image.fromarray(np.array([[0, 0.5, 1]], np.float32)).save(tmp_path / "float.tif")
+    with pytest.raises(InputError, match="no fixed range"):
+        read_images([tmp_path / "float.tif"], (1, 1, 3))

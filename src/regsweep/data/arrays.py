@@ -43,15 +43,20 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
     target = read_target(y, Judge(pd.DataFrame({"y": files[MAIN][1]}), config).column("y"), origin_of == MAIN, config)
     x, *extra = (np.concatenate([arrays[i] for arrays in files.values()]) for i in (0, *range(2, 2 + len(extras))))
     kept = slice(None) if target.is_present.all() else target.is_present
-    ranks = np.unique(extra[0], return_inverse=True)[1][kept] if extra else None
     name = paths[MAIN].stem if given is None else "arrays"
     n_dropped = len(y) - len(target.y)
     notes = target.notes + ("x goes to the model as stored; data.as_stored=false scales it",) * as_stored
     reading = Reading(name=name, task=target.task, classes=target.classes, n_dropped=n_dropped, notes=notes)
     fit_features = partial(TableEncoder.fit, None, bins=0 if config.bins == "auto" else config.bins)
     fit = PlainEncoder.fit if as_stored else fit_features if x.ndim == 2 else PixelEncoder.fit
-    groups, times = (ranks, None) if config.time is None else (None, ranks)
+    groups = None if config.group is None else np.unique(extra[0], return_inverse=True)[1][kept]
+    times = None if config.time is None else _read_times(extra[0][kept], origin_of[kept] == MAIN, config)
     return Source(reading, x[kept], target.y, origin_of[kept], fit, groups, times)
+
+
+def _read_times(values: np.ndarray, is_main: np.ndarray, config: DataConfig) -> np.ndarray:
+    raw = pd.Series(values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values, name=str(config.time))
+    return Judge(raw[is_main].to_frame(), config).read_times(raw)
 
 
 def _is_meant_as_stored(x: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..config.data import DataConfig
+from ..errors import InputError
 from .cells import MAYBE_MISSING, MISSING, Spelling, as_text, tidy
 from .column import Column
 from .dates import DATE_LIKE, ORDERS, parse_dates
@@ -46,6 +47,17 @@ class Judge:
         if column.kind == "date":
             return replace(column, date_format=self._date_format(values))
         return column if column.kind == "category" else replace(column, numbers=self._number_format(counts))
+
+    def read_times(self, raw: pd.Series, kind: str | None = None) -> np.ndarray:
+        """Returns the column `data.time` of all files as numbers. Every row needs one."""
+        column = self.column(str(raw.name), kind)
+        times = np.full(len(raw), np.nan) if column.kind == "category" else np.asarray(column.parse(raw))
+        if (is_unread := ~np.isfinite(times)).any():
+            raise InputError(
+                f"data.time={raw.name}: {is_unread.sum():,} rows have no date or number, such as "
+                f"`{raw[is_unread].iloc[0]}`; fill them in, or set data.date_format"
+            )
+        return times
 
     def doubt(self, column: Column) -> str | None:
         """Returns a note if a column was taken for a category though most of its cells are numbers."""

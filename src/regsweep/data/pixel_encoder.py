@@ -10,6 +10,8 @@ import numpy as np
 from ..errors import InputError
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from .encoder import Rows
 
 _CHANNEL_COUNTS = (1, 3, 4)
@@ -88,11 +90,22 @@ def read_images(paths: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
     for row, path in enumerate(paths):
         try:
             with Image.open(str(path)) as file:
-                image = ImageOps.exif_transpose(file)
-            if image.mode.startswith("I;16"):  # `convert` would clip all but the darkest 256 levels to white
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+                image = _as_eight_bits(ImageOps.exif_transpose(file), file.format)
             image = image.convert("L" if channels == 1 else "RGB").resize((width, height), Image.Resampling.BILINEAR)
             images[row] = np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} cannot be read as an image ({error}); mend or remove it") from None
     return images
+
+
+def _as_eight_bits(image: "Image", file_format: str | None) -> "Image":
+    """Keeps what Pillow's `convert` would lose: levels above 255, and a shape that is drawn in the alpha channel."""
+    from PIL import Image
+
+    if image.mode.startswith("I;16") or (image.mode, file_format) == ("I", "PPM"):
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode in ("I", "F"):
+        raise ValueError("its 32-bit pixels have no fixed range, so they need data=arrays")
+    if image.has_transparency_data:  # on grey, since both black and white strokes show on it
+        return Image.alpha_composite(Image.new("RGBA", image.size, "grey"), image.convert("RGBA"))
+    return image

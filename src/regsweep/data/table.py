@@ -168,7 +168,7 @@ def _assemble(
         origin,
         partial(TableEncoder.fit, tuple(columns), bins=judge.config.bins),
         groups=None if roles.group is None else _read_groups(raw[roles.group], judge),
-        times=None if roles.time is None else _read_times(raw[roles.time], judge, roles.types.get(roles.time)),
+        times=None if roles.time is None else judge.read_times(raw[roles.time], roles.types.get(roles.time)),
     )
 
 
@@ -185,15 +185,3 @@ def _read_groups(raw: pd.Series, judge: Judge) -> np.ndarray:
     words = judge.column(str(raw.name), "category").spelling.words(raw)
     # A row with no group is tied to no other row.
     return np.where(words == "", len(words.categories) + np.arange(len(raw)), words.codes)
-
-
-def _read_times(raw: pd.Series, judge: Judge, kind: str | None) -> np.ndarray:
-    column = judge.column(str(raw.name), kind)
-    times = np.full(len(raw), np.nan) if column.kind == "category" else np.asarray(column.parse(raw))
-    if not np.isfinite(times).all():
-        example = raw[~np.isfinite(times)].iloc[0]
-        raise InputError(
-            f"data.time={raw.name}: {(~np.isfinite(times)).sum():,} rows have no date or number, such as `{example}`; "
-            "fill them in, or set data.date_format"
-        )
-    return times
