@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from regsweep.metrics import METRICS
+from regsweep.errors import InputError
+from regsweep.metrics import METRICS, check_metric
 
 
 def draw(seed, n_rows, n_classes):
@@ -35,3 +36,11 @@ def test_the_spread_of_the_row_terms_is_that_of_the_bootstrapped_score(name):
     p = p if metric.task == "classification" else p[:, 0]
     resampled = [metric.score(y[rows], p[rows]) for rows in stream.integers(len(y), size=(500, len(y)))]
     assert metric.row_terms(y, p).std() / np.sqrt(len(y)) == pytest.approx(np.std(resampled), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("auc", "choose from auto, log_loss"), ("mae", "task is classification")]
+)
+def test_a_metric_that_is_unknown_or_for_another_task_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        check_metric(name, "classification")

@@ -83,8 +83,14 @@ def metrics_for(task: str) -> dict[str, Metric]:
     return {name: metric for name, metric in METRICS.items() if metric.task == task}
 
 
+def find_metric(name: str) -> Metric:
+    if name not in METRICS:
+        raise InputError(f"metric={name}: choose from auto, {', '.join(METRICS)}")
+    return METRICS[name]
+
+
 def check_metric(name: str, task: str) -> None:
-    if name not in metrics_for(task):
+    if find_metric(name).task != task:
         raise InputError(
             f"metric={name}: the task is {task}; choose from {', '.join(metrics_for(task))}, or set data.task"
         )

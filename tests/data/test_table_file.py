@@ -96,6 +96,12 @@ def test_the_encoding_can_be_set(load, customers):
     assert load(csv(table).encode("cp1251"), encoding="cp1251").description.classes == ("остался", "ушёл")
 
 
+def test_a_format_that_is_not_read_is_refused_as_such(load, customers, tmp_path):
+    customers.to_feather(tmp_path / "a.feather")
+    with pytest.raises(InputError, match=r"no table from a \.feather file; give it as CSV"):
+        load(tmp_path / "a.feather")
+
+
 def test_too_large_a_file_is_refused(load, customers):
     with pytest.raises(InputError, match=r"data\.max_gb"):
         load(csv(customers), max_gb=1e-6)

@@ -33,8 +33,18 @@ def _rejoin_names(value: Any) -> Any:
     return flatten(value) if isinstance(value, Mapping) else value
 
 
+def _refuse_boolean(value: Any) -> Any:
+    # Left alone, a YAML file's `drop: [No]` would drop column 0.
+    if isinstance(value, bool):
+        raise ValueError("YAML takes yes, no, on and off for true or false; put the name in quotes")
+    return value
+
+
+NameOrPosition = Annotated[int | str, BeforeValidator(_refuse_boolean)]
+
+
 class DataConfig(Section):
-    name: Literal["digits", "mnist", "fashion_mnist", "table", "arrays", "images", "own"]
+    name: str
     source: str | None
     args: dict[str, Any]
     dir: str
@@ -44,10 +54,10 @@ class DataConfig(Section):
     test_path: str | None
     max_gb: Positive
 
-    target: int | str | None
+    target: NameOrPosition | None
     task: Literal["auto", "classification", "regression"]
-    drop: list[int | str]
-    keep: list[int | str]
+    drop: list[NameOrPosition]
+    keep: list[NameOrPosition]
     types: Annotated[dict[str, Kind], BeforeValidator(_rejoin_names)]
 
     header: Literal["auto"] | bool
@@ -55,7 +65,7 @@ class DataConfig(Section):
     decimal: Literal["auto", ".", ","]
     encoding: str
     skip_rows: Literal["auto"] | CountOrZero
-    sheet: int | str | None
+    sheet: NameOrPosition | None
     date_format: str
     missing: list[str]
     not_missing: list[str]
@@ -72,7 +82,7 @@ class DataConfig(Section):
     test_fraction: Fraction
     split_seed: CountOrZero
     stratify: bool
-    group: int | str | None
-    time: int | str | None
+    group: NameOrPosition | None
+    time: NameOrPosition | None
     copies_together: Literal["auto"] | bool
     class_weights: bool

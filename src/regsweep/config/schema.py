@@ -12,8 +12,6 @@ from .section import Count, CountOrZero, Fraction, Positive, Section
 from .space import Space
 from .training import Setting
 
-METRIC_NAMES = ("log_loss", "accuracy", "balanced_accuracy", "roc_auc", "rmse", "mae")
-
 # The customary rate of each optimiser, which `train.lr_multiplier` multiplies.
 BASE_LR = {"sgd": 0.01, "adamw": 0.0003}
 
@@ -87,9 +85,7 @@ class Config(Setting):
     auto: list[str]
 
     @model_validator(mode="after")
-    def _check_metric(self) -> Self:
-        if self.data.name != "own" and self.metric not in METRIC_NAMES:
-            raise ValueError(f"metric={self.metric}: choose from auto, {', '.join(METRIC_NAMES)}")
+    def _check_own_data_has_own_model(self) -> Self:
         if self.data.name == "own" and self.model.name != "own":
             raise ValueError("your own data module needs your own LightningModule; add model=FILE.py:CLASS")
         return self

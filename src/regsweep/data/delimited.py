@@ -112,13 +112,14 @@ def _copy_text(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> 
                 raise
             from charset_normalizer import from_bytes
 
+            # Asked first, the library takes some valid UTF-8 for Windows-1252, so it gets only what is not UTF-8.
             # A few accents cannot tell one single-byte code page from another, so only the commonest may be guessed.
             guess = from_bytes(error.object, cp_isolation=["utf_16", "cp1252"]).best()
             encoding = guess.encoding if guess else encoding
             _transcode(path, copy, encoding, config)
             notes.append(f"read as {encoding} text (data.encoding)")
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding} text; set data.encoding, as in data.encoding=cp1251") from None
+        raise InputError(f"{path} is not {encoding} text; set data.encoding, as in cp1252 or cp1251") from None
     except LookupError:
         raise InputError(f"data.encoding={encoding}: there is no such encoding; try utf-8, utf-16 or cp1252") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
+from ..records import Record
 from .dataset import Task
 
 Label = bool | int | float | str
 
 
-class Reading(BaseModel):
+class Reading(Record):
     """What a reader found, before the rows are split.
 
     Attributes:
@@ -23,14 +24,12 @@ class Reading(BaseModel):
         notes: Guesses and repairs that the user should know of.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
     name: str
     task: Task
     target: str | None = None
     classes: tuple[Label, ...] = ()
-    columns: dict[str, str] = {}
-    left_out: dict[str, str] = {}
+    columns: dict[str, str] = Field(default_factory=dict)
+    left_out: dict[str, str] = Field(default_factory=dict)
     file_columns: tuple[str, ...] = ()
     n_dropped: int = 0
     notes: tuple[str, ...] = ()

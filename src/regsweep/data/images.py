@@ -22,7 +22,7 @@ _SAMPLE_IMAGES = 500
 
 def read_image_source(config: DataConfig) -> Source:
     """Reads the main folder, and any validation and test folders. The folders' names are the labels."""
-    folders = find_all(config)
+    folders = find_all(config, are_folders=True)
     labelled = {origin: _label_images(folder) for origin, folder in folders.items()}
     classes = sorted(set(labelled[MAIN].values()))
     if len(classes) < 2:

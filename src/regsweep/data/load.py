@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Given: TypeAlias = "pd.DataFrame | tuple[np.ndarray, np.ndarray] | None"
 
+# These always have classes, and no columns to split by.
+IMAGE_KINDS = ("images", *builtin.NAMES)
 _ROWS_PER_PASS = 8192
 
 
@@ -72,6 +74,8 @@ def _read(config: DataConfig, given: Given) -> Source:
         raise InputError("data.group and data.time each decide the split; set only one")
     if given is not None and config.name != ("arrays" if isinstance(given, tuple) else "table"):
         raise InputError(f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays")
+    if config.name in IMAGE_KINDS and (config.task == "regression" or (config.group, config.time) != (None, None)):
+        raise InputError(f"data={config.name} has only images and classes; unset data.task, data.group and data.time")
     if config.name == "table":
         from .table import read_table_source
 
@@ -80,13 +84,13 @@ def _read(config: DataConfig, given: Given) -> Source:
         from .arrays import read_array_source
 
         return read_array_source(config, given)
-    if config.task == "regression" or config.group is not None or config.time is not None:
-        raise InputError(f"data={config.name} has only images and classes; unset data.task, data.group and data.time")
     if config.name == "images":
         from .images import read_image_source
 
         return read_image_source(config)
-    return builtin.read_builtin(config)
+    if config.name in builtin.NAMES:
+        return builtin.read_builtin(config)
+    raise InputError(f"data.name={config.name}: there is no such kind of data; start from one in conf/data/")
 
 
 def _find_copies(source: Source, config: DataConfig) -> Copies:

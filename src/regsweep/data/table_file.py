@@ -15,7 +15,8 @@ from .delimited import open_grid
 from .description import Reading
 from .limit import check_size
 
-_PARQUET = (".parquet", ".pq")
+# Read as delimited text, these would be refused for a wrong reason, or misread.
+_UNREAD = (".json", ".jsonl", ".feather", ".arrow", ".npy", ".npz", ".pkl", ".h5", ".zip", ".bz2", ".xz", ".7z")
 _CELLS_PER_CHUNK = 2_000_000
 _HEADER_ROWS = 30
 
@@ -40,9 +41,16 @@ def read_chunks(path: Path, config: DataConfig, known: Reading | None, notes: li
         known: The training table, if this is a later file. Its names find this file's header, or stand in for one.
         notes: Receives what was guessed.
     """
-    if path.suffix.lower() in _PARQUET:
-        yield from _read_parquet(path)
-        return
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        return _read_parquet(path)
+    if suffix in _UNREAD:
+        advice = "use data=arrays" if suffix == ".npz" else "give it as CSV (plain or .gz), Parquet or xlsx"
+        raise InputError(f"{path}: regsweep reads no table from a {suffix} file; {advice}")
+    return _read_grid(path, config, known, notes)
+
+
+def _read_grid(path: Path, config: DataConfig, known: Reading | None, notes: list[str]) -> Iterator[pd.DataFrame]:
     with open_grid(path, config, _CELLS_PER_CHUNK, notes) as grid:
         first = next(grid.chunks, None)
         if first is None:

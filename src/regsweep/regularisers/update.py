@@ -165,7 +165,7 @@ def update_arrays_(
     n_members, n_units, fan_in = w.shape
     block = max(1, _BLOCK // fan_in)
     for member in range(n_members):
-        own = Rates(*to_fixed_tuple(rates[member], _N_RATES))
+        own = Rates(*to_fixed_tuple(rates[member], _N_RATES))  # type: ignore[call-arg]
         weights, gradients = w[member].ravel(), gradient[member].ravel()
         first, second = slots[0, member].ravel(), slots[len(slots) - 1, member].ravel()
         for unit in range(0, n_units, block):

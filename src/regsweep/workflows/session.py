@@ -13,11 +13,11 @@ from ..config import Config
 from ..config.auto import fit_to_data
 from ..config.compose import check_space
 from ..data.dataset import Dataset
-from ..data.load import Given, Prepared, load_data
+from ..data.load import IMAGE_KINDS, Given, Prepared, load_data
 from ..data.own import OwnData
 from ..errors import InputError
 from ..executors.base import Executor
-from ..metrics import METRICS, check_metric
+from ..metrics import check_metric, find_metric
 from ..records import Objective
 from ..results.portable import absolute_paths, fingerprint, make_portable
 from ..results.study import Provenance, Study
@@ -108,7 +108,7 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
         prepared = _load(request)
         dataset, description = prepared.dataset, prepared.description
         config = _settle(config, prepared)
-        objective = Objective(name=config.metric, higher_is_better=METRICS[config.metric].higher_is_better)
+        objective = Objective(name=config.metric, higher_is_better=find_metric(config.metric).higher_is_better)
     config = make_portable(config)
     identity = fingerprint(config, description.digest, code | {"command": command})
     study = Study(
@@ -120,8 +120,9 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
 
 def _load(request: Request) -> Prepared:
     config, data = request.config, request.config.data
-    if data.task == "auto" and "metric" not in config.auto and data.name in ("table", "arrays"):
-        data = data.model_copy(update={"task": METRICS[config.metric].task})
+    task = find_metric(config.metric).task
+    if data.task == "auto" and "metric" not in config.auto and data.name not in IMAGE_KINDS:
+        data = data.model_copy(update={"task": task})
     return load_data(data, request.given, refit=config.export.kind == "refit", for_own_model=config.model.name == "own")
 
 
