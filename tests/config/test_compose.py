@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
+import hydra
 import pytest
+from hydra.core.utils import JobRuntime
 
 from regsweep.config import OFF, Config
 from regsweep.config.auto import fit_to_data
@@ -34,7 +36,7 @@ def load(*words, config_dir=None):
         ("space.data.folds=[1,2]", "`regsweep compare` repeats a search over any other key"),
         ("data=mnst", "data=mnst: there is no such data; did you mean mnist?"),
         ("train.optimizer=adam", "train.optimizer=adam: it should be 'sgd' or 'adamw'"),
-        ("metric=auc", "metric=auc: choose from auto, log_loss"),
+        ("data.folds=0", "data.folds=0: it should be greater than or equal to 1"),
         ("workers=0", "workers=0: it should be greater than or equal to 1"),
         ("confirm.seeds=1", "use 2 or more, or 0 to skip"),
         ("reg.max_norm=0", "it should be greater than 0, or null for none"),
@@ -133,3 +135,24 @@ def test_a_regulariser_is_left_to_the_search_and_is_off_in_a_study_that_predates
     stored, (section, _, name) = config.with_values({key: 0.5}).model_dump(), key.rpartition(".")
     del lookup(stored, section)[name]
     assert Config.parse(stored) == config
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("[True,1.0]", ["True", "1.0"]), ("[0,-1,b]", [0, -1, "b"]), ("['a,b',c]", ["a,b", "c"]), ("é,b", ["é", "b"])],
+)
+def test_a_columns_name_never_turns_into_a_position(text, names):
+    assert parse_words([f"data.drop={text}"]) == {"data.drop": names}
+
+
+def test_a_name_that_yaml_takes_for_false_is_refused(tmp_path):
+    (tmp_path / "mine.yaml").write_text("data: {drop: [No]}")
+    with pytest.raises(InputError, match=r"data\.drop=false.*in quotes"):
+        load_config(parse_file(tmp_path / "mine.yaml"))
+
+
+def test_a_callers_own_hydra_is_left_as_it_was():
+    with hydra.initialize(config_path=None, job_name="theirs", version_base="1.2"):
+        load()
+        assert (str(hydra.version.getbase()), JobRuntime().get("name")) == ("1.2", "theirs")
+        assert hydra.compose(overrides=["+a=1"]) == {"a": 1}

@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hydra import compose, initialize
+from hydra import compose, initialize, version
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -106,18 +108,27 @@ def _compose(folders: list[Path], groups: dict[str, str], own_values: dict[str, 
     ConfigStore.instance().store(_USERS, users, package="_global_")
     search_path = ",".join(_quote(f"file://{folder}") for folder in folders)
     words = [f"hydra.searchpath=[{search_path}]", *(f"{group}={_quote(choice)}" for group, choice in groups.items())]
-    callers_hydra = GlobalHydra.instance().hydra  # the Python API may be called from another Hydra application
-    GlobalHydra.instance().clear()
     try:
-        with initialize(config_path=None, version_base="1.3"):
+        with _own_hydra():
             tree = OmegaConf.to_container(compose(_PRIMARY, words), resolve=True)
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
         reason = re.split(r"Config search path|full_key", str(error))[0]
         raise InputError(f"the config cannot be composed: {' '.join(reason.split())}") from None
-    finally:
-        GlobalHydra.instance().hydra = callers_hydra
     assert isinstance(tree, dict)
     return {str(key): value for key, value in tree.items()}
+
+
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """The Python API may be called from another Hydra application, whose global state `initialize` would change."""
+    hydra, base, name = GlobalHydra.instance().hydra, version.getbase(), JobRuntime().get("name")
+    GlobalHydra.instance().clear()
+    try:
+        with initialize(config_path=None, version_base="1.3"):
+            yield
+    finally:
+        GlobalHydra.instance().hydra, version.VersionBase.instance().version_base = hydra, base
+        JobRuntime().set("name", name)
 
 
 def _quote(text: str) -> str:

@@ -1,5 +1,6 @@
 """Reads `KEY=VALUE` words, and YAML files that stand for a list of them."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,14 @@ def parse_words(words: list[str]) -> dict[str, Any]:
         elif not equals or not key:
             raise InputError(f"{word}: write settings as KEY=VALUE, such as search.trials=32")
         else:
-            value = _parse_value(key, text)
-            if isinstance(value, dict) and key.startswith("space."):
-                values[key] = None  # a whole range replaces the old one
-            values |= flatten({key: value})
+            values |= spread(key, _parse_value(key, text))
     return values
+
+
+def spread(key: str, value: Any) -> dict[str, Any]:
+    """Returns the dotted keys that one setting stands for. A whole range first removes the old one."""
+    is_range = isinstance(value, Mapping) and key.startswith("space.")
+    return ({key: None} if is_range else {}) | flatten({key: value})
 
 
 def is_yaml(name: str) -> bool:
@@ -66,16 +70,23 @@ def parse_file(path: Path) -> dict[str, Any]:
 def _parse_value(key: str, text: str) -> Any:
     if key in _TEXT_KEYS:
         return None if text == "null" else _unquote(text)
+    value = _parse_with_hydra(text)
+    if key not in _LIST_KEYS:
+        return value
+    typed = [_unquote(item.strip()) for item in text.removeprefix("[").removesuffix("]").split(",")]
+    items = value if isinstance(value, list) else [value]
+    # Hydra knows quoted commas, but would make the names True and 1.0 into the position 1.
+    is_as_typed = all(isinstance(item, str) or (type(item) is int and str(item) in typed) for item in items)
+    return items if is_as_typed and value != text else typed
+
+
+def _parse_with_hydra(text: str) -> Any:
+    """Returns the value in Hydra's grammar, or else the text."""
     try:
         override = OverridesParser.create().parse_overrides([f"key={text}"])[0]
-        if not override.is_sweep_override():
-            value = override.value()
-            return [value] if key in _LIST_KEYS and not isinstance(value, list) else value
     except HydraException:
-        pass
-    if key in _LIST_KEYS:
-        return [_unquote(item.strip()) for item in text.removeprefix("[").removesuffix("]").split(",")]
-    return text
+        return text
+    return text if override.is_sweep_override() else override.value()
 
 
 def _unquote(text: str) -> str:

@@ -46,7 +46,7 @@ class Section(BaseModel):
     @classmethod
     def dotted_fields(cls) -> dict[str, FieldInfo]:
         """Returns the declaration of every setting in and below this section, by key."""
-        fields = {}
+        fields: dict[str, FieldInfo] = {}
         for name, field in cls.model_fields.items():
             kinds = (field.annotation, *get_args(field.annotation))
             inner = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
