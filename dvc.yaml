@@ -5,6 +5,9 @@ stages:
     deps:
       - src
       - requirements.lock  # the libraries, and with them the digits
+      # regsweep refuses any file of yours that these three do not cover.
+      - data
+      - models
       - ${data.path}
       - conf/config.yaml
       - conf/data/base.yaml

@@ -3,15 +3,20 @@
 #   dvc exp run -S search.trials=128 -S reg.dropout.hidden=0.5
 #   dvc exp run -S +reg.dropout.noise=gaussian     (a key that is not listed here)
 
-# The stage depends on the files of these three choices, and on data.path. Built-in data sets lie in data/.
+# The stage depends on the files of these three choices, on data.path, and on all of data/ and models/.
+# For your own model: name: own, source: models/net.py:Net
 space: default
 model:
   name: mlp
+  source: unset
   hidden: unset
   activation: unset
 data:
   name: digits
   path: data
+  val_path: unset
+  test_path: unset
+  source: unset
   target: unset
   train_size: unset
   folds: unset

@@ -6,8 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
+from regsweep.cli.dvc_stage import check_stage_inputs
+from regsweep.config.compose import load_config
+from regsweep.errors import InputError
 from regsweep.tracking.environment import import_mlflow
 from support import ROOT, read_summary
 
@@ -25,7 +29,7 @@ def run(folder, *words):
 
 
 def make_repository(folder):
-    for name in (*FILES, ".dvc/config", ".dvc/.gitignore", "data/.gitkeep"):
+    for name in (*FILES, ".dvc/config", ".dvc/.gitignore", "data/.gitkeep", "models/.gitkeep"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, folder / name)
     params = yaml.safe_load((folder / "params.yaml").read_text())
@@ -57,6 +61,7 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
         ("conf/space/default.yaml", True),
         ("src/regsweep/stats.py", True),
         ("data/.gitkeep", True),
+        ("models/.gitkeep", True),
         ("conf/space/dropout_rule.yaml", False),
     ):
         assert stale_after_edit(repository, name) == is_used
@@ -71,3 +76,21 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     assert len(parents) == 3
     assert all("summary.json" in [file.path for file in client.list_artifacts(run.info.run_id)] for run in parents)
     assert sum(run.data.params.get("reg.l2") == "0.0123" for run in runs if run not in parents) == 2 + 2
+
+
+def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(make_repository(tmp_path))
+    monkeypatch.setenv("DVC_STAGE", "sweep")
+    for name in ("data/train.csv", "data/test.csv", "test.csv", "models/layers.py", "helper.py"):
+        Path(name).touch()
+    Path("models/net.py").write_text("import layers")
+    Path("models/other.py").write_text("import helper")
+    followed = {"data": "table", "data.path": "data/train.csv", "data.test_path": "data/test.csv"}
+    check_stage_inputs(load_config(followed | {"model": "models/net.py:Net"}))
+    for key, value, name in (
+        ("data.test_path", "test.csv", "test.csv"),
+        ("data.val_path", "test.csv", "test.csv"),
+        ("model", "models/other.py:Net", "helper.py"),
+    ):
+        with pytest.raises(InputError, match=f"miss a change to {name}; add it to the deps of the stage sweep"):
+            check_stage_inputs(load_config(followed | {key: value}))

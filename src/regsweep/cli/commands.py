@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..config.compose import load_config
 from ..config.overrides import is_yaml, parse_file, parse_words
+from .dvc_stage import check_stage_inputs
 
 if TYPE_CHECKING:
     from ..workflows.session import Request
@@ -84,6 +85,7 @@ def _request(arguments: Namespace, typed: str, defaults: dict[str, Any] | None =
         values |= _read_config_file(file)
     values |= parse_words([word for word in arguments.words if Path(word) not in files])
     config = load_config(values, arguments.config_dir)
+    check_stage_inputs(config)
     print(f"regsweep {arguments.command}: reading the data and starting the workers", flush=True)
     from ..terminal import Terminal
     from ..workflows.session import Request

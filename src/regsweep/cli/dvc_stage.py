@@ -1,0 +1,34 @@
+"""Under `dvc repro`, refuses an input that the stage does not depend on: DVC would miss an edit to it."""
+
+import os
+from pathlib import Path
+
+from ..config import Config
+from ..errors import InputError
+from ..usercode import own_files
+
+
+def check_stage_inputs(config: Config) -> None:
+    address = os.environ.get("DVC_STAGE")
+    if not address or not (inputs := _input_files(config)):
+        return
+    from dvc.repo import Repo
+
+    name, here = address.rpartition(":")[2], Path.cwd()
+    with Repo() as repository:
+        stages = [stage for stage in repository.index.stages if getattr(stage, "name", None) == name]
+    for stage in (stage for stage in stages if Path(stage.wdir).resolve() == here):
+        followed = [Path(dependency.fs_path).resolve() for dependency in stage.deps]
+        for path in inputs:
+            if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
+                raise InputError(
+                    f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the stage {name} in "
+                    f"{stage.relpath}, or move it into a folder that they list"
+                )
+
+
+def _input_files(config: Config) -> list[Path]:
+    data = config.data
+    names = [data.path, data.val_path, data.test_path, *data.args.values(), *config.model.args.values()]
+    paths = [Path(name).expanduser() for name in names if name and isinstance(name, str) and name != data.dir]
+    return [path for path in paths if os.path.exists(path)] + list(own_files(config).values())  # noqa: PTH110 (any text)
