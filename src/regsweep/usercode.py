@@ -77,6 +77,10 @@ def import_class(source: str) -> Any:
     file, name = split_source(source)
     try:
         module = importlib.import_module(file.stem)
+    except SystemExit:
+        raise InputError(
+            f'{file.name} exits when imported; put its script under `if __name__ == "__main__":`'
+        ) from None
     except Exception as error:
         raise InputError(f"{file.name} cannot be imported: {type(error).__name__}: {error}") from error
     if file.stem in sys.stdlib_module_names and not hasattr(module, name):

@@ -10,7 +10,7 @@ from torch import nn
 from ..errors import InputError
 from ..records import Member
 from ..seeds import derive_seed
-from ..usercode import construct
+from ..usercode import construct, import_class
 from .network import Network, Update
 from .own_checks import DropoutWatch, probe_input
 from .own_dropout import DrivenDropout
@@ -21,8 +21,9 @@ class OwnNetwork(Network):
     def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
         self._n_outputs, self._model = n_outputs, member.setting.model
         sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
-        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # in prediction too
         assert self._model.source
+        import_class(self._model.source)  # before the seeding, since a file may set a seed of its own
+        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # in prediction too
         self.module = construct("model", self._model.source, self._model.args, sizes)
         if not isinstance(self.module, nn.Module):
             raise InputError(f"model={self._model.source} makes a {type(self.module).__name__}, not a torch.nn.Module")

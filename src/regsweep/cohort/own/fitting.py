@@ -14,6 +14,7 @@ from ...seeds import derive_seed
 from ..generators import seed_generators
 from ..module import serialise
 from ..stopping import keeps_last_epoch, record_epoch
+from .logged import find_logged
 from .regularising import Regularising
 from .setup import Parts
 
@@ -35,6 +36,7 @@ class Fitting:
         self.weights: str | None = None
         self._seed_loaders(self._first_epoch)
         self._take_over_shuffling(parts.loaders)
+        self._follow_epoch_end(parts.module)
 
     def on_fit_start(self, trainer: Any, module: Any) -> None:
         self.regularising = Regularising(trainer, module, self._member)
@@ -53,12 +55,23 @@ class Fitting:
     def on_before_optimizer_step(self, trainer: Any, module: Any, optimiser: torch.optim.Optimizer) -> None:
         self.regularising.before_step_(optimiser)
 
-    def on_train_epoch_end(self, trainer: Any, module: Any) -> None:
+    def _follow_epoch_end(self, module: Any) -> None:
+        """A callback would come before the module's own hook, which may still log a score or change the weights."""
+        own_hook = module.on_train_epoch_end
+
+        def both() -> None:
+            own_hook()
+            self._end_epoch(module.trainer, module)
+
+        module.on_train_epoch_end = both
+
+    def _end_epoch(self, trainer: Any, module: Any) -> None:
         objective = self._job.objective
-        if objective.name not in trainer.callback_metrics:
+        name = find_logged(objective.name, trainer.callback_metrics)
+        if name is None:
             logged = ", ".join(trainer.callback_metrics) or "nothing"
             raise InputError(f"metric={objective.name}: the module logs {logged}; set metric to a validation score")
-        score = float(trainer.callback_metrics[objective.name])
+        score = float(trainer.callback_metrics[name])
         self.progress = record_epoch(self.progress, (score,) if math.isfinite(score) else None, self._member, objective)
         if math.isfinite(score) and keeps_last_epoch(self.progress, self._member, objective):
             trainer.save_checkpoint(self.kept)

@@ -13,6 +13,7 @@ from ...jobs import Inspection, InspectJob, Snapshot, TrainJob
 from ...models.own_checks import DropoutWatch
 from ...records import Member, Objective, Progress
 from ..inspection import no_effect
+from .chatter import without_repeats
 from .fitting import Fitting, digest_weights
 from .setup import Parts, build_parts, make_trainer
 
@@ -43,6 +44,7 @@ class _Trying(Fitting):
         self.watch.conclude(is_training=False)
 
 
+@without_repeats()
 def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
     trying, _, trainer = _try(job.member, job.objective, data, device)
     if job.baseline:

@@ -7,8 +7,7 @@ import torch
 from ...models.own_dropout import DrivenDropout
 from ...models.own_parameters import describe_parameters, find_parameters
 from ...records import Member
-from ...regularisers.update import add_penalties, limit_norms_, stop_at_zero
-from ..optimiser import rates_by_kind
+from ...regularisers.update import add_penalties, constrain_, has_penalties, rates_by_kind
 
 
 class Regularising:
@@ -21,27 +20,22 @@ class Regularising:
         self.dropout = DrivenDropout(module, reg.dropout, like, at_input=())
         self.bound = torch.zeros(1, dtype=torch.bool, device=like.device)
         _scale_learning_rates(trainer, member.setting.train.lr_multiplier)
-        if reg.weight_decay or reg.max_norm or (reg.l1 and reg.l1_form == "proximal"):
-            for optimiser in trainer.optimizers:
-                optimiser.register_step_post_hook(lambda optimiser, *_: self._after_step_(optimiser))
+        for optimiser in trainer.optimizers:
+            optimiser.register_step_post_hook(lambda optimiser, *_: self._after_step_(optimiser))
 
     def start_training_batch(self) -> None:
         self.dropout.start_pass(torch.randint(1 << 32, (1,)).to(self.bound.device))
 
     @torch.no_grad()
     def before_step_(self, optimiser: torch.optim.Optimizer) -> None:
-        if self._reg.l2 or (self._reg.l1 and self._reg.l1_form == "plain"):
-            for tensor, _, rates in self._stepped(optimiser):
-                if rates.l2 or rates.l1_plain:
-                    tensor.grad = add_penalties(tensor.grad.to_dense(), tensor, rates)
+        for tensor, _, rates in self._stepped(optimiser):
+            if has_penalties(rates):
+                tensor.grad = add_penalties(tensor.grad.to_dense(), tensor, rates)
 
     @torch.no_grad()
     def _after_step_(self, optimiser: torch.optim.Optimizer) -> None:
         for tensor, parameter, rates in self._stepped(optimiser):
-            if rates.shrink != 1 or rates.l1_proximal:
-                tensor.copy_(stop_at_zero(rates.shrink * tensor, rates.lr * rates.l1_proximal))
-            if parameter.has_units and self._reg.max_norm:
-                limit_norms_(tensor.view(parameter.value.shape), rates, self.bound)
+            constrain_(tensor.view(parameter.value.shape), rates, self.bound)
 
     def _stepped(self, optimiser: torch.optim.Optimizer) -> list[tuple[Any, Any, Any]]:
         stepped = []

@@ -12,12 +12,14 @@ from lightning_utilities import apply_to_collection
 from ...data.own import OwnData
 from ...records import Member
 from ..generators import seed_generators
+from .chatter import without_repeats
 from .setup import build_parts
 
 # Each split is hashed until it ends, or until one of these is reached.
 _MOST_BATCHES, _MOST_BYTES = 500, 1 << 26
 
 
+@without_repeats()
 def sample_own_data(member: Member, data: OwnData) -> tuple[str, dict[str, int]]:
     """Returns a SHA-256 of the splits' first batches and of the files in `data.args`, and the splits' sizes."""
     parts, digest, sizes = build_parts(member, data), hashlib.sha256(), {}

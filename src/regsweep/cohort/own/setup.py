@@ -36,6 +36,9 @@ class Parts:
 def build_parts(member: Member, data: OwnData) -> Parts:
     model = member.setting.model
     assert model.source
+    for source in filter(None, (model.source, data.source)):
+        seed_generators("own import")  # the file may draw numbers as it is imported, and may set a seed of its own
+        import_class(source)
     offered = {"batch_size": member.setting.train.batch_size} if data.sets_batch_size else {}
     if offered and "batch_size" not in inspect.signature(import_class(data.source or model.source)).parameters:
         raise InputError(f"train.batch_size has no effect: {data.source or model.source} takes no batch_size argument")

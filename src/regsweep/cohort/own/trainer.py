@@ -12,12 +12,15 @@ from ...errors import InputError
 from ...jobs import OwnTestJob, Snapshot, TrainJob
 from ...store import pack_files, unpack_files
 from ..generators import seed_generators
+from .chatter import without_repeats
 from .fitting import Fitting
+from .logged import find_logged, name_on_test
 from .setup import build_parts, make_trainer
 
 NOW, KEPT, DIGEST = "now.ckpt", "kept.ckpt", "kept.sha256"
 
 
+@without_repeats()
 def train_own(job: TrainJob, data: OwnData, device: str) -> list[Snapshot]:
     (snapshot,) = job.snapshots
     member, parts = snapshot.member, build_parts(snapshot.member, data)
@@ -61,6 +64,7 @@ class RowScores:
     on_validation_batch_end = on_test_batch_end
 
 
+@without_repeats()
 def test_own(job: OwnTestJob, data: OwnData, device: str) -> tuple[dict[str, float], np.ndarray]:
     """Returns the logged test metrics, with the objective's under its own name, and its terms: by row, or just one."""
     assert job.snapshot.state
@@ -77,16 +81,11 @@ def test_own(job: OwnTestJob, data: OwnData, device: str) -> tuple[dict[str, flo
             evaluate, name = trainer.validate, metric
         evaluate(parts.module, datamodule=parts.datamodule, ckpt_path=checkpoint, verbose=False, weights_only=False)
     scores = {key: float(value) for key, value in trainer.callback_metrics.items()}
-    if name not in scores:
+    if (found := find_logged(name, scores)) is None:
         raise InputError(f"test_step logs {', '.join(scores) or 'nothing'}, not {name}; set lightning.test_metric")
-    score = scores.pop(name)
+    score = scores.pop(found)
     terms = np.concatenate(rows.batches) if rows.batches else np.zeros(1)
     return {metric: score} | scores, terms - terms.mean() + score
-
-
-def name_on_test(metric: str) -> str:
-    stem = next((stem for stem in ("validation", "valid", "val") if stem in metric), None)
-    return metric.replace(stem, "test", 1) if stem else metric
 
 
 def _validate_on_test_rows(loaders: Any) -> None:

@@ -1,0 +1,49 @@
+"""A user's module is built anew for each job, so what it prints or warns of would fill the terminal with repeats."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TextIO
+
+_shown: set[str] = set()
+
+
+def _is_new(text: str) -> bool:
+    is_new = text not in _shown
+    _shown.add(text)
+    return is_new
+
+
+class _NewLines:
+    """Stands in for a stream, and passes on each line only the first time that this process writes it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._unfinished = stream, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in filter(_is_new, lines):
+            print(line, file=self._stream, flush=True)
+        return len(text)
+
+    def flush(self) -> None:
+        self._stream.write(self._unfinished)
+        self._stream.flush()
+        self._unfinished = ""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    if _is_new(line := f"{category.__name__}: {message}"):
+        print(line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    with warnings.catch_warnings(), redirect_stdout(_NewLines(sys.stdout)):
+        warnings.showwarning = _show_warning
+        warnings.filterwarnings("ignore", "'pin_memory' argument is set")  # the device is regsweep's choice
+        yield

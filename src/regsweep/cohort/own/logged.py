@@ -1,0 +1,22 @@
+"""The names under which a user's module logs its scores."""
+
+import re
+from collections.abc import Iterable
+
+_VALIDATION = ("validation", "valid", "val")
+
+
+def find_logged(name: str, logged: Iterable[str]) -> str | None:
+    """Returns the name if it is logged, or else its only other spelling, such as `val/loss` for `val_loss`."""
+    logged = list(logged)
+    alike = [name] if name in logged else [other for other in logged if _words(other) == _words(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def name_on_test(metric: str) -> str:
+    stem = next((stem for stem in _VALIDATION if stem in metric), None)
+    return metric.replace(stem, "test", 1) if stem else metric
+
+
+def _words(name: str) -> set[str]:
+    return {"val" if word in _VALIDATION else word for word in re.findall(r"[^\W_]+", name.lower())}
