@@ -52,16 +52,23 @@ def server(tiny_sweep, tmp_path_factory, wait_for):
 class Relay(BaseHTTPRequestHandler):
     """Passes requests on to the real server, unless the test has it fail in one of the ways that networks do."""
 
+    protocol_version = "HTTP/1.1"
+
+    def setup(self):
+        super().setup()
+        self.server.connections.append(self)
+
     def relay(self):
         link = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         link.is_answering.wait()
-        if link.is_down:
+        self.close_connection = link.is_down or self in link.stale
+        if self.close_connection:
             return
         headers = {name: value for name, value in self.headers.items() if name != "Host"}
         answer = requests.request(self.command, link.target + self.path, data=body, headers=headers)
         if link.lose_answer_to and self.path.endswith(link.lose_answer_to):
-            link.is_down, link.lose_answer_to = True, None
+            link.is_down, link.lose_answer_to, self.close_connection = True, None, True
             return
         self.send_response(answer.status_code)
         self.send_header("Content-Length", str(len(answer.content)))
@@ -79,6 +86,7 @@ def link(server, project, request):
     """Points the project at the server, by way of a relay and with a password."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as link:
         link.target, link.is_down, link.lose_answer_to, link.is_answering = server, False, None, threading.Event()
+        link.connections, link.stale = [], []
         link.is_answering.set()
         threading.Thread(target=link.serve_forever, args=[0.05], daemon=True).start()
         uri = f"http://ann:s3cret@127.0.0.1:{link.server_port}"
@@ -110,6 +118,21 @@ def test_after_an_outage_each_run_arrives_once(project, link, wait_for, request_
     fetched, _ = fetch_study(parent.info.run_id, project.config.tracking, tmp_path / "fetched")
     assert folder.read_study(fetched) == project.study
     assert capfd.readouterr() == ("", "")
+
+
+def test_connections_that_were_cut_while_idle_do_not_spoil_the_end(project, link, wait_for):
+    with closing(project.start_tracker()) as tracker:
+        for run in project.study.runs:
+            tracker.update(run)
+        wait_for(
+            lambda: (
+                tracker._mirror and [held.status for held in [*tracker._mirror.held.values()]].count("FINISHED") == 4
+            )
+        )
+        link.stale = list(link.connections)
+        tracker.finish(project.out)
+    assert len(link.stale) >= 3 and project.said == []
+    project.assert_mirrored()
 
 
 def test_a_silent_server_holds_up_nothing_and_sync_catches_up(project, link, wait_for, monkeypatch):

@@ -1,6 +1,7 @@
 """Opens a tracking store and its experiment."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -33,6 +34,12 @@ def connect(address: Address) -> "MlflowClient":
     forget_files(client)
     follow_move(address.database)
     return client
+
+
+def drop_connections() -> None:
+    """Empties MLflow's HTTP pool. Where one idle connection has been cut, the others will have been too."""
+    if requests := sys.modules.get("mlflow.utils.request_utils"):
+        requests._cached_get_request_session.cache_clear()
 
 
 def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:

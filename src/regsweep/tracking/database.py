@@ -41,7 +41,8 @@ def create_database(database: Path) -> None:
     MLflow's migrations are not atomic: one that is cut short, or meets another, leaves a file that never opens again.
     """
     database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{database}.lock"):
+    lock = Path(f"{database}.lock")
+    with FileLock(lock):
         if has_content(database):
             return
         prefix = f"{database.name}.draft-"
@@ -51,6 +52,7 @@ def create_database(database: Path) -> None:
         draft = database.with_name(prefix + uuid.uuid4().hex)  # MLflow remembers which names it has set up
         forget_files(import_mlflow().MlflowClient(sqlite_uri(draft)))
         draft.replace(database)
+    lock.unlink(missing_ok=True)  # whoever still holds or takes it finds the database made
 
 
 def forget_files(client: "MlflowClient") -> None:

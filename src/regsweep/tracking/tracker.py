@@ -14,7 +14,7 @@ from ..records import Run
 from ..results.study import Provenance, Study
 from .address import locate, spell_command
 from .backlog import Backlog
-from .connection import connect, explain, open_experiment
+from .connection import connect, drop_connections, explain, open_experiment
 from .entries import Entry, child_entry, parent_entry
 from .environment import import_mlflow
 from .mirror import Mirror
@@ -28,6 +28,9 @@ _TICK = 0.25
 _LONGEST_RETRY = 15.0
 _PATIENCE = 4.0  # with a store that is silent
 _LAST_WRITES, _CLOSING = 1.0, 1.8
+
+# The failures in a row that count as trouble. The first may be no more than an idle connection's end.
+_TRIES_IN_TRAINING, _TRIES_AT_THE_END = 2, 3
 
 
 class _Interrupted(Exception):
@@ -80,9 +83,10 @@ class Tracker:
             self._thread.join(_CLOSING)
 
     def _work(self) -> None:
-        n_failures = 0
+        n_failures, out = 0, None
         while self._closed_at is None and not self._is_mirrored:
             self._wake.clear()
+            n_failures = n_failures if out == self._out else 0
             out, pause = self._out, _TICK
             try:
                 if out:
@@ -94,8 +98,9 @@ class Tracker:
                 continue
             except Exception as error:  # whatever goes wrong in MLflow, the study must go on
                 self._mirror, n_failures = None, n_failures + 1
+                drop_connections()
                 pause = min(_TICK * 2 ** min(n_failures, 10), _LONGEST_RETRY)
-                if n_failures > 1 or isinstance(error, InputError):  # one may be no more than an idle connection's end
+                if n_failures >= (_TRIES_AT_THE_END if out else _TRIES_IN_TRAINING) or isinstance(error, InputError):
                     self._complain(explain(error))
                     if out:
                         return
