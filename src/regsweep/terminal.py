@@ -1,10 +1,13 @@
 """What a person sees while a study runs: a live bar on a terminal, and plain lines anywhere else."""
 
+import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from .records import Objective, Run
 from .results.wording import format_duration, format_score
@@ -21,6 +24,24 @@ class Terminal:
     def say(self, *lines: str, style: str | None = None) -> None:
         for line in lines:
             self.console.print(line, style=style)
+
+    @contextmanager
+    def waiting(self, what: str) -> Iterator[Callable[[str], None]]:
+        """Shows what a wait is for: beside a clock on a terminal, and elsewhere in one line if it lasts.
+
+        Yields:
+            A function that rewords it.
+        """
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+        clock = Progress(*columns, console=self.console, transient=True, refresh_per_second=4)
+        task = clock.add_task(what, total=None)
+        line = threading.Timer(_PLAIN_SECONDS, lambda: self.say(clock.tasks[0].description))
+        start, stop = (clock.start, clock.stop) if self.console.is_terminal else (line.start, line.cancel)
+        start()
+        try:
+            yield lambda words: clock.update(task, description=words)
+        finally:
+            stop()
 
 
 class ProgressDisplay:

@@ -1,6 +1,7 @@
 """The commands and their arguments. Only the standard library is needed to say what they are."""
 
 import argparse
+from importlib import metadata
 from pathlib import Path
 
 _SETTINGS = """\
@@ -16,11 +17,20 @@ example:
 """
 
 
+class _Version(argparse.Action):
+    """Looks the version up only when asked, since a bare checkout has none."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"regsweep {metadata.version('regsweep')}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="regsweep",
         description="Finds which regularisers help a network that overfits, and whether the gain is real.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add(name: str, summary: str, settings: str | None = None) -> argparse.ArgumentParser:
@@ -72,9 +82,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = build_parser()
-    arguments, rest = parser.parse_known_args(words)
+    arguments, rest = parser.parse_known_args(words or ["--help"])
     # Settings that follow an option are left over.
     if rest and ("words" not in arguments or any(word.startswith("-") for word in rest)):
-        parser.error(f"unrecognised arguments: {' '.join(rest)}")
+        advice = "; settings are written as KEY=VALUE, such as search.trials=32" * ("words" in arguments)
+        parser.error(f"unrecognised arguments: {' '.join(rest)}{advice}")
     arguments.words = [*getattr(arguments, "words", []), *rest]
     return arguments

@@ -34,7 +34,7 @@ def run_study(
         terminal.say(f"{out} already holds this study, finished; there is nothing to train.")
         provenance = folder.read_provenance(out) or session.describe_run()
         with closing(Tracker(session.request.config, earlier, provenance, terminal.say)) as tracker:
-            tracker.finish(out)
+            _finish_tracking(tracker, session)
         return earlier
 
     if workspace.is_resumed or earlier:
@@ -44,12 +44,18 @@ def run_study(
     with closing(Tracker(session.request.config, session.study, session.describe_run(), terminal.say)) as tracker:
         with open_bench(session, arms, tracker.update) as bench:
             study = conclude(session, bench, tune(arms, bench, workspace))
-        _stage_records(session, study, bench.scheduler.n_epochs_trained)
-        add_files(session, study)
+        with terminal.waiting("writing the results"):
+            _stage_records(session, study, bench.scheduler.n_epochs_trained)
+            add_files(session, study)
         if set_aside := workspace.publish(out):
             terminal.say(f"What {out} held under the same names is now in {set_aside}.")
-        tracker.finish(out)
+        _finish_tracking(tracker, session)
     return study
+
+
+def _finish_tracking(tracker: Tracker, session: Session) -> None:
+    with session.request.terminal.waiting(f"the results are in {session.out}; waiting for MLflow to take them"):
+        tracker.finish(session.out)
 
 
 def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> None:

@@ -157,13 +157,15 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
 
 
 def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: Findings, with_test: bool) -> None:
-    bench = Bench(session.study.config, make_scheduler(session), lambda run: None)
-    if runs[0].state == "pruned":
-        live = LiveRun(runs[0], bench)
-        bench.scheduler.run([live.train_until(runs[0].epochs)])
-        again = [live.measure(runs[0].epochs).model_copy(update={"state": "pruned"})]
-    else:
-        (again,) = bench.scheduler.run([train_to_end(runs, bench)])
+    n_epochs, epochs = sum(run.epochs for run in runs), {}
+    with session.request.terminal.waiting(f"training {n_epochs} epochs again") as reword:
+
+        def count(run: Run) -> None:
+            epochs[run.name] = run.epochs
+            reword(f"trained {sum(epochs.values())} of {n_epochs} epochs again")
+
+        bench = Bench(session.study.config, make_scheduler(session), count)
+        again = _train_again(runs, bench)
     for run, own in zip(runs, again, strict=True):
         _compare_runs(run, own, findings)
     if with_test and not findings.mismatches:
@@ -173,9 +175,17 @@ def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: F
                 findings.mismatches.append(f"the test scores of trial {choice.trial} differ")
 
 
+def _train_again(runs: list[Run], bench: Bench) -> list[Run]:
+    if runs[0].state != "pruned":
+        return bench.scheduler.run([train_to_end(runs, bench)])[0]
+    live = LiveRun(runs[0], bench)
+    bench.scheduler.run([live.train_until(runs[0].epochs)])
+    return [live.measure(runs[0].epochs).model_copy(update={"state": "pruned"})]
+
+
 def _compare_runs(recorded: Run, again: Run | None, findings: Findings) -> None:
     findings.n_runs += 1
-    if again is None or again.params != recorded.params:
+    if again is None or not folder.agrees(recorded.params, again.params):
         findings.mismatches.append(f"{recorded.name}: the search did not come to this setting again")
     elif (again.state, again.value, again.val) != (recorded.state, recorded.value, recorded.val):
         findings.mismatches.append(
