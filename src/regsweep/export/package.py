@@ -17,7 +17,7 @@ from .layout import CODE, DATA, OWN_CODE, RECORD, WEIGHTS
 from .mlmodel import write_mlmodel
 
 # What `regsweep predict` inherits. `skip_rows` is not: in a file without the same title, it would skip rows unseen.
-INHERITED_KEYS = ("header", "separator", "encoding", "sheet", "max_gb")
+INHERITED_KEYS = ("header", "separator", "sheet", "max_gb")
 
 
 def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -> None:

@@ -23,7 +23,7 @@ from .layout import DATA, PREDICTION, RECORD
 from .model import Model, find_model
 from .package import INHERITED_KEYS
 
-_SETTABLE = [f"data.{key}" for key in (*INHERITED_KEYS, "skip_rows")]
+_SETTABLE = [f"data.{key}" for key in (*INHERITED_KEYS, "encoding", "skip_rows")]
 _NO_FORMULA = re.compile(rf"[+-]|{PLAIN_NUMBER}")
 
 
