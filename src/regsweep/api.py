@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .config.compose import load_config
-from .config.keys import flatten
+from .config.overrides import spread
 from .data.cells import find_name
 from .data.load import Given
 from .errors import InputError
@@ -127,9 +127,7 @@ def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[s
 def _take_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in settings.items():
-        if isinstance(value, Mapping) and key.startswith("space."):
-            values[key] = None  # a whole range replaces the old one
-        values |= {leaf: _plain(item) for leaf, item in flatten({key: value}).items()}
+        values |= {leaf: _plain(item) for leaf, item in spread(key, value).items()}
     return values
 
 

@@ -20,7 +20,7 @@ def test_rows_come_out_in_order_across_chunks(table_out, tmp_path, monkeypatch):
 def test_a_model_folder_on_its_own_reads_files_as_told(table_out, awkward_rows, tmp_path):
     model = shutil.copytree(table_out / "model", tmp_path / "copy")
     awkward_rows.to_csv(tmp_path / "rows.txt", sep="~", index=False, encoding="utf-16")
-    predict_file(model, tmp_path / "rows.txt", tmp_path / "p.csv", {"data.separator": "~", "data.encoding": "utf-16"})
+    predict_file(model, tmp_path / "rows.txt", tmp_path / "p.csv", {"data.separator": "~"})
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), load_model(model).predict(awkward_rows))
 
 
