@@ -45,6 +45,7 @@ train:
   patience: null
   restore_best: true
   label_smoothing: 0.0
+  bootstrap: false
 
 confirm:
   seeds: 5

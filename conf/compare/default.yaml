@@ -12,3 +12,5 @@ arms:
 only: []
 over: null
 values: []
+along: {}
+refit: false

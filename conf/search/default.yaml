@@ -5,5 +5,6 @@ sampler: tpe
 pruner: halving
 round_size: auto
 rungs: [0.15, 0.4]
-keep: 0.33
+keep: 0.2
+leeway: 1.0
 check_effect: true

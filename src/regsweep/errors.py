@@ -17,3 +17,7 @@ class InputError(RegsweepError):
 
 def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+class TooFewRowsError(InputError):
+    """`data.train_size` asks for more rows than there are."""

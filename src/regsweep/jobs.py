@@ -42,6 +42,13 @@ class PredictJob:
 
 
 @dataclass(frozen=True)
+class ProbeJob:
+    """Looks inside a finished built-in network, on rows of a `Dataset`. It returns measurements by name."""
+
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True)
 class OwnTestJob:
     """Tests a user's own LightningModule. It returns the metrics that it logs, and the objective's row terms."""
 
@@ -74,4 +81,4 @@ class Inspection:
     epoch_seconds: float
 
 
-Job = TrainJob | PredictJob | OwnTestJob | SampleJob | InspectJob
+Job = TrainJob | PredictJob | ProbeJob | OwnTestJob | SampleJob | InspectJob

@@ -44,7 +44,10 @@ class Rows:
 
     def shuffle(self, member: Member, epoch: int) -> np.ndarray:
         """Returns an epoch's rows, (steps, batch). The last batch is filled up from the first, so none is tiny."""
-        order = open_stream("order", member.seed, member.fold, epoch).permutation(self.dataset.folds[member.fold].train)
+        train = self.dataset.folds[member.fold].train
+        if member.setting.train.bootstrap:  # one sample for the whole run, as bagging asks
+            train = open_stream("bootstrap", member.seed, member.fold).choice(train, len(train))
+        order = open_stream("order", member.seed, member.fold, epoch).permutation(train)
         return np.resize(order, self.epoch_shape(member))
 
 

@@ -8,12 +8,13 @@ import threadpoolctl
 import torch
 
 from ..data.own import OwnData
-from ..jobs import InspectJob, Job, OwnTestJob, PredictJob, SampleJob
+from ..jobs import InspectJob, Job, OwnTestJob, PredictJob, ProbeJob, SampleJob
 from ..models.trained import TrainedNetwork
 from .inspection import inspect
 from .own.inspection import inspect_own
 from .own.sample import sample_own_data
 from .own.trainer import test_own, train_own
+from .probes import probe
 from .rows import Rows
 from .trainer import train_cohort
 
@@ -50,6 +51,8 @@ class Runner:
             assert weights is not None
             x = shared[member.fold]
             return TrainedNetwork(member, weights, x.shape[1:], job.task, job.n_outputs, self.device).predict(x)
+        if isinstance(job, ProbeJob):
+            return probe(job.snapshot, shared)
         if isinstance(shared, OwnData):
             return (
                 inspect_own(job, shared, self.device)

@@ -4,8 +4,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from .keys import flatten
+from .keys import flatten, is_under
 from .section import Section, show, suggest
+
+_FLAT = BeforeValidator(lambda value: flatten(value) if isinstance(value, dict) else value)
+_PREDICTION_KEYS = ("reg.dropout.input", "reg.dropout.hidden", "reg.dropout.mc_samples")
 
 
 class ArmConfig(Section):
@@ -14,13 +17,24 @@ class ArmConfig(Section):
     Attributes:
         uses: The regularisers that are on, as keys or their prefixes. Each is searched, unless the config fixes it.
         set: Values that this arm holds fixed.
+        of: An earlier arm. This one then trains nothing, and tests that arm's networks with the dropout settings in
+            `set`.
+        ensemble: With `of`, tests the networks' mean prediction.
     """
 
     name: str
     uses: list[str] = Field(default_factory=list)
-    set: Annotated[dict[str, Any], BeforeValidator(lambda v: flatten(v) if isinstance(v, dict) else v)] = Field(
-        default_factory=dict
-    )
+    set: Annotated[dict[str, Any], _FLAT] = Field(default_factory=dict)
+    of: str | None = None
+    ensemble: bool = False
+
+    @model_validator(mode="after")
+    def _check_trains_or_predicts(self) -> Self:
+        if self.ensemble and not self.of:
+            raise ValueError(f"arm {self.name} is an ensemble; name the arm whose networks it joins, as in of: plain")
+        if self.of and (self.uses or not all(is_under(key, *_PREDICTION_KEYS) for key in self.set)):
+            raise ValueError(f"arm {self.name} trains nothing, so it can set only {', '.join(_PREDICTION_KEYS)}")
+        return self
 
 
 class CompareConfig(Section):
@@ -28,6 +42,8 @@ class CompareConfig(Section):
     only: list[str]
     over: str | None
     values: list[Any]
+    along: Annotated[dict[str, list[Any]], _FLAT]
+    refit: bool
 
     @property
     def chosen_arms(self) -> list[ArmConfig]:
@@ -44,4 +60,13 @@ class CompareConfig(Section):
             raise ValueError(f"compare.only={show(self.only)}: there is no arm {name}; {suggest(name, names)}")
         if bool(self.over) != bool(self.values):
             raise ValueError("compare.over names a key and compare.values lists its values; give both or neither")
+        for key, values in self.along.items():
+            if len(values) != len(self.values):
+                raise ValueError(f"compare.along.{key}={show(values)}: give one value for each of compare.values")
+        trained: list[str] = []
+        for arm in self.chosen_arms:
+            if not arm.of:
+                trained.append(arm.name)
+            elif arm.of not in trained:
+                raise ValueError(f"arm {arm.name} is of {arm.of}, which must be an earlier arm that trains")
         return self

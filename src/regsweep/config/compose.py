@@ -19,6 +19,7 @@ from yaml import YAMLError
 
 from ..errors import InputError
 from .auto import CONVNET_HIDDEN, FALLBACKS
+from .data import kind_of
 from .keys import assign, flatten, is_under
 from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
@@ -26,7 +27,7 @@ from .section import show, suggest
 from .space import Choices, Range, Space
 from .training import OFF, Setting, regulariser_of
 
-GROUPS = ("data", "model", "space", "search", "executor", "compare", "experiment")
+GROUPS = ("data", "model", "space", "search", "executor", "compare", "scale", "experiment")
 _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
 
 
@@ -60,7 +61,16 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
             leaves[key.removeprefix("space.")] = value
         elif key in values:
             _assign(tree, key, value)
+    if "data" not in groups:
+        _follow_path(tree)
     return _validate(tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"])
+
+
+def _follow_path(tree: dict[str, Any]) -> None:
+    """Lets `data.path` choose the kind of data in place of the default set. DVC's params name that set's folder."""
+    leaves = flatten(tree)
+    if leaves.get("data.name") == "digits" and (path := leaves.get("data.path")) and path != leaves.get("data.dir"):
+        assign(tree, "data.name", kind_of(str(path)))
 
 
 def _in_space(key: str) -> bool:
@@ -82,8 +92,10 @@ def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, 
         group = key.removesuffix(".name")
         if group not in GROUPS:
             rest[key] = value
-        elif group in ("model", "data") and ":" in str(value):
+        elif group in ("model", "data") and (":" in str(value) or str(value).endswith(".py")):
             groups[group], rest[f"{group}.source"] = "own", value
+        elif key == "data" and re.search(r"[./]", str(value)) and not is_yaml(str(value)):
+            groups[group], rest["data.path"] = kind_of(str(value)), str(value)
         elif value is not None:
             groups[group] = str(value)
     if rest.get("model.source"):
@@ -100,7 +112,7 @@ def _compose(folders: list[Path], groups: dict[str, str], own_values: dict[str, 
             raise InputError(f"{group}={choice}: there is no such {group}; {suggest(choice, options)}")
     # A primary config from the store lets the search path put the user's folder before the built-in one.
     primary = read_yaml(folders[-1] / "config.yaml")
-    primary["defaults"] += [_USERS, {"experiment": None}]
+    primary["defaults"] += [_USERS, {"scale": None}, {"experiment": None}]
     users: dict[str, Any] = {}
     for key, value in own_values.items():
         _assign(users, key, value)

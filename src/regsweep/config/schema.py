@@ -8,7 +8,7 @@ from pydantic import model_validator
 from .compare import CompareConfig
 from .data import DataConfig
 from .keys import assign
-from .section import Count, CountOrZero, Fraction, Positive, Section
+from .section import Count, CountOrZero, Fraction, NonNegative, Positive, Section
 from .space import Space
 from .training import Setting
 
@@ -25,6 +25,7 @@ class SearchConfig(Section):
     round_size: Count
     rungs: list[Fraction]
     keep: Fraction
+    leeway: NonNegative
     check_effect: bool
 
 

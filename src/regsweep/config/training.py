@@ -77,6 +77,7 @@ class TrainConfig(Section):
     patience: Count | None
     restore_best: bool
     label_smoothing: Probability
+    bootstrap: bool
 
     @property
     def lr(self) -> float:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from ..executors.scheduler import Task
 from ..records import Run, rank_key
@@ -24,13 +25,16 @@ class Finalist:
 
     @property
     def validation(self) -> float:
-        return fmean(run.value for run in self.runs if run.value is not None)
+        """The mean validation score. A refit has trained on the validation rows, so there the trial's stands."""
+        runs = [self.trial] if self.runs[0].kind == "refit" else self.runs
+        return fmean(run.value for run in runs if run.value is not None)
 
 
-def confirm(trials: Sequence[Run], bench: Bench) -> Task[tuple[Finalist | None, list[Run]]]:
+def confirm(trials: Sequence[Run], bench: Bench, refit: bool = False) -> Task[tuple[Finalist | None, list[Run]]]:
     """Returns the best finalist, if any qualifies, and all the confirmation runs.
 
-    A finalist that diverges on any seed is out. If all are, the next best trials take their place.
+    A finalist that diverges on any seed is out. If all are, the next best trials take their place. With `refit`,
+    the seeds train on the validation rows too and so cannot choose: the best trial is the only finalist.
     """
     settings, objective = bench.config.confirm, bench.scheduler.objective
     ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
@@ -41,10 +45,11 @@ def confirm(trials: Sequence[Run], bench: Bench) -> Task[tuple[Finalist | None, 
         distinct.setdefault(repr(trial.params), trial)
     candidates = list(distinct.values())
     all_runs: list[Run] = []
-    for start in range(0, len(candidates), settings.finalists):
-        batch = candidates[start : start + settings.finalists]
+    n_finalists = 1 if refit else settings.finalists
+    for start in range(0, len(candidates), n_finalists):
+        batch = candidates[start : start + n_finalists]
         planned = [
-            _on_fresh_seed(trial, index, bench.config.seed) for trial in batch for index in range(settings.seeds)
+            _on_fresh_seed(trial, index, bench.config.seed, refit) for trial in batch for index in range(settings.seeds)
         ]
         runs = yield from train_to_end(planned, bench, priority=math.inf)
         all_runs += runs
@@ -54,13 +59,18 @@ def confirm(trials: Sequence[Run], bench: Bench) -> Task[tuple[Finalist | None, 
     return None, all_runs
 
 
-def _on_fresh_seed(trial: Run, index: int, study_seed: int) -> Run:
+def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:
+    """A refit has no validation rows to stop by, so it trains for as many epochs as were kept."""
+    return params | {"train.epochs": n_epochs, "train.restore_best": False, "train.patience": None}
+
+
+def _on_fresh_seed(trial: Run, index: int, study_seed: int, refit: bool) -> Run:
     # Every finalist of every arm gets the same seeds, so that differences are paired.
     return Run(
         name=f"{trial.name}-seed-{index}",
-        kind="confirmation",
+        kind="refit" if refit else "confirmation",
         arm=trial.arm,
         trial=trial.trial,
-        params=trial.params,
+        params=refit_params(trial.params, trial.kept_epoch) if refit else trial.params,
         seed=derive_seed("confirmation", study_seed, index),
     )

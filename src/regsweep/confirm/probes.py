@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-import safetensors.numpy
 
+from ..jobs import ProbeJob
 from ..records import Run
 from ..search.live import Bench, members_of
+from ..stats import paired_interval
 
 
-def probe_weights(runs: Sequence[Run], bench: Bench) -> dict[str, float]:
-    """Returns the share of weights that are exactly zero, and their root mean square, for the built-in networks."""
+def probe_runs(runs: Sequence[Run], bench: Bench) -> dict[str, tuple[float, float, float]]:
+    """Returns each measurement's mean, and the ends of its 95% interval over seeds. Only built-in networks have any."""
     if bench.config.model.name == "own":
         return {}
-    zeros, squares = [], []
-    for member in (m for run in runs for m in members_of(run, bench.config, bench.scheduler.dataset.n_folds)):
-        tensors = safetensors.numpy.load(bench.scheduler.store.load(member).state or b"")
-        weights = np.concatenate([tensors[name].ravel() for name in sorted(tensors) if name.endswith(".weight")])
-        zeros.append(np.mean(weights == 0))
-        squares.append(np.square(weights, dtype=np.float64).mean())
-    return {"zero_weights": float(np.mean(zeros)), "weight_rms": float(np.sqrt(np.mean(squares)))}
+    scheduler = bench.scheduler
+    members = [member for run in runs for member in members_of(run, bench.config, scheduler.dataset.n_folds)]
+    results = scheduler.call([ProbeJob(scheduler.store.load(member)) for member in members], scheduler.shared)
+    by_seed = {name: np.reshape([own[name] for own in results], (len(runs), -1)).mean(axis=1) for name in results[0]}
+    return {name: paired_interval(values[:, None]) for name, values in by_seed.items()}

@@ -1,9 +1,9 @@
 """The only place where the test rows are scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -53,12 +53,21 @@ class Examiner:
         if held_out:
             self._shared = bench.scheduler.executor.share(held_out.x, scratch / "test-rows")
 
-    def test(self, runs: Sequence[Run], n_folds: int | None = None) -> Tested:
-        """Tests each run's members, or only those of its first `n_folds` folds."""
-        scheduler, dataset = self._scheduler, self._scheduler.dataset
+    def test(self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None) -> Tested:
+        """Tests each run's members, or only those of its first `n_folds` folds.
+
+        Args:
+            changes: Dropout settings to predict with, in place of those that the runs were trained with.
+        """
+        scheduler, dataset, config = self._scheduler, self._scheduler.dataset, self._bench.config
         scheduler.run([train_to_end(runs, self._bench, need_weights=True)])
-        members = [m for run in runs for m in members_of(run, self._bench.config, dataset.n_folds)[:n_folds]]
-        snapshots = [scheduler.store.load(member) for member in members]
+        snapshots = []
+        for run in runs:
+            predictors = members_of(
+                run.model_copy(update={"params": run.params | (changes or {})}), config, dataset.n_folds
+            )
+            for trained, predictor in zip(members_of(run, config, dataset.n_folds)[:n_folds], predictors, strict=False):
+                snapshots.append(replace(scheduler.store.load(trained), member=predictor))
         if self._held_out and isinstance(dataset, Dataset):
             return self._score(self._predict(snapshots, dataset), self._held_out.y, dataset.task, len(runs))
         results = scheduler.call([OwnTestJob(own, scheduler.objective) for own in snapshots], scheduler.shared)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..config.data import DataConfig
-from ..errors import InputError
+from ..errors import InputError, TooFewRowsError
 from .source import MAIN, TEST, VAL, Source
 
 _FEW_ROWS = 6_000
@@ -122,7 +122,9 @@ class _Shuffler:
         if size is None:
             return train
         if size > len(train):
-            raise InputError(f"data.train_size={size}: there are only {len(train)} training rows; lower it or set null")
+            raise TooFewRowsError(
+                f"data.train_size={size}: there are only {len(train)} training rows; lower it or set null"
+            )
         return np.sort(self.order(train, np.arange(len(self.source.y)), stream=2)[:size])
 
     def _strata(self, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The built-in networks: an MLP, and a ConvNet, which is an MLP on top of convolutions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 
@@ -56,6 +56,15 @@ class StackedNetwork(Network):
         for layer in self.layers:
             x = layer.forward(x)
         return x
+
+    def activations(self, x: torch.Tensor) -> Iterator[torch.Tensor]:
+        """Yields each hidden layer's output in the full network."""
+        for layer in self.layers:
+            if isinstance(layer, Dropout):
+                layer.keys = None
+                if layer is not self.layers[0]:
+                    yield x
+            x = layer.forward(x)
 
     def backward(self, gradient: torch.Tensor, update: Update) -> None:
         for layer in self.layers[:0:-1]:  # nothing below the input's dropout is trained

@@ -74,10 +74,13 @@ Block = Text | Gallery | Table | Facts | Matrix
 
 def embed_image(pixels: np.ndarray, description: str) -> Markup:
     """Returns an <img> that holds its own pixels: (height, width, 3), from 0 to 1."""
+    return Markup('<img alt="{}" src="{}">').format(description, as_png_address(pixels))
+
+
+def as_png_address(pixels: np.ndarray) -> str:
     png = io.BytesIO()
     Image.fromarray(np.rint(pixels * 255).astype(np.uint8)).save(png, "PNG")
-    source = base64.b64encode(png.getvalue()).decode()
-    return Markup('<img alt="{}" src="data:image/png;base64,{}">').format(description, source)
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
 def draw_bar(share: float, largest: float) -> Markup:

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -60,10 +60,7 @@ class Chart:
         names = [_clip(style.label, width * 0.28) for style in legend]
         right = max((_measure(name) + 30 for name in names), default=0) + 14
         self._width, self._height = width - self._left - right, height - (50 if x.label else 32)
-        self._root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {width} {height}"})
-        self._root.attrib |= {"role": "img", "font-family": "system-ui, sans-serif", "font-size": "12"}
-        _add(self._root, "title", title)
-        _add(self._root, "rect", width=width, height=height, fill="#fff")
+        self._root = _open_picture(title, width, height)
         self._frame = _add(self._root, "g", transform=f"translate({self._left:.1f} 8)")
         self._draw_x_axis()
         self._draw_y_axis(y_ticks)
@@ -145,6 +142,25 @@ class Chart:
             _add(frame, "text", text, x=-6, y=down + 4, fill=_MUTED, text_anchor="end")
         turn = f"translate({12 - self._left:.1f} {self._height / 2}) rotate(-90)"
         _add(frame, "text", _clip(self.y.label, self._height + 16), transform=turn, fill=INK, text_anchor="middle")
+
+
+def draw_sheets(title: str, sheets: Mapping[str, tuple[str, Sequence[int]]]) -> Markup:
+    """Lays out named images, three in a row. Each is an address, and its height and width."""
+    height, width = (max(size[axis] for _, size in sheets.values()) + 28 for axis in (0, 1))
+    root = _open_picture(title, 3 * width, math.ceil(len(sheets) / 3) * height)
+    for index, (name, (address, size)) in enumerate(sheets.items()):
+        left, top = index % 3 * width, index // 3 * height
+        _add(root, "text", _clip(name, width - 8), x=left + 1, y=top + 15, fill=INK)
+        _add(root, "image", href=address, x=left, y=top + 20, height=size[0], width=size[1])
+    return Markup(tostring(root, encoding="unicode"))
+
+
+def _open_picture(title: str, width: int, height: int) -> Element:
+    root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {width} {height}"})
+    root.attrib |= {"role": "img", "font-family": "system-ui, sans-serif", "font-size": "12"}
+    _add(root, "title", title)
+    _add(root, "rect", width=width, height=height, fill="#fff")
+    return root
 
 
 def outline(edges: Sequence[float], heights: Sequence[float]) -> list[Point]:

@@ -1,5 +1,6 @@
 """Renders what `regsweep compare` found: its table in four forms, its plot and its report."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from ..results.comparison import Comparison, Row
 from ..results.wording import format_params, format_score
 from ..store import write_atomically
 from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
-from .comparison_plots import plot_differences, plot_scores
+from .comparison_plots import plot_differences, plot_features, plot_scores, plot_tuning
+from .layers import FEATURES_CAPTION
 from .reproduce import introduce, show_reproduction
 from .tables import to_latex, to_markdown, to_terminal
 
 CSV, MARKDOWN, LATEX, PLOT = (f"comparison.{suffix}" for suffix in ("csv", "md", "tex", "svg"))
 _NOTHING = "–"
+_TUNING_CAPTION = "Trials that ran to the end. A line that is best at one of its ends may want a wider range."
 
 
 def write_comparison(out: Path) -> None:
@@ -29,13 +32,25 @@ def write_comparison(out: Path) -> None:
     folder.write_csv(out / CSV, _list_numbers(comparison))
     write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
     write_atomically(out / LATEX, to_latex(_tabulate(comparison), n_left, caption))  # a page has no room for probes
-    write_atomically(out / PLOT, f"{plot_scores(comparison)}\n")
+    write_atomically(out / folder.METRICS, json.dumps(_list_metrics(comparison), indent=2, ensure_ascii=False) + "\n")
+    scores, tuning, features = plot_scores(comparison), plot_tuning(study), plot_features(out, study)
+    for name, picture in {PLOT: scores, folder.TUNING: tuning, folder.FEATURES: features}.items():
+        if picture:
+            write_atomically(out / name, f"{picture}\n")
+    extras = [
+        Gallery(title, caption, [Figure("", picture)], n_columns=1)
+        for title, caption, picture in (
+            ("Tuning", _TUNING_CAPTION, tuning),
+            ("First-layer features", FEATURES_CAPTION, features),
+        )
+        if picture
+    ]
     page = render(
         "comparison.html",
         study=study,
         introduction=introduce(study),
         result=_show_result(comparison),
-        plots=_show_plots(comparison),
+        plots=[*_show_plots(comparison), *extras],
         settings=[_list_settings(comparison)],
         reproduction=show_reproduction(study, folder.read_provenance(out)),
     )
@@ -71,16 +86,30 @@ def _by_value(comparison: Comparison) -> list[list[Row]]:
 
 def _list_numbers(comparison: Comparison) -> list[list[Any]]:
     probes, over = _probe_names(comparison), [comparison.over] if comparison.over else []
+    tuned = sorted({key for row in comparison.rows for key in row.tuned})
     differences = ["difference", "difference_low", "difference_high"]
     rows: list[list[Any]] = [
-        ["arm", *over, "trials", "n", "mean", "spread", "low", "high", *differences, "verdict", *probes]
+        ["arm", *over, "trials", "n", "mean", "spread", "low", "high", *differences, "verdict", *probes, *tuned]
     ]
     for row in comparison.rows:
         names = [row.arm, *(row.at for _ in over)]
         gap = [getattr(row.difference, name, None) for name in ("mean", "low", "high")]
         scores = [row.n_trials, row.n, row.mean, row.spread, row.low, row.high]
-        rows.append([*names, *scores, *gap, row.verdict, *map(row.probes.get, probes)])
+        rows.append([*names, *scores, *gap, row.verdict, *map(row.probes.get, probes), *map(row.tuned.get, tuned)])
     return rows
+
+
+def _list_metrics(comparison: Comparison) -> dict[str, dict[str, float]]:
+    """DVC shows the numbers of nested mappings, but not those in the lists of summary.json."""
+    metrics = {}
+    for row in (row for row in comparison.rows if row.mean is not None):
+        numbers = {comparison.metric: row.mean, "difference": row.difference and row.difference.mean, **row.probes}
+        metrics[_name_row(comparison, row)] = {name: float(f"{x:.6g}") for name, x in numbers.items() if x is not None}
+    return metrics
+
+
+def _name_row(comparison: Comparison, row: Row) -> str:
+    return f"{row.arm} at {show(row.at)}" if comparison.over else row.arm
 
 
 def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[str]]:
@@ -155,7 +184,6 @@ def _show_plots(comparison: Comparison) -> list[Block]:
 
 def _list_settings(comparison: Comparison) -> Facts:
     items = {}
-    for row in comparison.rows:
-        name = f"{row.arm} at {show(row.at)}" if comparison.over else row.arm
-        items[name] = format_params(row.best.params) if row.best else "no trial came through"
+    for row in (row for row in comparison.rows if not row.of):
+        items[_name_row(comparison, row)] = format_params(row.best.params) if row.best else "no trial came through"
     return Facts(items)

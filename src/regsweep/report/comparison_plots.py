@@ -1,19 +1,25 @@
 """The plots of a comparison."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from markupsafe import Markup
 
 from ..config.section import show
 from ..results.comparison import Comparison, Row
+from ..results.study import Study
 from .axes import Axis, Place, span_of
-from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Chart, Style
+from .blocks import as_png_address
+from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Chart, Style, draw_sheets
+from .layers import draw_features, read_layers
 
 _VERDICT_COLOURS = {"better": GREEN, "unclear": GREY, "worse": RED, None: INK}
 _ARM_COLOURS = (INK, ORANGE, BLUE, GREEN, PURPLE, SKY, RED, GREY)
 _ROW_HEIGHT = 26
+_SHOWN_SHARE = 0.7
 
 
 def plot_scores(comparison: Comparison) -> Markup:
@@ -56,17 +62,13 @@ def _interval_of(row: Row) -> tuple[float, float, float] | None:
 
 def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float]) -> Markup:
     values = [row.at for row in comparison.rows]
-    is_numeric = all(type(value) in (int, float) for value in values)
+    is_numeric = _are_numbers(values)
     x = Axis(key, before=tuple(dict.fromkeys(map(show, values))))
     if is_numeric:
         x = Axis(key, span_of(values, _is_wide(values)), _is_wide(values), all(type(at) is int for at in values))
-    arms = zip(dict.fromkeys(row.arm for row in comparison.rows), itertools.cycle(_ARM_COLOURS), strict=False)
-    styles = [
-        Style(arm, colour, "line" if index < len(_ARM_COLOURS) else "dashes")
-        for index, (arm, colour) in enumerate(arms)
-    ]
+    styles = _style_arms([row.arm for row in comparison.rows])
     y = Axis(label, span_of(ends, _is_wide(ends)), _is_wide(ends))
-    chart = Chart(label, x, y, (900, max(380, 60 + 20 * len(styles))), styles)
+    chart = _open_lines(x, y, styles)
     for index, style in enumerate(styles):
         own = [(row.at, _interval_of(row)) for row in comparison.rows if row.arm == style.label]
         points: list[tuple[Place, tuple[float, float, float]]] = [
@@ -80,6 +82,52 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
         for look in (style, replace(style, shape="dot")):
             chart.draw([(at, mean) for at, (_, mean, _) in points], look, shifts)
     return chart.svg()
+
+
+def plot_tuning(study: Study) -> Markup | None:
+    """Returns each arm's validation score against the searched key, if all arms that search have that one number."""
+    keys = {key for row in study.comparison.rows for key in row.tuned} if study.comparison else set()
+    if len(keys) != 1 or not study.comparison:
+        return None
+    (key,), arms = keys, [row.arm for row in study.comparison.rows if row.tuned]
+    trials = [run for run in study.runs if run.kind == "trial" and run.state == "complete" and run.arm in arms]
+    points = [(trial.arm, trial.params[key], trial.value or 0) for trial in trials]
+    values = [at for _, at, _ in points]
+    if not points or not _are_numbers(values):
+        return None
+    # A rate that is far too high scores like chance, and would flatten the rest. So the worst trials leave the plot.
+    shown = sorted((score for *_, score in points), key=study.objective.loss)[: math.ceil(_SHOWN_SHARE * len(points))]
+    x, styles = Axis(key, span_of(values, _is_wide(values)), _is_wide(values)), _style_arms(arms)
+    y = Axis(f"validation {study.objective.name}", span_of(shown))
+    chart = _open_lines(x, y, styles)
+    for style in styles:
+        own = sorted((at, score) for arm, at, score in points if arm == style.label)
+        chart.draw(own, style)
+        chart.draw([point for point in own if point[1] in shown], replace(style, shape="dot"))
+    return chart.svg()
+
+
+def plot_features(out: Path, study: Study) -> Markup | None:
+    """Returns what the first layer of one network of each arm looks for, if it reads images."""
+    runs, sheets = {run.name: run for run in study.runs}, {}
+    for row in study.comparison.rows if study.comparison and runs else []:
+        if row.best and not row.of:
+            sheets[row.arm] = draw_features(study, read_layers(out, runs[row.best.runs[0]]))
+    pictures = {arm: (as_png_address(sheet), sheet.shape[:2]) for arm, sheet in sheets.items() if sheet is not None}
+    return draw_sheets("First-layer features", pictures) if pictures else None
+
+
+def _style_arms(names: Sequence[str]) -> list[Style]:
+    arms = enumerate(zip(dict.fromkeys(names), itertools.cycle(_ARM_COLOURS), strict=False))
+    return [Style(arm, colour, "line" if index < len(_ARM_COLOURS) else "dashes") for index, (arm, colour) in arms]
+
+
+def _open_lines(x: Axis, y: Axis, styles: Sequence[Style]) -> Chart:
+    return Chart(y.label, x, y, (900, max(380, 60 + 20 * len(styles))), styles)
+
+
+def _are_numbers(values: Sequence[object]) -> bool:
+    return all(type(value) in (int, float) for value in values)
 
 
 def _is_wide(values: Sequence[float]) -> bool:

@@ -1,32 +1,25 @@
 """Inside the winner: its weights, its units' norms, and what its first layer looks for."""
 
 import math
-import re
 
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 
-from ..models.shapes import KERNEL
-from ..results import folder
 from .axes import Axis
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, embed_image
 from .charts import Chart, Style, outline
-from .evidence import Evidence, Side
+from .evidence import Evidence
+from .layers import FEATURES_CAPTION, Layers, draw_features, read_layers, unit_norms
 
 _MAX_DRAWN, _MAX_LISTED = 6, 24
 _MAX_SAMPLE = 200_000
 _N_BINS = 41
-_TILES_ACROSS, _MAX_TILE_ROWS, _MAX_TILE_SIDE = 8, 4, 32
-
-Layers = dict[str, np.ndarray]
 
 
 def show_weights(evidence: Evidence) -> list[Block]:
-    layers = read_layers(evidence, evidence.winner)
+    layers = read_layers(evidence.out, evidence.winner.runs[0])
     if not layers:
         return [Text("There are no weights here that the report can read.")]
-    plain = read_layers(evidence, evidence.baseline) if evidence.baseline else {}
+    plain = read_layers(evidence.out, evidence.baseline.runs[0]) if evidence.baseline else {}
     limit = evidence.winner.config.reg.max_norm
     n_weights, n_zeros = sum(w.size for w in layers.values()), sum(int((w == 0).sum()) for w in layers.values())
     which = f"One network of the {evidence.winner.name}" if evidence.study.command != "train" else "The network"
@@ -50,35 +43,14 @@ def show_weights(evidence: Evidence) -> list[Block]:
     ]
 
 
-def read_layers(evidence: Evidence, side: Side) -> Layers:
-    """Returns the weight matrices and filters of a side's first network, in the order of their names' numbers."""
-    store = folder.open_members(evidence.out)
-    try:
-        key = side.runs[0].members[0]
-        tensors = safetensors.numpy.load_file(store.state_path(key, store.progress(key)))
-    except (IndexError, OSError, SafetensorError, TypeError):  # not kept, or in a form that only PyTorch reads
-        return {}
-    names = sorted(tensors, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
-    return {name: tensors[name].astype(np.float32) for name in names if _is_weight(name, tensors[name])}
-
-
-def _is_weight(name: str, tensor: np.ndarray) -> bool:
-    is_matrix = tensor.ndim > 1 and tensor.size > 0 and tensor.dtype.kind == "f"
-    return is_matrix and not name.endswith("bias") and bool(np.isfinite(tensor).all())
-
-
 def _both_ends(names: list[str], n_most: int) -> list[str]:
     return names if len(names) <= n_most else names[: n_most // 2] + names[-n_most // 2 :]
-
-
-def _unit_norms(weight: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(weight.reshape(len(weight), -1), axis=1)
 
 
 def _tabulate(layers: Layers, limit: float | None) -> Table:
     rows = []
     for name in _both_ends(list(layers), _MAX_LISTED):
-        weight, norms = layers[name], _unit_norms(layers[name])
+        weight, norms = layers[name], unit_norms(layers[name])
         row = [name, " × ".join(map(str, weight.shape)), f"{(weight == 0).mean():.1%}"]
         row += [f"{np.median(norms):.3g}", f"{norms.max():.3g}"]
         rows.append(row if limit is None else [*row, f"{(norms >= 0.99 * limit).mean():.0%}"])
@@ -95,7 +67,7 @@ def _draw_values(name: str, weights: list[np.ndarray], styles: list[Style]) -> C
 
 
 def _draw_norms(name: str, weights: list[np.ndarray], styles: list[Style], limit: float | None) -> Chart:
-    norms = [_unit_norms(weight) for weight in weights]
+    norms = [unit_norms(weight) for weight in weights]
     reach = 1.08 * max(limit or 0, *(float(own.max()) for own in norms)) or 1.0
     chart = draw_histograms(f"Unit norms of {name}", Axis("", (0, reach)), norms, styles)
     if limit is not None:
@@ -119,34 +91,7 @@ def draw_histograms(
 def _show_features(evidence: Evidence, networks: list[Layers]) -> list[Block]:
     figures: list[Figure] = []
     for side, layers in zip(evidence.sides, networks, strict=False):
-        pictures = (_as_pictures(evidence, name, weight) for name, weight in layers.items())
-        if (features := next((found for found in pictures if found is not None), None)) is not None:
-            image = embed_image(_tile(features), f"First-layer features of the {side.name}")
+        if (sheet := draw_features(evidence.study, layers)) is not None:
+            image = embed_image(sheet, f"First-layer features of the {side.name}")
             figures.insert(0, Figure(side.name.capitalize(), image))
-    caption = "The incoming weights of the units with the largest norms, each on its own scale. Grey is zero."
-    return [Gallery("First-layer features", caption, figures)] if figures else []
-
-
-def _as_pictures(evidence: Evidence, name: str, weight: np.ndarray) -> np.ndarray | None:
-    """Returns (units, height, width, channels), or None unless this layer reads grey or colour images."""
-    shape, model = evidence.study.data.input_shape, evidence.winner.config.model
-    if len(shape) != 3 or shape[0] not in (1, 3) or (model.name != "own" and name != "0.weight"):
-        return None
-    if model.name == "convnet":
-        return weight.reshape(len(weight), KERNEL, KERNEL, shape[0])
-    if weight.shape[1:] == (math.prod(shape),):
-        return weight.reshape(len(weight), *shape).transpose(0, 2, 3, 1)
-    return weight.transpose(0, 2, 3, 1) if weight.ndim == 4 and weight.shape[1] == shape[0] else None
-
-
-def _tile(features: np.ndarray) -> np.ndarray:
-    strongest = np.argsort(-_unit_norms(features), kind="stable")[: _TILES_ACROSS * _MAX_TILE_ROWS]
-    side = max(features.shape[1:3])
-    stride, zoom = math.ceil(side / (2 * _MAX_TILE_SIDE)), max(1, _MAX_TILE_SIDE // side)
-    tiles = features[strongest, ::stride, ::stride].repeat(zoom, axis=1).repeat(zoom, axis=2)
-    height, width = tiles.shape[1] + 2, tiles.shape[2] + 2
-    sheet = np.ones((math.ceil(len(tiles) / _TILES_ACROSS) * height, _TILES_ACROSS * width, 3))
-    for index, tile in enumerate(tiles):
-        top, left = index // _TILES_ACROSS * height, index % _TILES_ACROSS * width
-        sheet[top + 1 : top + height - 1, left + 1 : left + width - 1] = 0.5 + tile / (2 * np.abs(tile).max() or 1)
-    return sheet
+    return [Gallery("First-layer features", FEATURES_CAPTION, figures)] if figures else []

@@ -11,15 +11,20 @@ class Row(Record):
 
     Attributes:
         at: That value; None if no key is varied.
+        of: The arm whose networks this one tests in another way, if it trains none itself.
         best: None, like all that follows, if none of the arm's trials came through.
-        mean: Of the test metric over the `n` fresh seeds. `spread` is its standard deviation over them.
+        mean: Of the test metric over the `n` fresh seeds. `spread` is its standard deviation over them. An ensemble
+            has n = 1, and no spread.
         low: With `high`, the 95% interval of that mean, over seeds and test rows.
         difference: From the reference arm at the same value, paired by seed and row. None for the reference itself.
         probes: Further measurements of the arm's networks, such as the share of zero weights, by name.
+        probe_intervals: The 95% interval over seeds, for each probe that is a mean over them.
+        tuned: The values that the search chose.
     """
 
     arm: str
     at: Any = None
+    of: str | None = None
     n_trials: int
     best: Choice | None = None
     n: int = 0
@@ -30,6 +35,8 @@ class Row(Record):
     difference: Difference | None = None
     verdict: Verdict | None = None
     probes: dict[str, float] = {}  # noqa: RUF012 (pydantic copies it)
+    probe_intervals: dict[str, tuple[float, float]] = {}  # noqa: RUF012
+    tuned: dict[str, Any] = {}  # noqa: RUF012
 
 
 class Comparison(Record):

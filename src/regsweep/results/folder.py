@@ -16,6 +16,7 @@ from ..config.section import show
 from ..errors import InputError
 from ..records import Record
 from ..store import MemberStore, write_atomically
+from .migrations import migrate
 from .study import FORMAT, Provenance, Study
 
 SUMMARY, TRIALS, BEST, REPORT, MODEL = "summary.json", "trials.csv", "best.yaml", "report.html", "model"
@@ -23,7 +24,9 @@ PROVENANCE, JOURNAL, EARLIER = "run.json", "optuna.log", "earlier"
 STUDY, MEMBERS, CODE = "study/study.json", "study/members", "study/code"
 # The test targets as `y`, and the mean predictions of the winner's and the exported networks as `best` and `exported`.
 TEST_PREDICTIONS = "study/test.safetensors"
-COMPARISON_FILES = tuple(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg"))
+# Of a comparison. It has the two pictures only where there is something to draw.
+METRICS, TUNING, FEATURES = "metrics.json", "tuning.svg", "features.svg"
+COMPARISON_FILES = (*(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg")), METRICS, TUNING, FEATURES)
 _ALL_NAMES = (SUMMARY, TRIALS, BEST, REPORT, MODEL, PROVENANCE, JOURNAL, *COMPARISON_FILES)
 
 
@@ -34,7 +37,7 @@ def read_study(out: Path) -> Study:
         tree = json.loads((out / STUDY).read_bytes())
         if tree["format"] > FORMAT:
             raise InputError(f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; upgrade it")
-        return Study.model_validate(tree)
+        return Study.model_validate(migrate(tree))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{out / STUDY} is damaged: {str(error).splitlines()[0]}") from None
 

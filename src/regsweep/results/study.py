@@ -11,8 +11,8 @@ from ..records import Objective, Record, Run
 from .comparison import Comparison
 from .scores import Choice, Difference, Verdict
 
-# Raise this, and add a migration to `folder.read_study`, whenever a stored record changes its shape.
-FORMAT = 1
+# Raise this, and add a step to `migrations`, whenever a stored record changes its shape.
+FORMAT = 2
 
 
 class Exported(Record):

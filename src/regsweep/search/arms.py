@@ -14,10 +14,17 @@ REGULARISED, BASELINE = "regularised", "baseline"
 
 @dataclass(frozen=True)
 class Arm:
+    """A space, and a budget for it.
+
+    Attributes:
+        refit: Its fresh seeds train on the validation rows too.
+    """
+
     name: str
     space: Space
     fixed: dict[str, Any]
     n_trials: int
+    refit: bool = False
 
 
 def make_arm(name: str, space: Space, fixed: dict[str, Any], n_trials: int, sampler: str) -> Arm:

@@ -1,6 +1,9 @@
-"""Successive halving."""
+"""Successive halving that gives a trial the benefit of the doubt while its score still moves."""
 
 import bisect
+from collections.abc import Sequence
+
+import numpy as np
 
 
 class Rung:
@@ -8,17 +11,27 @@ class Rung:
 
     Trials are judged in the order of their numbers, each against those before it. So the first round is pruned too,
     the order in which workers finish does not count, and a longer search leaves every earlier decision as it was.
+
+    Strong dropout is still improving at a rung, and a high rate is still noisy; both tend to win late. So each loss is
+    lowered by `leeway` times its curve's recent movement, and that of the trial being judged by twice as much.
     """
 
-    def __init__(self, fraction: float, keep: float) -> None:
-        self._fraction, self._keep = fraction, keep
-        self._losses: list[float] = []
+    def __init__(self, fraction: float, keep: float, leeway: float) -> None:
+        self._fraction, self._keep, self._leeway = fraction, keep, leeway
+        self._hopes: list[float] = []
 
     def epoch(self, n_epochs: int) -> int:
         return max(1, round(self._fraction * n_epochs))
 
-    def admits(self, loss: float) -> bool:
-        """Records a trial's loss, and says whether the trial goes on. A tie goes to the earlier trial."""
-        n_better = bisect.bisect_right(self._losses, loss)
-        self._losses.insert(n_better, loss)
-        return n_better < max(1, round(self._keep * len(self._losses)))
+    def admits(self, loss: float, curve: Sequence[float]) -> bool:
+        """Records a trial's loss and its score at each epoch, and says whether it goes on. Earlier trials win ties."""
+        doubt = self._leeway * _movement(curve)
+        n_better = bisect.bisect_right(self._hopes, loss - 2 * doubt)
+        bisect.insort(self._hopes, loss - doubt)
+        return n_better < max(1, round(self._keep * len(self._hopes)))
+
+
+def _movement(curve: Sequence[float]) -> float:
+    """Returns the mean size of a step from one epoch to the next, over the later half of a curve."""
+    steps = np.abs(np.diff(curve[max(0, len(curve) // 2 - 1) :]))
+    return float(steps.mean()) if len(steps) else 0.0

@@ -32,7 +32,7 @@ class ArmSearch:
         self.arm, self.n_trials = arm, arm.n_trials
         self._bench, self._number, self._search = bench, number, bench.config.search
         fractions = sorted(self._search.rungs) if self._search.pruner == "halving" else []
-        self._rungs = [Rung(fraction, self._search.keep) for fraction in fractions]
+        self._rungs = [Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions]
         # The recipes run to the end: they set the bar for pruning, and the learning-rate rule is judged on them.
         self._n_recipes = 0 if self._search.sampler == "grid" else len(recipe_points(arm.space))
         self._points: list[Point] = []
@@ -103,7 +103,7 @@ class ArmSearch:
             if run.value is None or rung is None:
                 live.settle(run)
                 break
-            is_admitted = rung.admits(self._bench.scheduler.objective.loss(run.value))
+            is_admitted = rung.admits(self._bench.scheduler.objective.loss(run.value), run.val)
             if not (is_admitted or run.state == "complete" or trial.index < self._n_recipes):
                 live.settle(run, "pruned")
                 break

@@ -125,12 +125,13 @@ def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
 
 def _choices(study: Study) -> list[tuple[str, Choice]]:
     named = [("winner", study.summary.best), ("baseline", study.summary.baseline)] if study.summary else []
-    named += [("best of its arm", row.best) for row in study.comparison.rows] if study.comparison else []
+    named += [("best of its arm", row.best) for row in study.comparison.rows if not row.of] if study.comparison else []
     return [(role, choice) for role, choice in named if choice]
 
 
 def _name(run: Run) -> str:
-    ending = {"trial": "", "confirmation": f" confirmation {run.name.rpartition('-')[2]}", "refit": " refit"}[run.kind]
+    _, has_seed, seed = run.name.rpartition("-seed-")
+    ending = "" if run.kind == "trial" else f" {run.kind}" + f" {seed}" * bool(has_seed)
     return f"{run.arm} trial {run.trial}{ending}"
 
 

@@ -7,32 +7,22 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from ..config import OFF, Config
-from ..config.compare import ArmConfig
-from ..config.compose import check_space
+from ..config import Config
 from ..config.keys import lookup
 from ..config.section import show
-from ..config.space import Range, Space
-from ..confirm.probes import probe_weights
-from ..confirm.testing import Examiner, Tested
-from ..errors import InputError
+from ..errors import InputError, TooFewRowsError
 from ..executors.base import Executor
 from ..executors.start import start_executor
 from ..report.comparison import comparison_lines, write_comparison
 from ..results import folder
-from ..results.comparison import Comparison, Row
 from ..results.study import Study
 from ..results.workspace import finished_study, make_root, open_workspace
-from ..search.arms import Arm, make_arm, without_regularisers
-from ..search.live import Bench
 from ..tracking.tracker import Tracker
 from .closing import print_whereabouts
+from .compare_arms import compare_arms
+from .compare_rows import conclude
 from .lifecycle import run_study
-from .session import Request, Session, open_session
-from .summarise import describe_choice
-from .tuning import Tuned, all_runs, open_examiner
+from .session import Request, open_session
 
 PARTS = "parts"
 _DEFAULT_TRIALS = 24  # eight arms of these cost about as much as two sweeps
@@ -46,7 +36,7 @@ def compare(request: Request) -> Path:
     if "search.trials" in config.auto:
         config = _fix(config, "search.trials", _DEFAULT_TRIALS)
     over = config.compare.over
-    configs = [_fix(config, over, value) for value in config.compare.values] if over else [config]
+    configs = [_at_value(config, over, index) for index in range(len(config.compare.values))] if over else [config]
     for own in configs:
         compare_arms(own)  # refuses a bad arm before any training
     with closing(start_executor(config)) as executor:
@@ -60,31 +50,10 @@ def compare(request: Request) -> Path:
     return out
 
 
-def compare_arms(config: Config) -> list[Arm]:
-    return [_make_arm(arm, config) for arm in config.compare.chosen_arms]
-
-
-def _make_arm(arm: ArmConfig, config: Config) -> Arm:
-    space, fixed = without_regularisers(config.space)
-    uses = tuple(f"{key}." for key in arm.uses)
-    used = {key: dimension for key, dimension in config.space.dimensions.items() if f"{key}.".startswith(uses)}
-    # An arm that stands for one regulariser may not switch it off.
-    used |= {key: dim.model_copy(update={"or_off": False}) for key, dim in used.items() if isinstance(dim, Range)}
-    fixed = {key: value for key, value in fixed.items() if not f"{key}.".startswith(uses)} | arm.set
-    for key in arm.set:
-        if not key.startswith(("model.", "reg.", "train.")):
-            raise InputError(
-                f"arm {arm.name} sets {key}; arms share all but model.*, reg.* and train.*: use compare.over"
-            )
-    space = Space(dimensions=space.dimensions | used, recipes=space.recipes).without(list(arm.set))
-    tree = config.with_values(fixed).model_dump(include={"reg"})
-    for key in arm.uses:
-        is_searched = any(f"{name}.".startswith(f"{key}.") for name in used)
-        is_set = any(f"{name}.".startswith(f"{key}.") and lookup(tree, name) != OFF[name] for name in OFF)
-        if not (is_searched or is_set or f"{config.compare.over}.".startswith(f"{key}.")):
-            raise InputError(f"arm {arm.name} uses {key}, which is neither in the space nor set; see compare.only")
-    check_space(config.with_values(fixed | {"space": space}))
-    return make_arm(arm.name, space, fixed, config.search.trials, config.search.sampler)
+def _at_value(config: Config, over: str, index: int) -> Config:
+    for key, values in {**config.compare.along, over: config.compare.values}.items():
+        config = _fix(config, key, values[index])
+    return config
 
 
 def _fix(config: Config, key: str, value: object) -> Config:
@@ -114,7 +83,12 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
             first = parts[0][0].config.model_dump()
             for key in {"model.hidden", "train.batch_size"} & set(own.auto) - own.space.dimensions.keys():
                 own = own if own.data.name == "own" else _fix(own, key, lookup(first, key))
-        parts.append(_run_one(replace(request, config=own), executor))
+        try:
+            parts.append(_run_one(replace(request, config=own), executor))
+        except TooFewRowsError:
+            if not parts or settings.over != "data.train_size":
+                raise
+            request.terminal.say("Left out: the data has fewer training rows than that.")
     return _merge(parts, out or None, request)
 
 
@@ -139,48 +113,3 @@ def _merge(parts: list[tuple[Study, Path]], out: Path | None, request: Request) 
         with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
             tracker.finish(out)
     return whole, out
-
-
-def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
-    config, objective = session.study.config, session.study.objective
-    outcomes[0].require_best()
-    over, examiner = config.compare.over, open_examiner(session, bench)
-    n_differences = max(1, len(outcomes) - 1) * max(1, len(config.compare.values))
-    level = 1 - 0.05 / n_differences
-    tests = [examiner.test(tuned.best.runs) if tuned.best else None for tuned in outcomes]
-    rows = [_make_row(tuned, tested, examiner, bench) for tuned, tested in zip(outcomes, tests, strict=True)]
-    for index, tested in enumerate(tests):
-        changes = {"at": lookup(config.model_dump(mode="json"), over) if over else None}
-        if index and tested and tests[0]:
-            difference = examiner.difference(tested.terms, tests[0].terms, level)
-            changes |= {"difference": difference, "verdict": difference.verdict(objective)}
-        rows[index] = rows[index].model_copy(update=changes)
-    comparison = Comparison(
-        metric=objective.name,
-        higher_is_better=objective.higher_is_better,
-        reference=outcomes[0].arm.name,
-        over=over,
-        level=level,
-        rows=rows,
-        stopped_at=session.workspace.ledger.stopped_at,
-    )
-    folder.write_record(session.workspace.staging / folder.SUMMARY, comparison)
-    return session.study.model_copy(update={"runs": all_runs(outcomes), "comparison": comparison})
-
-
-def _make_row(tuned: Tuned, tested: Tested | None, examiner: Examiner, bench: Bench) -> Row:
-    if tuned.best is None or tested is None:
-        return Row(arm=tuned.arm.name, n_trials=len(tuned.trials))
-    choice, interval = describe_choice(tuned.best, tested), examiner.difference(tested.terms, 0.0)
-    ensemble = {"ensemble": tested.ensemble.scores[bench.scheduler.objective.name]} if tested.ensemble else {}
-    return Row(
-        arm=tuned.arm.name,
-        n_trials=len(tuned.trials),
-        best=choice,
-        n=len(choice.runs),
-        mean=interval.mean,
-        spread=float(np.std(choice.test_by_seed, ddof=1)),
-        low=interval.low,
-        high=interval.high,
-        probes=ensemble | probe_weights(tuned.best.runs, bench),
-    )

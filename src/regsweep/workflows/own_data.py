@@ -20,7 +20,7 @@ _NOT_FOR_LIGHTNING = (
     *("reg.dropout.input", "reg.dropout.scaling", "reg.dropout.mc_samples", "train.optimizer", "train.base_lr"),
     *("train.momentum", "train.schedule", "train.warmup", "train.label_smoothing", "data.path", "data.val_path"),
     *("data.test_path", "data.folds", "data.train_size", "data.val_fraction", "data.test_fraction", "data.split_seed"),
-    "data.class_weights",
+    *("data.class_weights", "train.bootstrap", "compare.refit"),
 )
 _LOWER = r"loss|err|mse|mae|mape|nll|perplexity|wer|cer"
 _HIGHER = r"acc|auc|auroc|f1|r2|iou|dice|precision|recall|bleu|psnr|ssim"

@@ -24,7 +24,8 @@ from ..search.arms import sweep_arms
 from ..search.live import Bench, LiveRun, train_to_end
 from ..terminal import Terminal
 from ..usercode import own_sources, split_source
-from . import compare, sweep
+from . import compare, compare_rows, sweep
+from .compare_arms import compare_arms
 from .session import Request, Session, open_session
 from .tuning import make_scheduler, open_bench, tune
 
@@ -84,7 +85,7 @@ def _select(study: Study, trial: int | None) -> list[Run]:
 def _winners(study: Study) -> list[Choice]:
     if study.summary:
         return [study.summary.best]
-    return [row.best for row in study.comparison.rows if row.best] if study.comparison else []
+    return [row.best for row in study.comparison.rows if row.best and not row.of] if study.comparison else []
 
 
 def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
@@ -143,12 +144,12 @@ def _changes(what: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iter
 def _replay_study(recorded: Study, session: Session, findings: Findings) -> None:
     config, record = session.study.config, recorded.summary or recorded.comparison
     assert record
-    arms = compare.compare_arms(config) if recorded.comparison else sweep_arms(config)
+    arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
     if record.stopped_at:
         session.workspace.note(stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json())
     with open_bench(session, arms, lambda run: None) as bench:
         outcomes = tune(arms, bench, session.workspace, heed_timeout=False)
-        study = (compare if recorded.comparison else sweep).conclude(session, bench, outcomes)
+        study = (compare_rows if recorded.comparison else sweep).conclude(session, bench, outcomes)
     again = {run.name: run for run in study.runs}
     for run in recorded.runs:
         _compare_runs(run, again.get(run.name), findings)

@@ -1,5 +1,6 @@
 """Opens a study: reads its data, settles its config and identity, and locks its workspace."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -65,7 +66,8 @@ class Session:
 
     @property
     def out(self) -> Path:
-        default = Path("runs", f"{self.study.data.name}-{self.study.fingerprint[:8]}")
+        name = re.sub(r"[^\w.-]+", "_", self.study.data.name)  # so that later commands need no quotes
+        default = Path("runs", f"{name}-{self.study.fingerprint[:8]}")
         return Path(self.request.config.out or default).expanduser()
 
     def describe_run(self) -> Provenance:
@@ -123,7 +125,12 @@ def _load(request: Request) -> Prepared:
     task = find_metric(config.metric).task
     if data.task == "auto" and "metric" not in config.auto and data.name not in IMAGE_KINDS:
         data = data.model_copy(update={"task": task})
-    return load_data(data, request.given, refit=config.export.kind == "refit", for_own_model=config.model.name == "own")
+    return load_data(
+        data,
+        request.given,
+        refit=config.export.kind == "refit" or config.compare.refit,
+        for_own_model=config.model.name == "own",
+    )
 
 
 def _settle(config: Config, prepared: Prepared) -> Config:

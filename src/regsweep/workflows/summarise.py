@@ -7,7 +7,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.keys import lookup
-from ..confirm.finalists import Finalist
+from ..confirm.finalists import Finalist, refit_params
 from ..confirm.rule import judge_rule
 from ..confirm.testing import Tested
 from ..errors import RegsweepError
@@ -101,7 +101,7 @@ def _refit(finalist: Finalist, bench: Bench) -> list[Run]:
     """Trains one network on training and validation rows, for as many epochs as the finalist's runs kept."""
     trial = finalist.trial
     epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
-    params = trial.params | {"train.epochs": epochs, "train.restore_best": False, "train.patience": None}
+    params = refit_params(trial.params, epochs)
     run = Run(
         name=f"{trial.name}-refit", kind="refit", arm=trial.arm, trial=trial.trial, params=params, seed=trial.seed
     )

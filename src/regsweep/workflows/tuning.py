@@ -76,7 +76,7 @@ def _tune_arm(search: ArmSearch, bench: Bench, timer: "_Timer") -> Task[Tuned]:
             timer.check()
     except StopIteration as end:
         trials = end.value
-    best, confirmations = yield from confirm(trials, bench)
+    best, confirmations = yield from confirm(trials, bench, search.arm.refit)
     return Tuned(search.arm, trials, confirmations, best)
 
 

@@ -1,0 +1,2 @@
+compare:
+  values: [100, 1000]

@@ -1,0 +1,2 @@
+compare:
+  values: [0, 0.5]

@@ -1,0 +1,5 @@
+train:
+  epochs: 50
+  batch_size: 200
+confirm:
+  seeds: 2

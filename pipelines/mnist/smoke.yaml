@@ -1,0 +1,2 @@
+train:
+  epochs: 3
