@@ -6,6 +6,7 @@ from sklearn import metrics as reference
 
 from regsweep.errors import InputError
 from regsweep.metrics import METRICS, check_metric
+from regsweep.results.wording import metric_label
 
 
 def draw(seed, n_rows, n_classes):
@@ -44,3 +45,7 @@ def test_the_spread_of_the_row_terms_is_that_of_the_bootstrapped_score(name):
 def test_a_metric_that_is_unknown_or_for_another_task_is_refused(name, message):
     with pytest.raises(InputError, match=message):
         check_metric(name, "classification")
+
+
+def test_a_modules_metric_loses_its_word_for_validation_in_prose():
+    assert [*map(metric_label, ["val_loss", "acc/valid", "value", "log_loss"])] == ["loss", "acc", "value", "log_loss"]

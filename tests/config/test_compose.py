@@ -156,3 +156,14 @@ def test_a_callers_own_hydra_is_left_as_it_was():
         load()
         assert (str(hydra.version.getbase()), JobRuntime().get("name")) == ("1.2", "theirs")
         assert hydra.compose(overrides=["+a=1"]) == {"a": 1}
+
+
+@pytest.mark.parametrize("key", ["data", "data.path"])
+def test_a_path_alone_chooses_the_kind_of_data(tmp_path, key):
+    for path, kind in {"my rows.csv": "table", "x.NPZ": "arrays", str(tmp_path): "images"}.items():
+        assert load(f"{key}={path}") == load(f"data={kind}", f"data.path={path}")
+    assert load("data=mnist", "data.path=rows.csv").data.name == "mnist"
+
+
+def test_a_python_file_is_taken_for_the_users_own_code():
+    assert load("model=net.py").model.source == "net.py"

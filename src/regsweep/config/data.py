@@ -1,6 +1,7 @@
 """The `data` section: where the rows are, how to read them and how to split them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -26,6 +27,12 @@ TEXT_KEYS = (
 LIST_KEYS = ("drop", "keep", "missing", "not_missing")
 
 Kind = Literal["number", "category", "boolean", "date"]
+
+
+def kind_of(path: str | Path) -> str:
+    """Returns the kind of data that a user's file or folder holds."""
+    path = Path(path).expanduser()
+    return "images" if path.is_dir() else "arrays" if path.suffix.lower() == ".npz" else "table"
 
 
 def _rejoin_names(value: Any) -> Any:

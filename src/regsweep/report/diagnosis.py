@@ -15,7 +15,7 @@ def diagnose(evidence: Evidence) -> list[Block]:
     blocks: list[Block] = [Text(_explain_fit(evidence), is_lead=True)]
     if not sides:
         return blocks
-    y = Axis(evidence.objective.name, span_of(score for side in sides for score in _scores_in_view(evidence, side)))
+    y = Axis(evidence.metric, span_of(score for side in sides for score in _scores_in_view(evidence, side)))
     n_runs, n_folds = len(evidence.winner.runs), evidence.study.data.n_folds
     legend, caption = [Style("validation", INK, "line")], "Measured after each epoch, with dropout off and no penalty."
     if any(side.train.size for side in sides):
@@ -34,7 +34,7 @@ def _explain_fit(evidence: Evidence) -> str:
         return "No training scores were recorded, so the curves cannot tell overfitting from underfitting."
     name = f"The {fit.side.name}"
     scores = (
-        f"it scores {evidence.objective.name} {format_score(fit.val)} on the validation rows, and on the training rows "
+        f"it scores {evidence.metric} {format_score(fit.val)} on the validation rows, and on the training rows "
         f"the closest fit in its arm is {format_score(fit.train)}"
     )
     if fit.kind == "underfits":

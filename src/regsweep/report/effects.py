@@ -18,10 +18,11 @@ from .evidence import Evidence, Side, spell
 from .importance import MIN_TRIALS, measure_importances
 
 CHOSEN = Style("chosen among the finalists", INK, "diamond")
+DIVERGED = Style("diverged", RED, "cross")
 _STATES = {
     "pruned": Style("pruned", GREY, "dot", 0.7),
     "complete": Style("ran to the end", BLUE, "dot", 0.75),
-    "diverged": Style("diverged", RED, "cross"),
+    "diverged": DIVERGED,
     "failed": Style("failed", PURPLE, "square"),
 }
 _MEANINGS = LABELS | dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
@@ -86,7 +87,7 @@ def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, f
     """Plots some trials' scores, by name, against each key. Diverged trials have a lane."""
     trials = [t for t in evidence.trials_of(evidence.winner) if t.name in scores or t.state == "diverged"]
     lanes = ["diverged"] if len(trials) > len(scores) else []
-    y = ScoreAxis.fit(f"validation {evidence.objective.name}", list(scores.values()), evidence.objective, lanes)
+    y = ScoreAxis.fit(f"validation {evidence.metric}", list(scores.values()), evidence.objective, lanes)
     heights = {trial.name: y.place(scores[trial.name]) if trial.name in scores else "diverged" for trial in trials}
     groups = {style: [trial for trial in trials if trial.state == state] for state, style in _STATES.items()}
     groups[CHOSEN] = [trial for trial in trials if trial.trial == evidence.winner.choice.trial]
@@ -125,7 +126,7 @@ def _show_history(evidence: Evidence) -> Gallery:
     pruned = {epoch: f"pruned at {epoch}" if len(stops) <= _MAX_PRUNED_LANES else "pruned" for epoch in stops}
     lanes = [*dict.fromkeys(pruned.values()), *sorted({"diverged", "failed"} & {trial.state for trial in trials})]
     scores = [trial.value for trial in trials if trial.state == "complete" and trial.value is not None]
-    y = ScoreAxis.fit(f"validation {evidence.objective.name}", scores, evidence.objective, lanes)
+    y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
     figures = [_draw_history(evidence, side, y, pruned) for side in reversed(evidence.sides)]
     legend = [style for state, style in _STATES.items() if any(trial.state == state for trial in trials)]
     caption = "A trial that stopped short has no final score, so it lies in a lane that says how it ended."

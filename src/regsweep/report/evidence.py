@@ -16,6 +16,7 @@ from ..records import Objective, Run
 from ..results import folder
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
+from ..results.wording import metric_label
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Evidence:
     @property
     def objective(self) -> Objective:
         return self.study.objective
+
+    @property
+    def metric(self) -> str:
+        """The objective's name in prose."""
+        return metric_label(self.objective.name)
 
     @property
     def sides(self) -> list[Side]:

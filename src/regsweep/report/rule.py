@@ -9,14 +9,13 @@ from ..results.study import Rule
 from ..results.wording import rule_sentence
 from .axes import Axis, ScoreAxis, span_of
 from .blocks import BASELINE, Block, Figure, Gallery, Text, count
-from .charts import BLUE, GREEN, RED, SKY, Chart, Point, Style
-from .effects import CHOSEN
+from .charts import BLUE, GREEN, SKY, Chart, Point, Style
+from .effects import CHOSEN, DIVERGED
 from .evidence import Evidence
 
 _BAND = Style(f"{BAND[0]}–{BAND[1]}×", GREEN, "area", 0.1)
 _OTHER = Style("other regularised trials", SKY, "dot", 0.7)
 _UNDER_RULE = Style("dropout in its original scaling", BLUE, "square")
-_DIVERGED = Style("diverged", RED, "cross")
 _FEW_TRIALS = 5
 _OPTIMISERS = {"sgd": "SGD", "adamw": "AdamW"}
 
@@ -29,7 +28,7 @@ def show_rule(evidence: Evidence) -> list[Block]:
     settings = [evidence.study.config.with_values(trial.params) for trial in ended]
     scores = [trial.value for trial in ended if trial.value is not None]
     lanes = ["diverged"] if len(scores) < len(ended) else []
-    y = ScoreAxis.fit(f"validation {evidence.objective.name}", scores, evidence.objective, lanes)
+    y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
     series: dict[str, dict[Style, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for trial, setting in zip(ended, settings, strict=True):
         point = setting.train.lr_multiplier, "diverged" if trial.value is None else y.place(trial.value)
@@ -38,7 +37,7 @@ def show_rule(evidence: Evidence) -> list[Block]:
 
     span = span_of([1, *BAND, *(setting.train.lr_multiplier for setting in settings)], log=True)
     x = Axis("train.lr_multiplier", span, log=True)
-    legend = [s for s in (BASELINE, _OTHER, _UNDER_RULE, _DIVERGED, CHOSEN) if any(s in own for own in series.values())]
+    legend = [s for s in (BASELINE, _OTHER, _UNDER_RULE, DIVERGED, CHOSEN) if any(s in own for own in series.values())]
     figures = []
     for optimiser in (name for name in _OPTIMISERS if name in series):
         chart = Chart(f"Score against the multiplier under {_OPTIMISERS[optimiser]}", x, y.axis)
@@ -55,7 +54,7 @@ def show_rule(evidence: Evidence) -> list[Block]:
 
 def _styles_of(evidence: Evidence, trial: Run, setting: Setting) -> list[Style]:
     if trial.value is None:
-        return [_DIVERGED]
+        return [DIVERGED]
     if trial.arm != evidence.winner.choice.arm:
         return [BASELINE]
     style = _UNDER_RULE if is_under_rule(setting) else _OTHER

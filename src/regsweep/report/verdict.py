@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from ..config import OFF
 from ..config.keys import lookup
-from ..results.wording import format_score, verdict_sentence
+from ..results.wording import format_score, metric_label, verdict_sentence
 from .axes import Axis, span_of
 from .blocks import Table, count
 from .charts import BLUE, GREY, Chart
@@ -58,7 +58,7 @@ def _tabulate_scores(evidence: Evidence) -> Table:
     summary, exported = evidence.summary, evidence.summary.exported
     columns = [*(side.choice.test for side in evidence.sides), exported.test]
     names = dict.fromkeys([summary.metric, *(name for column in columns for name in column)])
-    rows = [[name, *(format_score(column[name]) if name in column else "–" for column in columns)] for name in names]
+    rows = [[metric_label(name), *(format_score(c[name]) if name in c else "–" for c in columns)] for name in names]
     what = {
         "ensemble": f"an ensemble of {exported.n_networks} networks" if exported.n_networks > 1 else "one network",
         "single": "one network",
@@ -71,7 +71,7 @@ def _tabulate_scores(evidence: Evidence) -> Table:
     n_networks = evidence.winner.n_networks
     means = f"Scores are means over {count(n_networks, 'single network')}. " if n_networks > 1 else ""
     direction = "Higher" if summary.higher_is_better else "Lower"
-    caption = f"{direction} {summary.metric} is better. {means}The exported model is {what} with {source}."
+    caption = f"{direction} {evidence.metric} is better. {means}The exported model is {what} with {source}."
     return Table("On the test rows", ["", *(side.name for side in evidence.sides), "exported"], rows, caption)
 
 

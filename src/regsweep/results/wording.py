@@ -1,5 +1,6 @@
 """The result in words, shared by the terminal, the report and MLflow."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,13 +19,18 @@ def format_duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def metric_label(name: str) -> str:
+    """Returns a metric's name as it reads after "test" or "validation": a LightningModule's val_loss is loss."""
+    return re.sub(r"^val(id(ation)?)?[\W_](?=.)|(?<=.)[\W_]val(id(ation)?)?$", "", name, count=1)
+
+
 def format_params(params: Mapping[str, Any]) -> str:
     """Spells settings as overrides, leaving out the regularisers that are off."""
     return " ".join(f"{key}={show(value)}" for key, value in params.items() if not is_off(key, value))
 
 
 def verdict_sentence(summary: Summary) -> str:
-    best = f"test {summary.metric} {format_score(summary.best.test[summary.metric])}"
+    best = f"test {metric_label(summary.metric)} {format_score(summary.best.test[summary.metric])}"
     if summary.baseline is None:
         return f"No verdict, since there is no baseline to compare with: {best}."
     scores = f"{best} against the tuned baseline's {format_score(summary.baseline.test[summary.metric])}"
