@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: sweep setup test lint wheel-check pipelines-check kill-test bench lock
+.PHONY: sweep setup test lint wheel-check system-check pipelines-check kill-test bench lock
 
 # Settings go in ARGS, as in: make sweep ARGS="data=mnist search.trials=32"
 sweep: $(READY)
@@ -19,8 +19,11 @@ $(READY): requirements.lock pyproject.toml
 	$(BIN)/python -c 'from regsweep.cohort.kernels import load_kernels; load_kernels()'
 	touch $@
 
+# Left to reorder them, xdist would end on the files with the fewest tests, which are the slowest.
+IN_PARALLEL := --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest $(IN_PARALLEL) $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -30,6 +33,9 @@ lint: $(READY)
 
 wheel-check: $(READY)
 	$(BIN)/python -m pytest -m wheel tests/test_wheel.py
+
+system-check: $(READY)
+	$(BIN)/python -m pytest $(IN_PARALLEL) -m system $(ARGS)
 
 pipelines-check: $(READY)
 	$(BIN)/python -m pytest -m pipelines tests/test_pipelines.py

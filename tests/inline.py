@@ -6,16 +6,22 @@ import io
 import signal
 import sys
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+
+import pytest
+import torch
 
 from regsweep.cli import main
 from regsweep.cohort.runner import Runner, prepare_process
 from regsweep.executors.base import capture_failure
+from regsweep.export import package
 from regsweep.jobs import TrainJob
 from regsweep.usercode import import_roots, own_sources, split_source
 from regsweep.workflows import compare, replay, sweep
 from support import TINY, UNTRACKED
+
+gather_sources_once = cache(package.gather_sources)  # it parses much of the package, with the same result each time
 
 
 class Inline:
@@ -24,6 +30,7 @@ class Inline:
     Attributes:
         trained: The training jobs of the last command.
         before_job: Called with each training job. What it raises is that job's failure.
+        executor: What runs the jobs of the coming commands: this object, unless a test puts real workers here.
     """
 
     device = "cpu"
@@ -31,9 +38,10 @@ class Inline:
     def __init__(self, monkeypatch):
         prepare_process()
         self.n_workers, self.trained, self.before_job = 1, [], lambda job: None
-        self._monkeypatch, self._runner = monkeypatch, Runner("cpu")
+        self.executor, self._monkeypatch, self._runner = self, monkeypatch, Runner("cpu")
         for workflow in (sweep, compare, replay):
             monkeypatch.setattr(workflow, "start_executor", self._start)
+        monkeypatch.setattr(package, "gather_sources", gather_sources_once)
         monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def run(self, *words, expect=0):
@@ -58,7 +66,7 @@ class Inline:
                 self._monkeypatch.syspath_prepend(root)
             sys.modules.pop(file.stem, None)
         self._monkeypatch.setattr(sys, "dont_write_bytecode", True)
-        return self
+        return self.executor
 
     def share(self, value, path):
         return value
@@ -76,6 +84,16 @@ class Inline:
 
     def close(self):
         pass
+
+
+@contextlib.contextmanager
+def inline_in(folder):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.chdir(folder)
+        try:
+            yield Inline(monkeypatch)
+        finally:
+            torch.set_flush_denormal(False)  # it made this process a worker
 
 
 def read_trials(out, arm=None):

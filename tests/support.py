@@ -1,12 +1,15 @@
 """What many tests share: running the command line, and small configs and datasets."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from regsweep.config.compose import load_config
 from regsweep.data.dataset import Dataset, Fold
@@ -30,6 +33,19 @@ def regsweep(*words, cwd, expect=0, env=None):
     done = subprocess.run([*REGSWEEP, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, timeout=600)
     assert done.returncode == expect, done.stdout + done.stderr
     return done
+
+
+def made_once(tmp_path_factory, name, fill):
+    """Returns a folder that `fill` has filled, once for all the processes of this test run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
+    with FileLock(f"{folder}.lock"):
+        if not (is_whole := folder.with_suffix(".done")).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            fill(folder)
+            is_whole.touch()
+    return folder
 
 
 def read_summary(out):

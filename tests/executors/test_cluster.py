@@ -18,6 +18,8 @@ from ray_support import IS_ROOT, isolated, kill_family, require_ray, wait_until
 from regsweep.provenance import PACKAGE
 from support import REGSWEEP, ROOT, UNTRACKED, regsweep, result_bytes
 
+pytestmark = pytest.mark.system
+
 HEAD = "127.0.0.2:6379"
 SWEEP = ["sweep", "model=net.py:Net", "search.trials=6", "train.epochs=8", "confirm.seeds=2", "confirm.finalists=1"]
 ON_RAY = [*REGSWEEP, *SWEEP, UNTRACKED, "executor=ray"]

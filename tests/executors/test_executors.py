@@ -96,11 +96,14 @@ def test_a_dead_worker_is_reported_lost_and_replaced(executor, shared):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=lambda ending: ending.name)
-def test_a_busy_worker_ends_with_its_driver(name, ending, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["local", pytest.param("ray", marks=pytest.mark.system)])
+def test_a_busy_worker_ends_with_its_driver(kind, ending, tmp_path, monkeypatch):
+    if kind == "ray":
+        require_ray()
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    command = [*REGSWEEP, "sweep", *TINY, UNTRACKED, f"executor={name}", "workers=1", f"model={PROBE}"]
+    command = [*REGSWEEP, "sweep", *TINY, UNTRACKED, f"executor={kind}", "workers=1", f"model={PROBE}"]
     command = [word for word in command if not word.startswith("model.hidden")] + ["model.args.act=hang"]
-    driver = psutil.Popen(isolated(*command) if name == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE)
+    driver = psutil.Popen(isolated(*command) if kind == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE)
     family = []
     try:
         wait_until(lambda: (tmp_path / "hanging").exists() or driver.poll() is not None)

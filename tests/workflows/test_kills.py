@@ -122,6 +122,7 @@ def test_a_signal_stops_training_and_says_how_to_resume(number, exit_code, tmp_p
     assert_all_end(workers)
 
 
+@pytest.mark.system
 def test_different_sweeps_started_together_in_an_empty_folder_all_succeed(tmp_path):
     drivers = [start(["sweep", *TINY, "search.trials=1", "workers=1", f"seed={seed}"], tmp_path) for seed in (1, 2)]
     for driver in drivers:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from inline import read_trials
-from support import regsweep
 
 
 def edit_json(path, change):
@@ -28,14 +27,14 @@ def test_the_winner_any_trial_and_the_whole_sweep_replay(inline, copy):
     assert "no such trial" in inline.run("replay", copy, "--trial", 99, expect=2)
 
 
-def test_an_mlflow_run_id_replays(tiny_sweep, tmp_path):
+def test_an_mlflow_run_id_replays(inline, tiny_sweep):
     from regsweep.tracking.environment import import_mlflow
 
     uri = f"sqlite:///{tiny_sweep.parent}/mlflow.db"
     client = import_mlflow().MlflowClient(uri)
     runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id])
     (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
-    assert "MATCH" in regsweep("replay", parent.info.run_id, f"tracking.uri={uri}", "workers=1", cwd=tmp_path).stdout
+    assert "MATCH" in inline.run("replay", parent.info.run_id, f"tracking.uri={uri}")
 
 
 def test_another_config_is_named(inline, copy):
