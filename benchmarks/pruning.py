@@ -4,6 +4,7 @@ Every trial is trained to the end, and the pruner is then run over the recorded 
 """
 
 import argparse
+import itertools
 from pathlib import Path
 from statistics import stdev
 
@@ -18,14 +19,14 @@ from .problems import NAMES, problem_words
 def prune(study):
     """Returns the trials that the study's pruner would let finish, and the share of the epochs that it would save."""
     search, n_epochs = study.config.search, study.config.train.epochs
-    rungs = [Rung(fraction, search.keep) for fraction in search.rungs]
+    rungs = [Rung(fraction, search.keep, search.leeway) for fraction in search.rungs]
     trials = [run for run in study.runs if run.kind == "trial" and run.state == "complete"]
     survivors, n_trained = [], 0
     for trial in trials:
         is_recipe = trial.trial < len(recipe_points(study.config.space))
         for rung in rungs:
             epoch = rung.epoch(n_epochs)
-            if not rung.admits(min(map(study.objective.loss, trial.val[:epoch]))) and not is_recipe:
+            if not rung.admits(min(map(study.objective.loss, trial.val[:epoch])), trial.val[:epoch]) and not is_recipe:
                 n_trained += epoch
                 break
         else:
@@ -34,11 +35,20 @@ def prune(study):
     return survivors, trials, 1 - n_trained / (len(trials) * n_epochs)
 
 
-def report(name, study):
+def measure(study):
+    """Returns the share of epochs saved, the true best, the regret, and the deviation between seeds."""
     survivors, trials, saving = prune(study)
     pick, best = (min(study.objective.loss(trial.value) for trial in own) for own in (survivors, trials))
     noise = stdev(run.value for run in study.runs if run.name in study.summary.best.runs)
-    print(f"| {name} | {saving:.0%} | {best:.5g} | {pick - best:.2g} | {noise:.2g} |", flush=True)
+    return saving, best, pick - best, noise
+
+
+def search_unpruned(name, seed, folder, scratch):
+    scratch.mkdir(parents=True, exist_ok=True)
+    if not (scratch / "out/summary.json").exists():
+        words = ["search.pruner=none", "search.baseline_trials=0", "confirm.finalists=1", "tracking.enabled=false"]
+        time_regsweep([*problem_words(name, folder, scratch), *words, f"seed={seed}"], scratch)
+    return read_study(scratch / "out")
 
 
 def main():
@@ -46,15 +56,13 @@ def main():
     parser.add_argument("folder", type=Path, help="holds mnist/ and tables/")
     parser.add_argument("names", nargs="*", default=["digits", "spambase", "bike"], help=f"from {', '.join(NAMES)}")
     parser.add_argument("--keep", type=Path, default=Path("runs/pruning"), help="where the studies are kept")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2], help="the pruner was tuned on seed 0")
     arguments = parser.parse_args()
-    print("| data | epochs saved | true best | regret | deviation between seeds |\n" + "|---" * 5 + "|")
-    for name in arguments.names:
-        scratch = (arguments.keep / name).resolve()
-        scratch.mkdir(parents=True, exist_ok=True)
-        if not (scratch / "out/summary.json").exists():
-            words = ["search.pruner=none", "search.baseline_trials=0", "confirm.finalists=1", "tracking.enabled=false"]
-            time_regsweep([*problem_words(name, arguments.folder, scratch), *words], scratch)
-        report(name, read_study(scratch / "out"))
+    print("| data | seed | epochs saved | true best | regret | deviation between seeds |\n" + "|---" * 6 + "|")
+    for name, seed in itertools.product(arguments.names, arguments.seeds):
+        study = search_unpruned(name, seed, arguments.folder, (arguments.keep / f"{name}-{seed}").resolve())
+        saving, best, regret, noise = measure(study)
+        print(f"| {name} | {seed} | {saving:.0%} | {best:.5g} | {regret:.2g} | {noise:.2g} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ image_channels: auto
 
 train_size: null
 folds: auto
+rotate: true
 val_fraction: auto
 test_fraction: 0.2
 split_seed: 0

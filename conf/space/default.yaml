@@ -15,9 +15,12 @@ recipes:
   - reg: {dropout: {input: 0.25, hidden: 0.1, scaling: inverted}, max_norm: 1.5}
     train: {optimizer: adamw, lr_multiplier: 25, momentum: 0.9}
   # The dropout paper's rule: high momentum, or else a high rate, with max-norm.
-  - reg: {dropout: {input: 0.35, hidden: 0.1, scaling: original}, max_norm: 1.2}
-    train: {optimizer: sgd, lr_multiplier: 2, momentum: 0.99}
-  - reg: {dropout: {input: 0.35, hidden: 0.1, scaling: original}, max_norm: 1.2}
+  - reg: {dropout: {input: 0.45, scaling: original}, max_norm: 0.9}
+    train: {optimizer: sgd, lr_multiplier: 3, momentum: 0.99}
+  - reg: {dropout: {input: 0.45, scaling: original}, max_norm: 0.9}
+    train: {optimizer: sgd, lr_multiplier: 35, momentum: 0.9}
+  - reg: {dropout: {input: 0.25, hidden: 0.2, scaling: original}, max_norm: 1.5}
     train: {optimizer: sgd, lr_multiplier: 10, momentum: 0.9}
-  - reg: {dropout: {input: 0.35, hidden: 0.1, scaling: original}, max_norm: 1.2}
-    train: {optimizer: sgd, lr_multiplier: 30, momentum: 0.9}
+  # For many inputs that say much the same, such as pixels.
+  - reg: {dropout: {input: 0.5, scaling: original}, l2: 1.0e-4, max_norm: 1.2}
+    train: {optimizer: adamw, lr_multiplier: 17, momentum: 0.9}

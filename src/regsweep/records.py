@@ -76,6 +76,7 @@ class Run(Record):
         name: Unique in its study, and unchanged when the study is extended.
         trial: The number of the trial, or of the finalist that is being confirmed.
         params: The values that set it apart from the study's config, by dotted key.
+        fold: The one fold that it trains on, where the folds rotate.
         value: The validation score of the kept weights. None until there is one, and after a divergence or failure.
     """
 
@@ -85,6 +86,7 @@ class Run(Record):
     trial: int
     params: dict[str, Any]
     seed: int
+    fold: int | None = None
     state: RunState = "running"
     epochs: int = 0
     kept_epoch: int = 0

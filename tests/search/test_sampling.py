@@ -82,7 +82,24 @@ def test_trial_numbers_run_from_zero_without_a_gap(budgets):
     assert sorted(number_trial(arms, arm, i) for arm in arms for i in range(arm.n_trials)) == list(range(sum(budgets)))
 
 
+@pytest.mark.parametrize(
+    ("curve", "leeway", "is_admitted"),
+    [
+        ([1.3, 1.3, 1.3, 1.3], 1, False),
+        ([9.0, 1.3, 1.3, 1.3], 1, False),  # its movement is long over
+        ([1.9, 1.7, 1.5, 1.3], 1, True),  # learns slowly
+        ([1.5, 1.3, 1.5, 1.3], 1, True),  # a high rate's noise
+        ([1.6, 1.5, 1.4, 1.3], 1, False),  # two such steps do not close the gap
+        ([1.9, 1.7, 1.5, 1.3], 0, False),
+    ],
+)
+def test_a_trial_that_lags_goes_on_only_if_it_still_moves_enough(curve, leeway, is_admitted):
+    rung = Rung(0.25, keep=0.2, leeway=leeway)
+    rung.admits(1.0, [1.0] * 4)
+    assert rung.admits(min(curve), curve) == is_admitted
+
+
 def test_a_rung_admits_the_best_share_so_far():
-    rung = Rung(0.25, keep=0.4)
-    assert [rung.admits(loss) for loss in (5, 6, 4, 4.5, 7, 4.5)] == [True, False, True, True, False, False]
+    rung = Rung(0.25, keep=0.4, leeway=1)
+    assert [rung.admits(loss, [loss] * 4) for loss in (5, 6, 4, 4.5, 7, 4.5)] == [True, False, True, True, False, False]
     assert [rung.epoch(n) for n in (1, 40)] == [1, 10]

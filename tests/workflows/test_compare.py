@@ -1,8 +1,14 @@
+import json
+
 import numpy as np
 import pytest
+import safetensors.numpy
+from scipy.special import log_softmax
 
 from inline import read_trials
-from support import read_summary
+from regsweep.data.load import load_data
+from regsweep.results.folder import open_members, read_study
+from support import default_config, read_summary
 
 REGULARISERS = ("reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm")
 
@@ -53,3 +59,82 @@ def test_own_arms_repeat_over_a_key_and_a_repeat_trains_nothing(inline):
 def test_an_arm_whose_regulariser_could_never_be_on_is_refused(inline):
     inline.sweep("compare.arms=[{name:decay,uses:[reg.weight_decay]}]", command="compare", expect=2)
     assert "arm decay uses reg.weight_decay, which is neither in the space nor set" in inline.printed
+
+
+def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
+    arms = [
+        "{name:dropout,uses:[reg.dropout]}",
+        "{name:same,of:dropout}",
+        "{name:one,of:dropout,set:{reg.dropout.mc_samples:1}}",
+        "{name:many,of:dropout,set:{reg.dropout.mc_samples:200}}",
+        "{name:unscaled,of:dropout,set:{reg.dropout.hidden:0}}",
+        "{name:together,of:dropout,ensemble:true}",
+    ]
+    fixed = ("reg.dropout.input=0", "reg.dropout.hidden=0.5", "reg.dropout.scaling=original", "search.trials=1")
+    out = inline.sweep(f"compare.arms=[{','.join(arms)}]", *fixed, "metric=log_loss", command="compare")
+    dropout, same, one, many, unscaled, together = read_summary(out)["rows"]
+    assert {trial["arm"] for trial in read_trials(out)} == {"dropout"}
+    assert same["difference"] == {"mean": 0, "low": 0, "high": 0, "covers": "seeds and test rows"}
+    assert one["mean"] > many["mean"]
+    assert (together["n"], together["mean"]) == (1, pytest.approx(dropout["probes"]["ensemble"]))
+    assert together["mean"] < dropout["mean"]  # Jensen's inequality
+
+    test = load_data(default_config().data).held_out
+    for row, scale in ((dropout, 0.5), (unscaled, 1)):
+        losses = []
+        for w in stored_weights(out, dropout):
+            hidden = np.maximum(test.x[0].reshape(len(test.y), -1) @ w["0.weight"].T + w["0.bias"], 0)
+            logits = scale * hidden @ w["1.weight"].T + w["1.bias"]
+            losses.append(-log_softmax(logits, axis=1)[np.arange(len(test.y)), test.y].mean())
+        assert row["best"]["test_by_seed"] == pytest.approx(losses, rel=1e-4)
+    assert "MATCH" in inline.run("replay", out)
+
+
+@pytest.mark.parametrize(
+    ("arms", "message"),
+    [
+        ("{name:b,of:a},{name:a}", "must be an earlier arm that trains"),
+        ("{name:a},{name:b,of:a,set:{reg.l2:0.1}}", "trains nothing"),
+        ("{name:a,ensemble:true}", "name the arm whose networks it joins"),
+        ("{name:a,set:{reg.dropout.widen:true}},{name:b,of:a,set:{reg.dropout.hidden:0.5}}", "decides the widths"),
+    ],
+)
+def test_an_arm_that_could_not_predict_is_refused_before_any_training(inline, arms, message):
+    inline.sweep(f"compare.arms=[{arms}]", command="compare", expect=2)
+    assert message in inline.printed
+    assert inline.trained == []
+
+
+def test_a_refit_trains_each_seed_on_all_rows_and_probes_look_inside(inline):
+    words = ("compare.arms=[{name:plain}]", "compare.refit=true", "confirm.finalists=3", "search.sampler=grid")
+    out = inline.sweep(*words, "train.optimizer=sgd", "train.momentum=0.9", "search.pruner=none", command="compare")
+    (row,), study = read_summary(out)["rows"], read_study(out)
+    trials, refits = ([run for run in study.runs if run.kind == kind] for kind in ("trial", "refit"))
+    assert row["best"]["validation"] == min(trial.value for trial in trials)
+    assert (len(trials), len({run.seed for run in refits}), len(study.runs)) == (3, 2, 5)
+    assert {s.member.fold for job in inline.trained for s in job.snapshots if "seed" in s.member.run} == {1}
+    assert row["tuned"] == {"train.lr_multiplier": refits[0].params["train.lr_multiplier"]}
+    assert json.loads((out / "metrics.json").read_text())["plain"]["log_loss"] == pytest.approx(row["mean"], rel=1e-5)
+    assert "train.lr_multiplier" in (out / "tuning.svg").read_text()
+    assert "data:image/png" in (out / "features.svg").read_text()
+
+    dataset = load_data(default_config().data, refit=True).dataset
+    x = dataset.x[1, dataset.folds[0].val].reshape(-1, 64)
+    silent = [np.mean(x @ w["0.weight"].T + w["0.bias"] <= 0) for w in stored_weights(out, row)]
+    assert row["probes"]["zero_activations"] == pytest.approx(np.mean(silent), abs=1e-3)
+    assert row["probe_intervals"]["zero_activations"][0] < min(silent)
+    assert "MATCH" in inline.run("replay", out, "--all")
+
+
+def test_other_keys_move_along_and_sizes_beyond_the_data_are_left_out(inline):
+    over = ("compare.over=data.train_size", "compare.values=[50,100,9000]", "compare.along.train.epochs=[3,2,1]")
+    out = inline.sweep("compare.arms=[{name:plain}]", *over, "search.trials=1", command="compare")
+    assert [row["at"] for row in read_summary(out)["rows"]] == [50, 100]
+    assert [read_study(part).runs[0].epochs for part in sorted((out / "parts").iterdir())] == [3, 2]
+    assert "Left out" in inline.printed
+
+
+def stored_weights(out, row):
+    store = open_members(out)
+    keys = [run.members[0] for run in read_study(out).runs if run.name in row["best"]["runs"]]
+    return [safetensors.numpy.load_file(store.state_path(key, store.progress(key))) for key in keys]

@@ -38,7 +38,7 @@ def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int,
     if is_table:
         n_weights = sum(a * b for a, b in itertools.pairwise([*input_shape, *hidden]))
         epochs = _TABLE_RUN_FLOPS / (6 * n_weights * n_train * n_folds)
-    trials = 64 if n_train < 100_000 else 32 if n_train < 500_000 else 16
+    trials = 64 if n_train < 30_000 else 48 if n_train < 100_000 else 32 if n_train < 500_000 else 16
     chosen = {
         "metric": "log_loss" if task == "classification" else "rmse",
         "model.hidden": hidden,

@@ -44,7 +44,7 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
     folders = [folder.resolve() for folder in (config_dir, builtin_conf()) if folder]
     has_own = config_dir and (config_dir / "config.yaml").is_file()
     own_groups, own_values = _split_groups(parse_file(folders[0] / "config.yaml") if has_own else {})
-    groups, values = _split_groups(values or {})
+    groups, values = _split_groups(given := values or {})
     groups = own_groups | groups
 
     if groups.get("data") == "own":
@@ -61,16 +61,16 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
             leaves[key.removeprefix("space.")] = value
         elif key in values:
             _assign(tree, key, value)
-    if "data" not in groups:
-        _follow_path(tree)
+    if "data" not in groups and (kind := _kind_of_path(tree)):
+        return load_config({"data": kind, **given}, config_dir)
     return _validate(tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"])
 
 
-def _follow_path(tree: dict[str, Any]) -> None:
-    """Lets `data.path` choose the kind of data in place of the default set. DVC's params name that set's folder."""
+def _kind_of_path(tree: dict[str, Any]) -> str | None:
+    """Lets `data.path` choose the data in place of the default set or a scale's. DVC's params name that set's folder."""
     leaves = flatten(tree)
-    if leaves.get("data.name") == "digits" and (path := leaves.get("data.path")) and path != leaves.get("data.dir"):
-        assign(tree, "data.name", kind_of(str(path)))
+    path, is_default = leaves.get("data.path"), leaves.get("data.name") in ("digits", "mnist")
+    return kind_of(str(path)) if is_default and path and path != leaves.get("data.dir") else None
 
 
 def _in_space(key: str) -> bool:

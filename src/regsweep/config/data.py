@@ -84,6 +84,7 @@ class DataConfig(Section):
     image_channels: Literal["auto", 1, 3]
 
     train_size: Count | None
+    rotate: bool
     folds: Literal["auto"] | Count
     val_fraction: Literal["auto"] | Fraction
     test_fraction: Fraction

@@ -48,9 +48,7 @@ def confirm(trials: Sequence[Run], bench: Bench, refit: bool = False) -> Task[tu
     n_finalists = 1 if refit else settings.finalists
     for start in range(0, len(candidates), n_finalists):
         batch = candidates[start : start + n_finalists]
-        planned = [
-            _on_fresh_seed(trial, index, bench.config.seed, refit) for trial in batch for index in range(settings.seeds)
-        ]
+        planned = [_on_fresh_seed(trial, index, bench, refit) for trial in batch for index in range(settings.seeds)]
         runs = yield from train_to_end(planned, bench, priority=math.inf)
         all_runs += runs
         finalists = [Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch]
@@ -64,13 +62,14 @@ def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:
     return params | {"train.epochs": n_epochs, "train.restore_best": False, "train.patience": None}
 
 
-def _on_fresh_seed(trial: Run, index: int, study_seed: int, refit: bool) -> Run:
-    # Every finalist of every arm gets the same seeds, so that differences are paired.
+def _on_fresh_seed(trial: Run, index: int, bench: Bench, refit: bool) -> Run:
+    # Every finalist of every arm gets the same seeds and folds, so that differences are paired.
     return Run(
         name=f"{trial.name}-seed-{index}",
         kind="refit" if refit else "confirmation",
         arm=trial.arm,
         trial=trial.trial,
         params=refit_params(trial.params, trial.kept_epoch) if refit else trial.params,
-        seed=derive_seed("confirmation", study_seed, index),
+        seed=derive_seed("confirmation", bench.config.seed, index),
+        fold=bench.fold_at(index),
     )

@@ -33,6 +33,7 @@ class Dataset:
         folds: The validation folds. For a refit, one more follows, which trains on every row and validates on none.
         n_outputs: The number of classes, or 1 for regression.
         class_weights: float32, (classes,), or None to weigh all alike.
+        rotates: A run trains on one of the folds, not on all: a trial on the first, and each fresh seed on the next.
     """
 
     task: Task
@@ -41,6 +42,7 @@ class Dataset:
     folds: tuple[Fold, ...]
     n_outputs: int
     class_weights: np.ndarray | None = None
+    rotates: bool = False
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -50,6 +52,10 @@ class Dataset:
     def n_folds(self) -> int:
         """The number of validation folds."""
         return sum(len(fold.val) > 0 for fold in self.folds)
+
+    @property
+    def n_folds_per_run(self) -> int:
+        return 1 if self.rotates else self.n_folds
 
     def n_train(self, fold: int = 0) -> int:
         """Returns the rows in an epoch. Validation folds share one count, so that they can share a cohort."""

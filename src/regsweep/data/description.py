@@ -46,6 +46,7 @@ class DataDescription(Reading):
         split: How the rows were divided, in words.
         n_duplicates: Rows that repeat an earlier row, target included.
         leaks: Sentences that name the columns which nearly give the target away.
+        rotates: As in `Dataset`.
     """
 
     task: Task | Literal["own"]  # type: ignore[assignment]
@@ -59,6 +60,7 @@ class DataDescription(Reading):
     split: str
     n_duplicates: int
     leaks: tuple[str, ...]
+    rotates: bool = False
 
     def lines(self) -> list[str]:
         """Returns the short plain text that is printed before training."""
@@ -70,6 +72,7 @@ class DataDescription(Reading):
             counted = (f"{label} ({count:,})" for label, count in zip(self.classes, self.class_counts, strict=True))
             lines.append(f"Classes ({len(self.classes)}): {shorten(counted, 10)}")
         folds = f" in {self.n_folds} folds" if self.n_folds > 1 else ""
+        folds += " that the seeds take in turn" * self.rotates
         lines.append(
             f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, {self.n_test:,} test; {self.split}"
         )

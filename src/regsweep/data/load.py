@@ -1,6 +1,7 @@
 """The way in: from a data config to encoded folds."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,7 +16,7 @@ from .digest import digest_of
 from .encoder import Encoder
 from .limit import check_size
 from .source import TEST, VAL, Copies, Source
-from .splits import Split, split_rows
+from .splits import N_AUTO_FOLDS, Split, may_rotate, split_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,7 @@ Given: TypeAlias = "pd.DataFrame | tuple[np.ndarray, np.ndarray] | None"
 # These always have classes, and no columns to split by.
 IMAGE_KINDS = ("images", *builtin.NAMES)
 _ROWS_PER_PASS = 8192
+_MOST_ROTATED = 1e8  # bytes for one fold; each fold holds its own copy of the rows
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,15 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_
     copies = _find_copies(source, config)
     split = split_rows(source, config, copies.units)
     used = np.unique(np.concatenate([rows for fold in split.folds for rows in fold]))
-    pairs = [*split.folds, (used, used[:0])] if refit else split.folds
     encoders = _fit_encoders(source, split, used, refit)
-    n_values = len(encoders) * (len(used) + len(split.test)) * math.prod(encoders[0].input_shape)
-    check_size(4 * n_values, "the encoded rows of all folds", config)
+    n_rows, rotates = len(used) + len(split.test), False
+    # With one validation set, no exported network would ever have trained on a fifth of the rows.
+    if may_rotate(source, config, split) and _count_bytes(n_rows, encoders) <= min(_MOST_ROTATED, config.max_gb * 1e8):
+        with suppress(InputError):  # too few groups for the folds
+            split, rotates = split_rows(source, config.model_copy(update={"folds": N_AUTO_FOLDS}), copies.units), True
+            encoders = _fit_encoders(source, split, used, refit)
+    check_size(len(encoders) * _count_bytes(n_rows, encoders), "the encoded rows of all folds", config)
+    pairs = [*split.folds, (used, used[:0])] if refit else split.folds
     reading = source.reading
     dataset = Dataset(
         task=reading.task,
@@ -63,9 +70,15 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_
         folds=tuple(_make_fold(source, used, train, val) for train, val in pairs),
         n_outputs=len(reading.classes) or 1,
         class_weights=_class_weights(source, split) if config.class_weights and reading.classes else None,
+        rotates=rotates,
     )
     held_out = HeldOut(_encode(source, split.test, encoders), source.y[split.test], split.clusters)
     return Prepared(dataset, held_out, encoders, _describe(source, split, copies, dataset, config))
+
+
+def _count_bytes(n_rows: int, encoders: tuple[Encoder, ...]) -> int:
+    """Returns the size of the rows as one fold encodes them."""
+    return 4 * n_rows * math.prod(encoders[0].input_shape)
 
 
 def _read(config: DataConfig, given: Given) -> Source:
@@ -167,4 +180,5 @@ def _describe(source: Source, split: Split, copies: Copies, dataset: Dataset, co
         split=_describe_split(source, copies, config),
         n_duplicates=copies.n_duplicates,
         leaks=_find_leaks(source, split, copies),
+        rotates=dataset.rotates,
     )

@@ -19,4 +19,5 @@ class OwnData:
     trainer_args: dict[str, Any]
     test_metric: str | None
 
-    n_folds = 1
+    n_folds = n_folds_per_run = 1
+    rotates = False

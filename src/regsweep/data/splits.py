@@ -12,6 +12,7 @@ from ..config.data import DataConfig
 from ..errors import InputError, TooFewRowsError
 from .source import MAIN, TEST, VAL, Source
 
+N_AUTO_FOLDS = 5
 _FEW_ROWS = 6_000
 _VAL_FRACTION = 0.2
 _N_TARGET_BINS = 10
@@ -33,7 +34,14 @@ class Split:
 
 def auto_folds(n_rows: int, is_images: bool) -> int:
     """Returns the folds for so many non-test rows. On small tables one validation set is too noisy to choose by."""
-    return 5 if n_rows < _FEW_ROWS and not is_images else 1
+    return N_AUTO_FOLDS if n_rows < _FEW_ROWS and not is_images else 1
+
+
+def may_rotate(source: Source, config: DataConfig, split: Split) -> bool:
+    """Says whether a table has a single validation set that nobody asked for, so that it could as well be another."""
+    is_free = (config.folds, config.val_fraction, config.train_size) == ("auto", "auto", None) and config.rotate
+    has_fixed_rows = source.times is not None or VAL in source.origin
+    return is_free and len(split.folds) == 1 and source.rows.ndim == 2 and not has_fixed_rows
 
 
 def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) -> Split:

@@ -171,7 +171,7 @@ def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
     gaps = [f"the {name} ({format_score(score)}) by {abs(score - top):.2g}" for name, score in later.items()]
     gaps = [gap if index and verbs[0] == verbs[1] else f"{verbs[index]} {gap}" for index, gap in enumerate(gaps)]
     is_warning = max(map(loss, later.values())) - loss(top) > _FLATTERS * (evidence.error_of(top) or abs(top))
-    can_fold = study.data.n_folds < 5 and not study.config.data.val_path and study.data.task != "own"
+    can_fold = len(trials[0].members) < 5 and not study.config.data.val_path and study.data.task != "own"
     override = "data.folds=5" if can_fold else f"confirm.finalists={2 * study.config.confirm.finalists}"
     text = f"The search's best score, {format_score(top)}, {' and '.join(gaps)}."
     yield Finding(text, override if is_warning else "", is_warning)

@@ -16,7 +16,7 @@ def diagnose(evidence: Evidence) -> list[Block]:
     if not sides:
         return blocks
     y = Axis(evidence.metric, span_of(score for side in sides for score in _scores_in_view(evidence, side)))
-    n_runs, n_folds = len(evidence.winner.runs), evidence.study.data.n_folds
+    n_runs, n_folds = len(evidence.winner.runs), len(evidence.winner.runs[0].members)
     legend, caption = [Style("validation", INK, "line")], "Measured after each epoch, with dropout off and no penalty."
     if any(side.train.size for side in sides):
         legend.append(Style("training (a sample of the rows)", INK, "dashes"))

@@ -7,7 +7,13 @@ from .study import FORMAT
 
 # The settings that each format added, with the values under which earlier studies ran.
 _ADDED: dict[int, dict[str, Any]] = {
-    2: {"search.leeway": 0.0, "train.bootstrap": False, "compare.along": {}, "compare.refit": False},
+    2: {
+        "data.rotate": False,
+        "search.leeway": 0.0,
+        "train.bootstrap": False,
+        "compare.along": {},
+        "compare.refit": False,
+    },
 }
 
 

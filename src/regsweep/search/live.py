@@ -18,10 +18,15 @@ class Bench:
     scheduler: Scheduler
     announce: Callable[[Run], None]
 
+    def fold_at(self, turn: int) -> int | None:
+        """Returns the fold whose turn it is, or None if every run trains on all folds."""
+        dataset = self.scheduler.dataset
+        return turn % dataset.n_folds if dataset.rotates else None
+
 
 def members_of(run: Run, config: Config, n_folds: int) -> list[Member]:
     setting = config.with_values(run.params).setting
-    folds = [n_folds] if run.kind == "refit" else range(n_folds)
+    folds = [n_folds] if run.kind == "refit" else range(n_folds) if run.fold is None else [run.fold]
     return [Member(run=run.name, setting=setting, seed=run.seed, fold=fold) for fold in folds]
 
 

@@ -72,6 +72,7 @@ class ArmSearch:
                 trial=self._number(index),
                 params=arm.fixed | decode_point(arm.space, point),
                 seed=config.seed,
+                fold=self._bench.fold_at(0),
             )
             self._open.append(_Trial(index, LiveRun(run, self._bench)))
 

@@ -135,7 +135,7 @@ def _load(request: Request) -> Prepared:
 
 def _settle(config: Config, prepared: Prepared) -> Config:
     dataset = prepared.dataset
-    config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds)
+    config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds_per_run)
     check_metric(config.metric, dataset.task)
     check_space(config)
     if config.model.name == "own":
