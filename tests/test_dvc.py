@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from dvc.repo import Repo
 
 from regsweep.cli.dvc_stage import check_stage_inputs
 from regsweep.config.compose import load_config
@@ -50,6 +51,7 @@ def stale_after_edit(repository, name):
     return status.strip() != "{}"
 
 
+@pytest.mark.system
 def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     repository = make_repository(tmp_path / "first")
     run(repository, "dvc", "repro")
@@ -78,6 +80,7 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     assert sum(run.data.params.get("reg.l2") == "0.0123" for run in runs if run not in parents) == 2 + 2
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
 def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(make_repository(tmp_path))
     monkeypatch.setenv("DVC_STAGE", "sweep")
@@ -94,3 +97,13 @@ def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch
     ):
         with pytest.raises(InputError, match=f"miss a change to {name}; add it to the deps of the stage sweep"):
             check_stage_inputs(load_config(followed | {key: value}))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
+def test_data_can_be_added_to_dvc_and_is_then_found_for_pushing(tmp_path, monkeypatch):
+    monkeypatch.chdir(make_repository(tmp_path))
+    Path("data/churn.csv").write_text("a,b")
+    with Repo() as repository:
+        repository.add("data/churn.csv")
+        assert "data/churn.csv.dvc" in [stage.addressing for stage in repository.index.stages]
+    assert run(tmp_path, "git", "status", "--porcelain").split() == ["??", "data/churn.csv.dvc"]

@@ -1,7 +1,7 @@
 """Writes signal.npz, a regression in which 3 of 30 features matter, into the working directory.
 
 python make_data.py
-regsweep sweep data=arrays data.path=signal.npz
+regsweep sweep data=signal.npz
 """
 
 import numpy as np

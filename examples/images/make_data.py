@@ -1,7 +1,7 @@
 """Writes bars/, a folder of noisy 12x12 images for each of three classes, into the working directory.
 
 python make_data.py
-regsweep sweep data=images data.path=bars model=convnet
+regsweep sweep data=bars/ model=convnet
 """
 
 from pathlib import Path

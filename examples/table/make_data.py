@@ -1,7 +1,7 @@
 """Writes churn.csv, a small table with an ID, a date, categories and blanks, into the working directory.
 
 python make_data.py
-regsweep sweep data=table data.path=churn.csv data.target=Churn
+regsweep sweep data=churn.csv data.target=Churn
 """
 
 import numpy as np

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .config.compose import load_config
+from .config.data import kind_of
 from .config.overrides import spread
 from .data.cells import find_name
 from .data.load import Given
@@ -101,9 +102,7 @@ def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
             raise InputError("target holds values, but data is not in memory; give the name of the target's column")
         if data is None:
             return None, named
-        path = Path(data).expanduser()
-        kind = "images" if path.is_dir() else "arrays" if path.suffix.lower() == ".npz" else "table"
-        return None, named | {"data": kind, "data.path": str(path)}
+        return None, named | {"data": kind_of(os.fspath(data)), "data.path": str(Path(data).expanduser())}
     if isinstance(data, pd.DataFrame):
         table, named = (data, named) if is_name else _join_target(data, target)
         return table, named | {"data": "table"}

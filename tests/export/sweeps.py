@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from support import ROOT, UNTRACKED, regsweep
+from inline import inline_in
+from support import ROOT, UNTRACKED, made_once, regsweep
 
 BUDGET = [
     *("search.trials=2", "train.epochs=12", "confirm.seeds=2", "confirm.finalists=1", "train.lr_multiplier=10"),
@@ -38,18 +38,16 @@ class Net(nn.Module):
 
 
 def example_sweep(name, tmp_path_factory):
-    return _run_example(name, tmp_path_factory.getbasetemp() / f"example-{name}")
-
-
-@cache
-def _run_example(name, folder):
     """Runs the two commands in an example's docstring, on a small budget, and returns the results folder."""
-    folder.mkdir()
-    script = ROOT / "examples" / name / "make_data.py"
-    subprocess.run([sys.executable, script], cwd=folder, check=True)
-    command = next(line for line in script.read_text().splitlines() if line.startswith("regsweep "))
-    regsweep(*command.split()[1:], *BUDGET, *EXTRAS[name], cwd=folder)
-    return folder / "out"
+
+    def fill(folder):
+        script = ROOT / "examples" / name / "make_data.py"
+        subprocess.run([sys.executable, script], cwd=folder, check=True)
+        command = next(line for line in script.read_text().splitlines() if line.startswith("regsweep "))
+        with inline_in(folder) as inline:
+            inline.run(*command.split()[1:], *BUDGET, *EXTRAS[name])
+
+    return made_once(tmp_path_factory, f"example-{name}", fill) / "out"
 
 
 def own_sweep(tmp_path_factory):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 _SETTINGS = """\
 common settings (docs/configuration.md has them all):
-  data=digits|mnist|fashion_mnist|table|arrays|images   data.path=FILE   data.target=COLUMN
+  data=FILE.csv|FILE.npz|FOLDER|digits|mnist|fashion_mnist   data.target=COLUMN   data.test_path=FILE
   model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]   metric=auto|log_loss|accuracy|roc_auc|rmse|...
   search.trials=N   search.timeout=SECONDS   confirm.seeds=N   train.epochs=N
   space=default|dropout_rule|FILE.yaml   reg.dropout.hidden=0.5 (setting a searched key fixes it)
   seed=N   out=FOLDER   workers=N   device=auto|cpu|cuda   executor=local|ray   tracking.uri=URI
 
 example:
-  regsweep sweep data=table data.path=churn.csv data.target=Churn
+  regsweep sweep data=churn.csv data.target=Churn
 """
 
 

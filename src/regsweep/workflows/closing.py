@@ -5,7 +5,7 @@ from pathlib import Path
 from ..report.audit import audit_lines
 from ..results import folder
 from ..results.study import Study
-from ..results.wording import format_params, format_score, rule_sentence, verdict_sentence
+from ..results.wording import format_params, format_score, metric_label, rule_sentence, verdict_sentence
 from ..tracking.ui import ui_hint
 from .session import Request
 
@@ -14,10 +14,10 @@ def print_summary(study: Study, out: Path, request: Request) -> None:
     summary, say = study.summary, request.terminal.say
     assert summary is not None
     best, exported = summary.best, summary.exported
-    scores = ", ".join(f"{name} {format_score(value)}" for name, value in exported.test.items())
+    scores = ", ".join(f"{metric_label(name)} {format_score(value)}" for name, value in exported.test.items())
     say("")
     if study.command == "train":
-        say(f"Validation {summary.metric} {format_score(best.validation)}", style="bold")
+        say(f"Validation {metric_label(summary.metric)} {format_score(best.validation)}", style="bold")
     else:
         say(f"Trials: {', '.join(f'{count} {state}' for state, count in summary.trials.items())}")
         if summary.stopped_at:
