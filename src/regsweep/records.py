@@ -1,9 +1,11 @@
 """What is recorded about training: members, their progress, and the runs that they make up."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from .config import Setting
@@ -97,6 +99,13 @@ class Run(Record):
     members: tuple[str, ...] = ()
     weights: tuple[str, ...] = ()
     error: str | None = None
+
+
+def stack_curves(curves: Sequence[tuple[float, ...]]) -> np.ndarray:
+    """Returns (curves, epochs). One that stopped early stays at its last score, and an empty one is left out."""
+    length = max(map(len, curves), default=0)
+    padded = [curve + curve[-1:] * (length - len(curve)) for curve in curves if curve]
+    return np.array(padded, dtype=float).reshape(len(padded), length)
 
 
 def rank_key(run: Run, objective: Objective) -> tuple[bool, bool, float, float, int]:

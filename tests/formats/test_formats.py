@@ -1,6 +1,7 @@
 """What a release stored must open in every later one. Each numbered folder is a results folder of that format.
 
-Never regenerate one. It came from `regsweep sweep` on rows.csv, and lacks only the report and the machine's own files.
+Never regenerate one. It came from `regsweep sweep` (or `compare`) on rows.csv, and lacks only the report and the
+machine's own files.
 """
 
 import json
@@ -43,3 +44,16 @@ def test_its_best_yaml_still_trains(stored, inline):
     inline.run("train", stored / "best.yaml", "out=again", "tracking.enabled=false")
     again, recorded = (folder.read_study(out).summary.best for out in (Path("again"), stored))
     assert again.search_value == pytest.approx(recorded.search_value, rel=1e-3)
+
+
+def test_a_comparison_of_format_1_opens_whole_and_gives_its_table(tmp_path):
+    out = shutil.copytree(HERE / "1-compare", tmp_path / "out")
+    before = pd.read_csv(out / "comparison.csv")
+    write_report(out)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "comparison.csv"), before)
+    assert folder.agrees(json.loads((out / "summary.json").read_text()), folder.read_study(out).comparison.model_dump())
+
+
+def test_a_study_keeps_the_settings_that_it_ran_under():
+    config = folder.read_study(HERE / "1").config
+    assert (config.search.leeway, config.search.keep, config.data.rotate) == (0, 0.33, False)

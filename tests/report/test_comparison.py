@@ -44,7 +44,16 @@ def write(sweep):
 
 def test_the_terminal_table_lines_up_in_any_script():
     *table, note = comparison_lines(compare(make_rows()))
-    assert table[2].removeprefix(AWKWARD).split() == ["0.4", "0.01", "5", "-0.1", "-0.15", "to", "-0.05", "better"]
+    assert table[2].removeprefix(AWKWARD).split() == [
+        "0.4000",
+        "0.0100",
+        "5",
+        "-0.1000",
+        "-0.1500",
+        "to",
+        "-0.0500",
+        "better",
+    ]
     assert table[3].endswith("failed")
     assert len({cell_len(line) for line in table}) == 1
     assert "97.5% confidence" in note
@@ -66,7 +75,7 @@ def test_names_come_through_markdown_unchanged(write):
 def test_names_are_escaped_for_latex(write):
     latex = (write(compare(make_rows())) / "comparison.tex").read_text()
     name = r"=L2 \textbar{} \textless{}b\textgreater{}50\%\textless{}/b\textgreater{} \& a\_b\_ \$x\$ \textbackslash{}y"
-    assert rf"{name} & 0.4 & 0.01 & 5 & $-$0.1 & $-$0.15 to $-$0.05 & better \\" in latex.splitlines()
+    assert rf"{name} & 0.4000 & 0.0100 & 5 & $-$0.1000 & $-$0.1500 to $-$0.0500 & better \\" in latex.splitlines()
 
 
 @pytest.mark.parametrize("values", [(100, 1000, 10), ("relu", None, [8, 8])])

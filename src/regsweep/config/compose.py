@@ -67,7 +67,7 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
 
 
 def _kind_of_path(tree: dict[str, Any]) -> str | None:
-    """Lets `data.path` choose the data in place of the default set or a scale's. DVC's params name that set's folder."""
+    """Lets `data.path` replace the default set, or a scale's. DVC's params name that set's folder."""
     leaves = flatten(tree)
     path, is_default = leaves.get("data.path"), leaves.get("data.name") in ("digits", "mnist")
     return kind_of(str(path)) if is_default and path and path != leaves.get("data.dir") else None

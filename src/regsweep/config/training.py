@@ -113,5 +113,10 @@ def regulariser_of(key: str) -> str:
     return head if last.isdigit() else key
 
 
+def weak_end(key: str) -> Literal["low", "high"]:
+    """Returns the end of a regulariser's range beyond which it is off. Max-norm is off without a limit."""
+    return "high" if OFF[regulariser_of(key)] is None else "low"
+
+
 def is_off(key: str, value: Any) -> bool:
     return regulariser_of(key) in OFF and value == OFF[regulariser_of(key)]

@@ -49,7 +49,10 @@ class Executor(Protocol):
         """`cpu` or `cuda`."""
 
     def share(self, value: Any, path: Path) -> Any:
-        """Makes a large value available to the workers, through a new file if need be; returns `submit`'s handle."""
+        """Makes a large value available to the workers, through a new file if need be; returns `submit`'s handle.
+
+        The handle lasts until another value is shared under the same file name.
+        """
 
     def submit(self, job: Job, shared: Any) -> Future[Any]:
         """Queues a job. The future gives its result, or a `Failure`; it raises if no job can run any more."""

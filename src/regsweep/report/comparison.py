@@ -1,6 +1,7 @@
 """Renders what `regsweep compare` found: its table in four forms, its plot and its report."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from ..config.section import show
 from ..errors import InputError
 from ..results import folder
 from ..results.comparison import Comparison, Row
-from ..results.wording import format_params, format_score
+from ..results.wording import format_params, format_score, metric_label
 from ..store import write_atomically
 from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
 from .comparison_plots import plot_differences, plot_features, plot_scores, plot_tuning
@@ -115,12 +116,15 @@ def _name_row(comparison: Comparison, row: Row) -> str:
 def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[str]]:
     over = [comparison.over] if comparison.over else []
     table = [["arm", *over, comparison.metric, "spread", "n", "difference", "interval", "verdict", *probes]]
+    # All scores get the decimals that give the smallest four digits, so that the columns line up.
+    smallest = min((abs(row.mean) for row in comparison.rows if row.mean), default=1)
+    style = f",.{min(max(3 - math.floor(math.log10(smallest)), 0), 8)}f"
     for row in (row for rows in _by_value(comparison) for row in rows):
         gap = [_NOTHING, _NOTHING]
         if difference := row.difference:
-            gap = [_signed(difference.mean), f"{_signed(difference.low)} to {_signed(difference.high)}"]
+            gap = [f"{difference.mean:+{style}}", f"{difference.low:+{style}} to {difference.high:+{style}}"]
         role = "reference" if row.arm == comparison.reference else row.verdict or _NOTHING
-        scores = [_NOTHING if row.mean is None else format_score(row.mean), _short(row.spread), str(row.n)]
+        scores = [*(_NOTHING if x is None else format(x, style) for x in (row.mean, row.spread)), str(row.n)]
         names, measured = [row.arm, *(show(row.at) for _ in over)], [_short(row.probes.get(name)) for name in probes]
         table.append([*names, *scores, *gap, "failed" if row.mean is None else role, *measured])
     return table
@@ -130,18 +134,17 @@ def _short(value: float | None) -> str:
     return _NOTHING if value is None else format_score(float(f"{value:.3g}"))
 
 
-def _signed(value: float) -> str:
-    return "+" * (value > 0) + _short(value)
-
-
 def _explain(comparison: Comparison) -> str:
-    return (
-        f"Mean test {comparison.metric} ({'higher' if comparison.higher_is_better else 'lower'} is better) and its "
-        f"standard deviation over n fresh seeds. Differences from {comparison.reference} are paired; each interval has "
-        f"{100 * comparison.level:.4g}% confidence, so that all hold together with 95%."
-        + " search.timeout ended the search early."
-        * bool(comparison.stopped_at)
-    )
+    direction, rows = "higher" if comparison.higher_is_better else "lower", comparison.rows
+    sentences = {
+        f"Mean test {metric_label(comparison.metric)} ({direction} is better) and its standard deviation over n fresh "
+        "seeds.": True,
+        "An ensemble counts as one.": any(row.n == 1 for row in rows),
+        f"Differences from {comparison.reference} are paired; each interval has {100 * comparison.level:.4g}% "
+        "confidence, so that all hold together with 95%.": any(row.difference for row in rows),
+        "search.timeout ended the search early.": bool(comparison.stopped_at),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def _conclude(comparison: Comparison, rows: list[Row]) -> str:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from ..config.section import show
 from ..results.comparison import Comparison, Row
 from ..results.study import Study
+from ..results.wording import metric_label
 from .axes import Axis, Place, span_of
 from .blocks import as_png_address
 from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Chart, Style, draw_sheets
@@ -25,7 +26,7 @@ _SHOWN_SHARE = 0.7
 def plot_scores(comparison: Comparison) -> Markup:
     """Returns each arm's test score with its interval, as lines against the varied key if there is one."""
     direction = "higher" if comparison.higher_is_better else "lower"
-    label = f"test {comparison.metric}, {direction} is better"
+    label = f"test {metric_label(comparison.metric)}, {direction} is better"
     ends = [end for row in comparison.rows for end in _interval_of(row) or ()]
     if comparison.over:
         return _plot_lines(comparison, comparison.over, label, ends)
@@ -98,7 +99,7 @@ def plot_tuning(study: Study) -> Markup | None:
     # A rate that is far too high scores like chance, and would flatten the rest. So the worst trials leave the plot.
     shown = sorted((score for *_, score in points), key=study.objective.loss)[: math.ceil(_SHOWN_SHARE * len(points))]
     x, styles = Axis(key, span_of(values, _is_wide(values)), _is_wide(values)), _style_arms(arms)
-    y = Axis(f"validation {study.objective.name}", span_of(shown))
+    y = Axis(f"validation {metric_label(study.objective.name)}", span_of(shown))
     chart = _open_lines(x, y, styles)
     for style in styles:
         own = sorted((at, score) for arm, at, score in points if arm == style.label)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..config import OFF, Config
+from ..config import Config
 from ..config.space import Range
-from ..config.training import is_off, regulariser_of
+from ..config.training import is_off, weak_end
 from ..errors import InputError
 from ..search.arms import without_regularisers
 from .evidence import Evidence
@@ -45,8 +45,7 @@ def _nearby_end(key: str, dimension: Range, value: float) -> str | None:
     position = (at - low) / (high - low)
     end = "low" if position <= _EDGE else "high" if position >= 1 - _EDGE else None
     # Beyond a regulariser's weak end lies "off", which the search could have chosen.
-    weak_end = ("high" if OFF[regulariser_of(key)] is None else "low") if dimension.or_off else None
-    return None if end == weak_end else end
+    return None if dimension.or_off and end == weak_end(key) else end
 
 
 def _move_outward(config: Config, key: str, dimension: Range, end: str) -> float | None:

@@ -12,7 +12,7 @@ from ..config.section import show
 from ..config.training import is_off
 from ..errors import InputError
 from ..metrics import METRICS
-from ..records import Objective, Run
+from ..records import Objective, Run, stack_curves
 from ..results import folder
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
@@ -35,12 +35,12 @@ class Side:
     @cached_property
     def val(self) -> np.ndarray:
         """(runs, epochs)."""
-        return _stack([run.val for run in self.runs])
+        return stack_curves([run.val for run in self.runs])
 
     @cached_property
     def train(self) -> np.ndarray:
         """(runs, epochs). A user's own training loop may record none."""
-        return _stack([run.train for run in self.runs])
+        return stack_curves([run.train for run in self.runs])
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,3 @@ class Evidence:
 
 def spell(key: str, value: Any) -> str:
     return "off" if is_off(key, value) else show(value)
-
-
-def _stack(curves: list[tuple[float, ...]]) -> np.ndarray:
-    """A run that stopped early stays at its last score, as a fold does in a run's own curve."""
-    length = max(map(len, curves), default=0)
-    padded = [curve + curve[-1:] * (length - len(curve)) for curve in curves if curve]
-    return np.array(padded, dtype=float).reshape(len(padded), length)

@@ -20,6 +20,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    "−": "$-$",
     "λ": r"$\lambda$",
 }
 
@@ -45,8 +46,9 @@ def to_markdown(rows: Rows, n_left: int, caption: str) -> str:
 def to_latex(rows: Rows, n_left: int, caption: str) -> str:
     """Returns a table that needs no package."""
     header, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in rows)
-    columns = "l" * n_left + "r" * (len(rows[0]) - n_left)
-    opening = [r"\begin{table}", r"\centering", rf"\caption{{{_escape_latex(caption)}}}"]
+    columns = "@{}" + "l" * n_left + "r" * (len(rows[0]) - n_left) + "@{}"
+    opening = [r"\begin{table}", r"\centering", r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]
+    opening += [rf"\caption{{{_escape_latex(caption)}}}", r"\label{tab:regsweep}"]
     tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join([*opening, *tabular, r"\end{table}", ""])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..config import Config
 from ..executors.scheduler import Scheduler, Task, Want
-from ..records import Member, Run, RunState
+from ..records import Member, Run, RunState, stack_curves
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,7 @@ class LiveRun:
 
 
 def _mean_curve(curves: list[tuple[float, ...]]) -> tuple[float, ...]:
-    """Averages the folds' curves. One that stopped early stays at its last score."""
-    length = max(map(len, curves))
-    return tuple(np.mean([curve + curve[-1:] * (length - len(curve)) for curve in curves], axis=0).tolist())
+    return tuple(stack_curves(curves).mean(axis=0).tolist()) if any(curves) else ()
 
 
 def train_to_end(runs: Sequence[Run], bench: Bench, priority: float = 0, need_weights: bool = False) -> Task[list[Run]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..config import OFF
 from ..config.space import Choices, Dimension, Range, Space
-from ..config.training import regulariser_of
+from ..config.training import is_off, regulariser_of, weak_end
 
 Point = dict[str, float]
 
@@ -22,11 +22,9 @@ def decode(key: str, dimension: Dimension, position: float) -> Any:
     if isinstance(dimension, Choices):
         return dimension.choices[int(position)]
     if dimension.or_off:
-        off = OFF[regulariser_of(key)]
-        # Max-norm is off without a limit, so its weak end is the high one.
-        position = (position if off is None else position - _OFF_SHARE) / (1 - _OFF_SHARE)
+        position = (position - _start_of_range(key)) / (1 - _OFF_SHARE)
         if not 0 <= position <= 1:
-            return off
+            return OFF[regulariser_of(key)]
     return _interpolate(dimension, position)
 
 
@@ -34,14 +32,17 @@ def encode(key: str, dimension: Dimension, value: Any) -> float | None:
     """Returns the position of a value, or None if the dimension does not hold it."""
     if isinstance(dimension, Choices):
         return dimension.choices.index(value) if value in dimension.choices else None
-    off = OFF[regulariser_of(key)] if dimension.or_off else math.nan
-    if value == off:
-        return 1 - _OFF_SHARE / 2 if off is None else _OFF_SHARE / 2
+    if dimension.or_off and is_off(key, value):
+        return _OFF_SHARE / 2 if weak_end(key) == "low" else 1 - _OFF_SHARE / 2
     if not isinstance(value, int | float) or not dimension.low <= value <= dimension.high:
         return None
     low, high, value = (math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, value))
     position = (value - low) / (high - low)
-    return position * (1 - _OFF_SHARE) + _OFF_SHARE * (off is not None) if dimension.or_off else position
+    return position * (1 - _OFF_SHARE) + _start_of_range(key) if dimension.or_off else position
+
+
+def _start_of_range(key: str) -> float:
+    return _OFF_SHARE if weak_end(key) == "low" else 0
 
 
 def _interpolate(dimension: Range, position: float) -> float:

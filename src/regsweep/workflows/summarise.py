@@ -55,14 +55,7 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
         ensemble_difference=ensemble_difference,
         best=describe_choice(winner, tests[0]),
         baseline=describe_choice(baseline, tests[1]) if baseline else None,
-        exported=Exported(
-            arm=chosen.trial.arm,
-            kind=kind,
-            params=exported_runs[0].params,
-            runs=tuple(run.name for run in exported_runs),
-            n_networks=sum(len(run.members) for run in exported_runs) if kind == "ensemble" else 1,
-            test=(exported_test.ensemble or exported_test).scores,
-        ),
+        exported=_describe_exported(exported_runs, exported_test, config),
         is_regularised=_is_regularised(winner.trial, config),
         rule=judge_rule(trials, winner.trial, config, objective)
         if session.study.command == "sweep" and session.prepared
@@ -70,11 +63,24 @@ def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
         trials=dict(sorted(Counter(trial.state for trial in trials).items())),
         stopped_at=session.workspace.ledger.stopped_at,
     )
-    predictions = {}
-    if session.prepared and tests[0].ensemble and exported_test.ensemble:
-        predicted = {"best": tests[0].ensemble.predicted, "exported": exported_test.ensemble.predicted}
-        predictions = {"y": session.prepared.held_out.y, **predicted}
-    return Outcome(summary, runs, predictions)
+    return Outcome(summary, runs, _gather_predictions(session, tests[0], exported_test))
+
+
+def _describe_exported(runs: list[Run], tested: Tested, config: Config) -> Exported:
+    return Exported(
+        arm=runs[0].arm,
+        kind=config.export.kind,
+        params=runs[0].params,
+        runs=tuple(run.name for run in runs),
+        n_networks=sum(len(run.members) for run in runs) if config.export.kind == "ensemble" else 1,
+        test=(tested.ensemble or tested).scores,
+    )
+
+
+def _gather_predictions(session: Session, best: Tested, exported: Tested) -> dict[str, np.ndarray]:
+    if not (session.prepared and best.ensemble and exported.ensemble):
+        return {}
+    return {"y": session.prepared.held_out.y, "best": best.ensemble.predicted, "exported": exported.ensemble.predicted}
 
 
 def _is_regularised(trial: Run, config: Config) -> bool:

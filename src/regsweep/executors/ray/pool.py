@@ -36,7 +36,7 @@ class Pool:
         remote = ray.remote(num_cpus=1, num_gpus=gpu_share, max_retries=0, max_calls=0)
         self._prepare_task, self._run_task = remote(worker.prepare), remote(worker.run)
         self._slots = asyncio.Semaphore(workers) if isinstance(workers, int) else nullcontext()
-        self._shared: dict[int, Any] = {}
+        self._shared: dict[str, tuple[int, Any]] = {}
         self._noted: set[str] = set()
 
     async def serve(self, inbox: asyncio.Queue[tuple[Any, ...]]) -> None:
@@ -48,9 +48,10 @@ class Pool:
             while True:
                 match await inbox.get():
                     case "share", key, path:
-                        self._shared[key] = ray.put(joblib.load(path))
+                        # A later study's dataset or test rows replace the earlier one's, which Ray then frees.
+                        self._shared[path.name] = key, ray.put(joblib.load(path))
                     case "run", number, job, key:
-                        tasks.create_task(self._answer(number, job, key))
+                        tasks.create_task(self._answer(number, job, key, dict(self._shared.values())[key]))
 
     def _count(self, resource: str) -> int:
         return sum(int(resources.get(resource, 0)) for resources in self._nodes.values())
@@ -71,17 +72,17 @@ class Pool:
         with suppress(*_WORKER_LOST, *_NODE_LOST):
             self._read(await self._prepare_task.remote(self._setup))
 
-    async def _answer(self, number: int, job: bytes, key: int) -> None:
+    async def _answer(self, number: int, job: bytes, key: int, shared: Any) -> None:
         async with self._slots:
-            while (result := await self._try(job, key)) is None:
+            while (result := await self._try(job, key, shared)) is None:
                 pass
         self._tell(("result", number, result))
 
-    async def _try(self, job: bytes, key: int) -> bytes | None:
+    async def _try(self, job: bytes, key: int, shared: Any) -> bytes | None:
         """Returns the pickled result, or None if a node was lost, which is not held against the job."""
         nodes = self._nodes
         try:
-            return self._read(await self._run_task.remote(self._setup, job, key, self._shared[key]))
+            return self._read(await self._run_task.remote(self._setup, job, key, shared))
         except _NODE_LOST:
             await asyncio.sleep(_POLL_SECONDS)
             return None
