@@ -43,6 +43,18 @@ def test_finalists_meet_the_same_fresh_seeds_and_the_best_on_validation_is_expor
     assert study.summary.exported.arm == min(means.values())[1]
 
 
+def test_trials_and_their_confirmations_train_with_the_regularisers_that_are_listed(inline):
+    out = inline.sweep("search.trials=3", "reg.weight_decay=0.1")
+    rows = {row["trial"]: row for row in read_trials(out)}
+    trained = {own.member.run: own.member.setting.reg for job in inline.trained for own in job.snapshots}
+    keys = ("reg.dropout.input", "reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm")
+    for run in read_study(out).runs:
+        reg = trained[run.name]
+        used = [reg.dropout.input, reg.dropout.hidden, reg.l1, reg.l2, reg.max_norm or 0]
+        assert used == [float(rows[str(run.trial)][key] or 0) for key in keys]
+        assert (any(used), reg.weight_decay) == ((True, 0.1) if run.arm == "regularised" else (False, 0))
+
+
 def test_scrambled_test_labels_change_no_trial_and_no_winner(inline, monkeypatch):
     honest = inline.sweep("confirm.finalists=2")
 
