@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from regsweep.data.load import load_data
+from regsweep.results.folder import read_study
 from support import default_config, read_summary, result_bytes
 
 
@@ -28,17 +29,40 @@ def test_no_fold_and_no_refit_holds_a_trace_of_the_test_rows(task, shape, tmp_pa
     np.testing.assert_equal(asdict(first.dataset), asdict(second.dataset))
 
 
-@pytest.mark.parametrize("kind", ["single", "refit"])
-def test_reversing_the_order_of_all_test_scores_changes_no_choice(inline, kind):
+def test_rotating_folds_leave_out_the_same_test_rows():
+    x = np.random.default_rng(0).normal(size=(8000, 2))
+    config = default_config().data.model_copy(update={"name": "arrays", "task": "regression"})
+    data = load_data(config, (x, np.arange(8000) + 0.5), refit=True)
+    assert data.dataset.rotates
+    for fold in data.dataset.folds:
+        met = data.dataset.y[np.concatenate([fold.train, fold.val])]
+        assert np.array_equal(np.sort([*met, *data.held_out.y]), np.arange(8000) + 0.5)
+
+
+def run_on_opposite_tests(inline, *words, **command):
+    """Returns two results: on test rows where the lowest predictions are best, and where the highest are."""
     x = np.random.default_rng(0).normal(size=(80, 3))
     np.savez("train.npz", x=x[:60], y=x[:60].sum(axis=1))
-    words = ["data=arrays", "data.path=train.npz", "data.test_path=test.npz", "data.folds=1", "metric=mae"]
-    words += ["search.trials=2", "confirm.finalists=2", f"export.kind={kind}"]
+    words += ("data=arrays", "data.path=train.npz", "data.test_path=test.npz", "data.folds=1", "metric=mae")
     outs = []
-    for target in (-1000.5, 1000.5):  # the lowest predictions are best for the one, and the highest for the other
+    for target in (-1000.5, 1000.5):
         np.savez("test.npz", x=x[60:], y=np.full(20, target))
-        outs.append(inline.sweep(*words, out=f"out{target}"))
+        outs.append(inline.sweep(*words, "search.trials=2", "confirm.finalists=2", out=f"out{target}", **command))
+    return outs
+
+
+@pytest.mark.parametrize("kind", ["single", "refit"])
+def test_reversing_the_order_of_all_test_scores_changes_no_choice(inline, kind):
+    outs = run_on_opposite_tests(inline, f"export.kind={kind}")
     low, high = map(read_summary, outs)
     assert low["difference"]["mean"] == pytest.approx(-high["difference"]["mean"])
     assert low["exported"] | {"test": None} == high["exported"] | {"test": None}
     assert result_bytes(outs[0]) | {"summary.json": ""} == result_bytes(outs[1]) | {"summary.json": ""}
+
+
+@pytest.mark.parametrize("refit", ["false", "true"])
+def test_nor_does_it_in_a_comparison(inline, refit):
+    words = ("compare.arms=[{name:L2,uses:[reg.l2]}]", f"compare.refit={refit}")
+    low, high = map(read_study, run_on_opposite_tests(inline, *words, command="compare"))
+    assert low.comparison.rows[0].best.trial == high.comparison.rows[0].best.trial
+    assert low.runs == high.runs
