@@ -81,3 +81,24 @@ def test_what_the_module_does_at_an_epochs_end_is_scored_and_kept(inline):
 def test_a_file_that_is_also_a_script_is_told_to_guard_it(inline):
     write_lightning(("class Blobs", "raise SystemExit(2)\nclass Blobs"))
     assert 'put its script under `if __name__ == "__main__":`' in inline.run(*ONE_RUN, expect=2)
+
+
+def test_a_test_step_without_the_score_is_refused_before_any_training(inline):
+    write_lightning(('"test_loss"', '"test_acc"'))
+    assert "test_step logs test_acc, not test_loss" in inline.run(*ONE_RUN, expect=2)
+    assert inline.trained == []
+
+
+def test_a_checkpoint_callback_does_not_hide_that_a_searched_argument_is_ignored(inline):
+    callback = "    def configure_callbacks(self):\n        return pl.callbacks.ModelCheckpoint()\n\n"
+    write_lightning(("width=64", "width=64, p=0.1"), ("Dropout(0.1)", "Dropout(p)"), (FORWARD, callback + FORWARD))
+    printed = inline.run("sweep", *ONE_RUN[1:], "space.model.args.p=[0.1,0.5]", "--dry-run", expect=2)
+    assert "model.args.p is searched, but changes nothing" in printed
+
+
+def test_dropout_works_under_mixed_precision(inline):
+    write_lightning()
+    inline.run(*ONE_RUN, "reg.dropout.hidden=0.5", "out=full")
+    inline.run(*ONE_RUN, "reg.dropout.hidden=0.5", "lightning.trainer.precision=bf16-mixed", "out=half")
+    full, half = (read_study(Path(out)).runs[0].val for out in ("full", "half"))
+    assert half != full and half == pytest.approx(full, rel=0.02)

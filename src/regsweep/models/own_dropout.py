@@ -84,6 +84,8 @@ class DrivenDropout:
     def _apply(self, noise: Noise, x: torch.Tensor) -> torch.Tensor:
         if not noise.is_on:
             return x
+        if x.dtype in (torch.bfloat16, torch.float16):  # as under mixed precision; the kernels know neither
+            return self._apply(noise, x.float()).to(x.dtype)
         if self._keys is None:
             return noise.expect(x.unsqueeze(0))[0]
         self._n_calls += 1  # a layer that is called twice draws two masks

@@ -15,6 +15,7 @@ from ...records import Member, Objective, Progress
 from ..inspection import no_effect
 from .chatter import without_repeats
 from .fitting import Fitting, digest_weights
+from .logged import find_test_score, name_on_test
 from .setup import Parts, build_parts, make_trainer
 
 _N_BATCHES = 3
@@ -53,6 +54,7 @@ def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
         first, second = (_signature(*_try(member, job.objective, data, device)[1:]) for member in pair)
         if first == second:
             raise no_effect(key)
+    _try_test_step(job.member, job.objective, data, device)
     lines = trying.regularising.describe()
     for optimiser in trainer.optimizers:
         decay = max(group.get("weight_decay", 0) for group in optimiser.param_groups)
@@ -79,10 +81,28 @@ def _try(
     return trying, parts, trainer
 
 
+def _try_test_step(member: Member, objective: Objective, data: OwnData, device: str) -> None:
+    """Runs `test_step` on the validation rows. Mending it after the search would start another study."""
+    parts = build_parts(member, data)
+    loaders = parts.loaders
+    if not parts.overrides(parts.module, "test_step"):
+        return
+    loaders.setup("fit")
+    loader = loaders.val_dataloader()
+    if isinstance(loader, list | tuple | dict):  # several loaders, for which `test_step` need not be made
+        return
+    loaders.test_dataloader = lambda: loader
+    with TemporaryDirectory() as folder:
+        trainer = make_trainer(parts, data, device, folder, hooks=None)
+        trainer.test(parts.module, datamodule=parts.datamodule, verbose=False)
+    find_test_score(data.test_metric or name_on_test(objective.name), trainer.callback_metrics)
+
+
 def _signature(parts: Parts, trainer: Any) -> str:
     """What training has done so far, and what the optimisers, schedulers and callbacks are set to do."""
     owners = [config.scheduler for config in trainer.lr_scheduler_configs] + trainer.callbacks
     settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [*map(vars, owners)]
-    plain = [{key: value for key, value in own.items() if isinstance(value, int | float | tuple)} for own in settings]
+    public = [item for own in settings for item in own.items() if not item[0].startswith("_")]  # some hold a clock
+    plain = [(key, value) for key, value in public if isinstance(value, int | float | tuple)]
     with torch.no_grad():
         return digest_weights(parts.module) + repr(plain)

@@ -14,7 +14,7 @@ from ...store import pack_files, unpack_files
 from ..generators import seed_generators
 from .chatter import without_repeats
 from .fitting import Fitting
-from .logged import find_logged, name_on_test
+from .logged import find_test_score, name_on_test
 from .setup import build_parts, make_trainer
 
 NOW, KEPT, DIGEST = "now.ckpt", "kept.ckpt", "kept.sha256"
@@ -81,9 +81,7 @@ def test_own(job: OwnTestJob, data: OwnData, device: str) -> tuple[dict[str, flo
             evaluate, name = trainer.validate, metric
         evaluate(parts.module, datamodule=parts.datamodule, ckpt_path=checkpoint, verbose=False, weights_only=False)
     scores = {key: float(value) for key, value in trainer.callback_metrics.items()}
-    if (found := find_logged(name, scores)) is None:
-        raise InputError(f"test_step logs {', '.join(scores) or 'nothing'}, not {name}; set lightning.test_metric")
-    score = scores.pop(found)
+    score = scores.pop(find_test_score(name, scores))
     terms = np.concatenate(rows.batches) if rows.batches else np.zeros(1)
     return {metric: score} | scores, terms - terms.mean() + score
 
