@@ -33,7 +33,9 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
     for name in ("src", "examples"):
         Path(name).symlink_to(ROOT / name)
     shutil.copy(tiny_sweep.parent / "mlflow.db", ".")
-    monkeypatch.setattr(ui, "_run_server", lambda *_: None)  # the tests of tracking start the real one
+    monkeypatch.setattr(
+        ui, "_run_server", lambda address, port, link: print(link)
+    )  # the tests of tracking start the real one
     printed = ""
     for command in readme_commands():
         match command:
@@ -54,7 +56,7 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
     (digits,) = Path("runs").glob("digits-*")
     assert {read_summary(out)["verdict"] for out in (digits, Path("runs/churn"))} <= {"better", "unclear", "worse"}
     assert (pd.read_csv("predictions.csv")["prediction"] == pd.read_csv("churn.csv")["Churn"]).mean() > 0.6
-    assert "MATCH: the scores" in printed and "Starting the MLflow UI" in printed
+    assert "MATCH: the scores" in printed and "/#/experiments/1/runs?" in printed
 
 
 def test_the_reference_has_a_row_for_every_key_and_for_no_other():

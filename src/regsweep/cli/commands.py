@@ -55,7 +55,8 @@ def replay(arguments: Namespace, typed: str) -> int:
     tracking = load_config({key: value for key, value in values.items() if key.startswith("tracking.")}).tracking
     with TemporaryDirectory() as scratch:
         out, run_trial = fetch_study(arguments.out, tracking, Path(scratch))
-        return not replay(out, Terminal(), values, run_trial if trial is None else trial, arguments.all)
+        trial = run_trial if trial is None else trial
+        return not replay(out, Terminal(), values, trial, arguments.all, f"run {arguments.out}")
 
 
 def sync(arguments: Namespace, typed: str) -> None:

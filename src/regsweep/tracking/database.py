@@ -61,6 +61,13 @@ def forget_files(client: "MlflowClient") -> None:
     client._tracking_client.store.engine.dispose()
 
 
+def find_experiment(database: Path, name: str) -> int | None:
+    """Returns an experiment's id, without the seconds that importing MLflow takes."""
+    with closing(sqlite3.connect(database, timeout=20)) as connection:
+        row = connection.execute("SELECT experiment_id FROM experiments WHERE name = ?", [name]).fetchone()
+    return row[0] if row else None
+
+
 def follow_move(database: Path) -> None:
     """Points the artifacts of regsweep's experiments at the database's folder, if they came along with it."""
     root = artifact_root(database)

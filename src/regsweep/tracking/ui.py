@@ -5,12 +5,15 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
+import time
 from collections import deque
+from contextlib import suppress
 
 from ..config.schema import TrackingConfig
 from ..errors import InputError, RegsweepError
 from .address import Address, locate, spell_command
-from .database import follow_move, has_content
+from .database import find_experiment, follow_move, has_content
 from .environment import QUIET
 from .redact import MASK, redact
 
@@ -30,21 +33,24 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
     if address.is_server:
         print(f"The MLflow UI is at {_browsable(address)}")
         return 0
+    experiment_id = None
     if address.database:
         if not has_content(address.database):
             raise InputError(f"there is no MLflow database at {address}; run a sweep here first, or set tracking.uri")
         try:
             follow_move(address.database)
+            experiment_id = find_experiment(address.database, tracking.experiment)
         except sqlite3.Error as error:
             raise InputError(f"{address} cannot be used as an MLflow database: {error}") from None
     _check_port(port)
-    print(f"Starting the MLflow UI for {address}. Ctrl-C stops it.")
-    print(f"http://{_HOST}:{port}/#/experiments?workflowType=machine_learning", flush=True)
-    _run_server(address, port)
+    print(f"Starting the MLflow UI for {address}. Ctrl-C stops it.", flush=True)
+    # From any other page, the UI would lead to its tracing of language models.
+    page = f"experiments/{experiment_id}/runs" if experiment_id else "experiments"
+    _run_server(address, port, f"http://{_HOST}:{port}/#/{page}?workflowType=machine_learning")
     return 0
 
 
-def _run_server(address: Address, port: int) -> None:
+def _run_server(address: Address, port: int, link: str) -> None:
     # The URI goes by the environment, where other users cannot read its password.
     light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
@@ -52,6 +58,7 @@ def _run_server(address: Address, port: int) -> None:
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
     ) as server:
+        threading.Thread(target=_announce, args=(server, port, link), daemon=True).start()
         try:
             last_line = "".join(deque(filter(str.strip, server.stderr or ()), maxlen=1))
             if server.wait():
@@ -59,6 +66,15 @@ def _run_server(address: Address, port: int) -> None:
         finally:
             server.terminate()
             server.wait()
+
+
+def _announce(server: "subprocess.Popen[str]", port: int, link: str) -> None:
+    """Prints the link once it works."""
+    while server.returncode is None:
+        with suppress(OSError), socket.create_connection((_HOST, port)):
+            print(f"Ready: {link}", flush=True)
+            return
+        time.sleep(0.2)
 
 
 def _browsable(address: Address) -> str:

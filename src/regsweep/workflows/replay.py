@@ -42,8 +42,14 @@ class Findings:
     n_runs: int = 0
 
 
-def replay(out: Path, terminal: Terminal, values: Mapping[str, Any], trial: int | None, whole: bool) -> bool:
-    """Retrains the winner, one trial or the whole study, and returns whether all of it matched."""
+def replay(
+    out: Path, terminal: Terminal, values: Mapping[str, Any], trial: int | None, whole: bool, name: str = ""
+) -> bool:
+    """Retrains the winner, one trial or the whole study, and returns whether all of it matched.
+
+    Args:
+        name: What to call the study, if `out` is only a temporary copy.
+    """
     recorded = folder.read_study(out)
     if not recorded.runs:
         parts = sorted(path.parent for path in out.glob(f"{compare.PARTS}/*/{folder.SUMMARY}"))
@@ -54,7 +60,7 @@ def replay(out: Path, terminal: Terminal, values: Mapping[str, Any], trial: int 
         return all([replay(part, terminal, values, None, whole) for part in parts])  # noqa: C419 (none is skipped)
     runs = _select(recorded, trial)
     request = Request(_config_for(recorded, out, values), terminal)
-    terminal.say(f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {out}")
+    terminal.say(f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {name or out}")
     with (
         TemporaryDirectory(dir=make_root()) as root,
         closing(start_executor(request.config)) as executor,
