@@ -102,3 +102,8 @@ def test_dropout_works_under_mixed_precision(inline):
     inline.run(*ONE_RUN, "reg.dropout.hidden=0.5", "lightning.trainer.precision=bf16-mixed", "out=half")
     full, half = (read_study(Path(out)).runs[0].val for out in ("full", "half"))
     assert half != full and half == pytest.approx(full, rel=0.02)
+
+
+def test_a_bug_is_reported_at_the_users_own_line(inline):
+    write_lightning(("Linear(20,", "Linear(21,"))
+    assert "(lit.py, line " in inline.run(*ONE_RUN, expect=1)

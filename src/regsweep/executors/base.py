@@ -74,6 +74,7 @@ def capture_failure(work: Callable[[], Any]) -> Any:
             )
         frames = traceback.extract_tb(error.__traceback__)
         # The innermost frame outside installed libraries is the one that the user can do something about.
-        frame = next((f for f in reversed(frames) if "site-packages" not in f.filename), frames[-1])
+        outside = [f for f in frames if "site-packages" not in f.filename and f.name != "__torch_function__"]
+        frame = (outside or frames)[-1]
         message = " ".join(str(error).split())
         return Failure(f"{type(error).__name__}: {message} ({frame.filename.rpartition('/')[2]}, line {frame.lineno})")
