@@ -44,13 +44,13 @@ def to_markdown(rows: Rows, n_left: int, caption: str) -> str:
 
 
 def to_latex(rows: Rows, n_left: int, caption: str) -> str:
-    """Returns a table that needs no package."""
+    """Returns a table that needs no package. It is centred, also where it is wider than the text."""
     header, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in rows)
     columns = "@{}" + "l" * n_left + "r" * (len(rows[0]) - n_left) + "@{}"
-    opening = [r"\begin{table}", r"\centering", r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]
+    opening = [r"\begin{table}", r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]
     opening += [rf"\caption{{{_escape_latex(caption)}}}", r"\label{tab:regsweep}"]
     tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
-    return "\n".join([*opening, *tabular, r"\end{table}", ""])
+    return "\n".join([*opening, r"\makebox[\linewidth]{%", *tabular, "}", r"\end{table}", ""])
 
 
 def one_line(text: str) -> str:
