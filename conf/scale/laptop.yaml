@@ -13,7 +13,7 @@ train:
   epochs: 30
   batch_size: 100
 search:
-  trials: 10
+  trials: 16
   round_size: 3
 confirm:
   seeds: 5

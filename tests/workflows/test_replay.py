@@ -20,11 +20,17 @@ def copy(inline, tiny_sweep):
 
 
 def test_the_winner_any_trial_and_the_whole_sweep_replay(inline, copy):
-    pruned = next(row["trial"] for row in read_trials(copy) if row["state"] == "pruned")
-    for scope, n_runs in (([], 3), (["--trial", pruned], 1), (["--all"], 16)):
+    for scope, n_runs in (([], 3), (["--trial", 2], 1), (["--all"], 16)):
         assert f"MATCH: the scores and weights of {n_runs} runs" in inline.run("replay", copy, *scope)
         assert inline.trained
     assert "no such trial" in inline.run("replay", copy, "--trial", 99, expect=2)
+
+
+def test_a_pruned_trial_replays_as_far_as_it_came(inline):
+    out = inline.sweep("search.trials=10", "search.leeway=0", "search.baseline_trials=0", "confirm.seeds=0")
+    pruned = next(row for row in read_trials(out) if row["state"] == "pruned")
+    assert "MATCH: the scores and weights of 1 runs" in inline.run("replay", out, "--trial", pruned["trial"])
+    assert [job.until for job in inline.trained] == [int(pruned["epochs"])]
 
 
 def test_an_mlflow_run_id_replays(inline, tiny_sweep):
