@@ -20,25 +20,30 @@ def prune(study):
     """Returns the trials that the study's pruner would let finish, and the share of the epochs that it would save."""
     search, n_epochs = study.config.search, study.config.train.epochs
     rungs = [Rung(fraction, search.keep, search.leeway) for fraction in search.rungs]
-    trials = [run for run in study.runs if run.kind == "trial" and run.state == "complete"]
+    trials = [run for run in study.runs if run.kind == "trial"]
     survivors, n_trained = [], 0
     for trial in trials:
         is_recipe = trial.trial < len(recipe_points(study.config.space))
         for rung in rungs:
             epoch = rung.epoch(n_epochs)
+            if len(trial.val) < epoch:  # it diverged
+                n_trained += len(trial.val)
+                break
             if not rung.admits(min(map(study.objective.loss, trial.val[:epoch])), trial.val[:epoch]) and not is_recipe:
                 n_trained += epoch
                 break
         else:
             survivors.append(trial)
-            n_trained += n_epochs
-    return survivors, trials, 1 - n_trained / (len(trials) * n_epochs)
+            n_trained += len(trial.val)
+    return survivors, trials, 1 - n_trained / sum(len(trial.val) for trial in trials)
 
 
 def measure(study):
     """Returns the share of epochs saved, the true best, the regret, and the deviation between seeds."""
     survivors, trials, saving = prune(study)
-    pick, best = (min(study.objective.loss(trial.value) for trial in own) for own in (survivors, trials))
+    pick, best = (
+        min(study.objective.loss(t.value) for t in own if t.state == "complete") for own in (survivors, trials)
+    )
     noise = stdev(run.value for run in study.runs if run.name in study.summary.best.runs)
     return saving, best, pick - best, noise
 

@@ -107,3 +107,17 @@ def test_data_can_be_added_to_dvc_and_is_then_found_for_pushing(tmp_path, monkey
         repository.add("data/churn.csv")
         assert "data/churn.csv.dvc" in [stage.addressing for stage in repository.index.stages]
     assert run(tmp_path, "git", "status", "--porcelain").split() == ["??", "data/churn.csv.dvc"]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
+def test_only_the_running_pipelines_deps_count(tmp_path, monkeypatch):
+    monkeypatch.chdir(make_repository(tmp_path))
+    Path("rows.csv").touch()
+    stages = Path("pipelines/ensemble/dvc.yaml")
+    stages.write_text(stages.read_text().replace("- src\n", "- src\n      - rows.csv\n"))
+    config = load_config({"data": "rows.csv"})
+    monkeypatch.setenv("DVC_STAGE", "pipelines/ensemble/dvc.yaml:compare")
+    check_stage_inputs(config)
+    monkeypatch.setenv("DVC_STAGE", "../mnist/dvc.yaml:compare")
+    with pytest.raises(InputError, match="miss a change"):
+        check_stage_inputs(config)

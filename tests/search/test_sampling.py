@@ -86,16 +86,19 @@ def test_trial_numbers_run_from_zero_without_a_gap(budgets):
     ("curve", "leeway", "is_admitted"),
     [
         ([1.3, 1.3, 1.3, 1.3], 1, False),
+        ([0.95, 0.95, 0.95, 0.95], 1, True),  # the best so far, however still
+        ([1.4, 9.0, 2.0, 8.0], 1, False),  # blowing up is no promise
         ([9.0, 1.3, 1.3, 1.3], 1, False),  # its movement is long over
-        ([1.9, 1.7, 1.5, 1.3], 1, True),  # learns slowly
-        ([1.5, 1.3, 1.5, 1.3], 1, True),  # a high rate's noise
+        ([1.85, 1.65, 1.45, 1.25], 1, True),  # learns slowly
+        ([1.45, 1.25, 1.45, 1.25], 1, True),  # a high rate's noise
         ([1.6, 1.5, 1.4, 1.3], 1, False),  # two such steps do not close the gap
-        ([1.9, 1.7, 1.5, 1.3], 0, False),
+        ([1.85, 1.65, 1.45, 1.25], 0, False),
     ],
 )
 def test_a_trial_that_lags_goes_on_only_if_it_still_moves_enough(curve, leeway, is_admitted):
     rung = Rung(0.25, keep=0.2, leeway=leeway)
-    rung.admits(1.0, [1.0] * 4)
+    for earlier in ([1.3, 1.2, 1.1, 1.0], [1.6, 1.5, 1.4, 1.3]):
+        rung.admits(min(earlier), earlier)
     assert rung.admits(min(curve), curve) == is_admitted
 
 

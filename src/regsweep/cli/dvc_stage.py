@@ -14,17 +14,18 @@ def check_stage_inputs(config: Config) -> None:
         return
     from dvc.repo import Repo
 
-    name, here = address.rpartition(":")[2], Path.cwd()
+    file, _, name = address.replace("../", "").rpartition(":")
     with Repo() as repository:
         stages = [stage for stage in repository.index.stages if getattr(stage, "name", None) == name]
-    for stage in (stage for stage in stages if Path(stage.wdir).resolve() == here):
-        followed = [Path(dependency.fs_path).resolve() for dependency in stage.deps]
-        for path in inputs:
-            if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
-                raise InputError(
-                    f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the stage {name} in "
-                    f"{stage.relpath}, or move it into a folder that they list"
-                )
+    # The address is relative to wherever dvc was run, so several stages may fit it.
+    stages = [stage for stage in stages if stage.path.endswith(file) and Path(stage.wdir).resolve() == Path.cwd()]
+    followed = [Path(dependency.fs_path).resolve() for stage in stages for dependency in stage.deps]
+    for path in inputs if stages else []:
+        if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
+            raise InputError(
+                f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the stage {address}, or "
+                "move it into a folder that they list"
+            )
 
 
 def _input_files(config: Config) -> list[Path]:

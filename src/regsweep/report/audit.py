@@ -163,7 +163,12 @@ def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
     if len(trials) < 2:
         return
     top = min((trial.value for trial in trials if trial.state == "complete" and trial.value is not None), key=loss)
-    later = {"fresh seeds'": best.validation} if study.config.confirm.seeds else {}
+    on_its_rows = [run.value or 0 for run in evidence.winner.runs if run.fold == trials[0].fold]  # folds may rotate
+    later = (
+        {"fresh seeds'": float(np.mean(on_its_rows)) if study.data.rotates else best.validation}
+        if study.config.confirm.seeds
+        else {}
+    )
     later |= {"test rows'": best.test[evidence.objective.name]} if evidence.objective.name in best.test else {}
     if not later:
         return

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+_MOST_MOVEMENT = 2  # times the median's; a trial that is blowing up would otherwise look the most hopeful of all
+
 
 class Rung:
     """A point in training at which only the best share of the trials so far goes on.
@@ -13,20 +15,26 @@ class Rung:
     the order in which workers finish does not count, and a longer search leaves every earlier decision as it was.
 
     Strong dropout is still improving at a rung, and a high rate is still noisy; both tend to win late. So each loss is
-    lowered by `leeway` times its curve's recent movement, and that of the trial being judged by twice as much.
+    lowered by `leeway` times its curve's recent movement, and that of the trial being judged by twice as much. A
+    trial that ranks high enough without that goes on too.
     """
 
     def __init__(self, fraction: float, keep: float, leeway: float) -> None:
         self._fraction, self._keep, self._leeway = fraction, keep, leeway
+        self._losses: list[float] = []
         self._hopes: list[float] = []
+        self._movements: list[float] = []
 
     def epoch(self, n_epochs: int) -> int:
         return max(1, round(self._fraction * n_epochs))
 
     def admits(self, loss: float, curve: Sequence[float]) -> bool:
         """Records a trial's loss and its score at each epoch, and says whether it goes on. Earlier trials win ties."""
-        doubt = self._leeway * _movement(curve)
-        n_better = bisect.bisect_right(self._hopes, loss - 2 * doubt)
+        bisect.insort(self._movements, movement := _movement(curve))
+        typical = self._movements[(len(self._movements) - 1) // 2]
+        doubt = self._leeway * min(movement, _MOST_MOVEMENT * typical)
+        n_better = min(bisect.bisect_right(self._losses, loss), bisect.bisect_right(self._hopes, loss - 2 * doubt))
+        bisect.insort(self._losses, loss)
         bisect.insort(self._hopes, loss - doubt)
         return n_better < max(1, round(self._keep * len(self._hopes)))
 

@@ -13,6 +13,10 @@ from ..search.arms import Arm, make_arm, without_regularisers
 
 def compare_arms(config: Config) -> list[Arm]:
     """Returns the arms that train, and refuses any arm that could not work."""
+    if config.compare.refit and config.compare.over == "data.train_size":
+        raise InputError(
+            "compare.refit=true adds the validation rows, so it cannot go with compare.over=data.train_size"
+        )
     arms = {arm.name: _make_arm(arm, config) for arm in config.compare.chosen_arms if not arm.of}
     for arm in config.compare.chosen_arms:
         if arm.of:
