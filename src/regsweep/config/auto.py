@@ -26,6 +26,7 @@ FALLBACKS: dict[str, Any] = {
 CONVNET_HIDDEN = [128]
 # What one run on a table may cost, in floating-point operations: about two seconds of one core.
 _TABLE_RUN_FLOPS = 1.8e11
+_FEWEST_EPOCHS, _MOST_EPOCHS = 6, 40
 
 
 def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int, ...], n_folds: int) -> Config:
@@ -38,12 +39,13 @@ def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int,
     if is_table:
         n_weights = sum(a * b for a, b in itertools.pairwise([*input_shape, *hidden]))
         epochs = _TABLE_RUN_FLOPS / (6 * n_weights * n_train * n_folds)
-    trials = 64 if n_train < 30_000 else 48 if n_train < 100_000 else 32 if n_train < 500_000 else 16
+    is_cheap = n_train < 30_000 and not (is_table and epochs < 2 * _MOST_EPOCHS)
+    trials = 64 if is_cheap else 40 if n_train < 100_000 else 32 if n_train < 500_000 else 16
     chosen = {
         "metric": "log_loss" if task == "classification" else "rmse",
         "model.hidden": hidden,
         "train.batch_size": 64 if n_train < 4_000 else 128 if n_train < 60_000 else 512,
-        "train.epochs": max(6, min(40, round(epochs))),
+        "train.epochs": max(_FEWEST_EPOCHS, min(_MOST_EPOCHS, round(epochs))),
         "search.trials": trials,
         "search.round_size": 32 if config.device == "cuda" else 8,  # a GPU wants large cohorts
         "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
