@@ -25,7 +25,7 @@ stages:
   convnet:
     wdir: ../..
     cmd: >-
-      pipelines/compare pipelines/sparsity/config.yaml model=convnet
+      pipelines/compare pipelines/sparsity/config.yaml pipelines/sparsity/convnet-${scale}.yaml
       pipelines/params.yaml out=pipelines/sparsity/results/${scale}/convnet
     deps:
       - src
@@ -34,6 +34,7 @@ stages:
       - ${data.path}
       - pipelines/compare
       - pipelines/sparsity/config.yaml
+      - pipelines/sparsity/convnet-${scale}.yaml
     params:
       - pipelines/params.yaml:
     outs:

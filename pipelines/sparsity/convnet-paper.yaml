@@ -1,0 +1,4 @@
+model:
+  name: convnet
+  channels: [96, 128]
+  hidden: [1024]
