@@ -48,6 +48,14 @@ def made_once(tmp_path_factory, name, fill):
     return folder
 
 
+def write_lightning(*edits):
+    text = (ROOT / "examples/own_lightning/lit.py").read_text()
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    Path("lit.py").write_text(text)
+
+
 def read_summary(out):
     return json.loads((out / "summary.json").read_text())
 

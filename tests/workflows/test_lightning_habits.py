@@ -7,18 +7,10 @@ import torch
 
 from regsweep.cohort.own.logged import find_logged
 from regsweep.results.folder import read_study
-from support import ROOT, UNTRACKED
+from support import ROOT, UNTRACKED, write_lightning
 
 ONE_RUN = ("train", "model=lit.py:Classifier", "data=lit.py:Blobs", "train.epochs=2", UNTRACKED)
 FORWARD = "    def forward"
-
-
-def write_lightning(*edits):
-    text = (ROOT / "examples/own_lightning/lit.py").read_text()
-    for old, new in edits:
-        assert old in text
-        text = text.replace(old, new)
-    Path("lit.py").write_text(text)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import torch
 
 from inline import read_trials
 from regsweep.results.folder import read_study
-from support import ROOT, read_summary, result_bytes
+from support import ROOT, read_summary, result_bytes, write_lightning
 
 HEADER = "import torch\nfrom torch import nn\nfrom torch.nn import functional as F\n"
 FEW = ("search.trials=2", "train.epochs=3")
@@ -26,14 +26,6 @@ def write_net(forward, layers="self.drop = nn.Dropout()", arguments=""):
         f"        return {forward}\n"
     )
     return "model=net.py:Net"
-
-
-def write_lightning(*edits):
-    text = (ROOT / "examples/own_lightning/lit.py").read_text()
-    for old, new in edits:
-        assert old in text
-        text = text.replace(old, new)
-    Path("lit.py").write_text(text)
 
 
 def pause_after_every_epoch(job):
