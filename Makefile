@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: sweep setup test lint wheel-check system-check pipelines-check kill-test bench lock
+.PHONY: sweep setup test lint wheel-check system-check pipelines-check kill-test same-bits bench lock
 
 # Settings go in ARGS, as in: make sweep ARGS="data=mnist search.trials=32"
 sweep: $(READY)
@@ -42,6 +42,11 @@ pipelines-check: $(READY)
 
 kill-test: $(READY)
 	REGSWEEP_KILLS=60 $(BIN)/python -m pytest -s tests/workflows/test_kills.py
+
+# For a change that should move no result, as in: make same-bits BASE=main
+BASE ?= HEAD
+same-bits: $(READY)
+	$(BIN)/python -m benchmarks.same_bits $(BASE) $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
