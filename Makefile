@@ -16,7 +16,7 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
-	$(BIN)/python -c 'from regsweep.cohort.kernels import load_kernels; load_kernels()'
+	$(BIN)/python -c 'from regsweep.trainers.kernels import load_kernels; load_kernels()'
 	touch $@
 
 # Left to reorder them, xdist would end on the files with the fewest tests, which are the slowest.
@@ -41,7 +41,7 @@ pipelines-check: $(READY)
 	$(BIN)/python -m pytest -m pipelines tests/test_pipelines.py
 
 kill-test: $(READY)
-	REGSWEEP_KILLS=60 $(BIN)/python -m pytest -s tests/workflows/test_kills.py
+	REGSWEEP_KILLS=60 $(BIN)/python -m pytest -s tests/study/test_kills.py
 
 # For a change that should move no result, as in: make same-bits BASE=main
 BASE ?= HEAD

@@ -15,7 +15,7 @@ from statistics import median
 import joblib
 import numpy as np
 
-from regsweep.provenance import describe_hardware, library_versions
+from regsweep.core.provenance import describe_hardware, library_versions
 
 from . import peers
 from .command import time_regsweep

@@ -13,12 +13,13 @@ import pytest
 import torch
 
 from regsweep.cli import main
-from regsweep.cohort.runner import Runner, prepare_process
+from regsweep.commands import compare, replay, sweep
+from regsweep.config.sources import own_sources
+from regsweep.core.usercode import import_roots, split_source
 from regsweep.executors.base import capture_failure
 from regsweep.export import package
-from regsweep.jobs import TrainJob
-from regsweep.usercode import import_roots, own_sources, split_source
-from regsweep.workflows import compare, replay, sweep
+from regsweep.trainers.jobs import TrainJob
+from regsweep.trainers.runner import Runner, prepare_process
 from support import TINY, UNTRACKED
 
 gather_sources_once = cache(package.gather_sources)  # it parses much of the package, with the same result each time

@@ -48,7 +48,7 @@ def request_of(monkeypatch):
             regsweep.sweep(*arguments, **options)
         return asked.value.args[0]
 
-    monkeypatch.setattr("regsweep.workflows.sweep.sweep", stop)
+    monkeypatch.setattr("regsweep.commands.sweep.sweep", stop)
     return request_of
 
 

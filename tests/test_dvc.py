@@ -12,7 +12,7 @@ from dvc.repo import Repo
 
 from regsweep.cli.dvc_stage import check_stage_inputs
 from regsweep.config.compose import load_config
-from regsweep.errors import InputError
+from regsweep.core.errors import InputError
 from regsweep.tracking.environment import import_mlflow
 from support import ROOT, read_summary
 
@@ -61,7 +61,7 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     )
     for name, is_used in (
         ("conf/space/default.yaml", True),
-        ("src/regsweep/stats.py", True),
+        ("src/regsweep/scoring/intervals.py", True),
         ("data/.gitkeep", True),
         ("models/.gitkeep", True),
         ("conf/space/dropout_rule.yaml", False),

@@ -9,8 +9,8 @@ import yaml
 
 from regsweep.config.compose import load_config
 from regsweep.config.overrides import parse_file
+from regsweep.study.compare_arms import compare_arms
 from regsweep.tracking.environment import import_mlflow
-from regsweep.workflows.compare_arms import compare_arms
 from support import ROOT
 from test_dvc import make_repository, run
 

@@ -5,11 +5,13 @@ import math
 import safetensors.torch
 import torch
 
-from regsweep.cohort.module import CohortModule
-from regsweep.cohort.rows import Rows
-from regsweep.cohort.trainer import train_cohort
-from regsweep.jobs import Snapshot, TrainJob
-from regsweep.records import Member, Objective, Progress
+from regsweep.config.member import Member
+from regsweep.scoring.objective import Objective
+from regsweep.trainers.jobs import Snapshot, TrainJob
+from regsweep.trainers.progress import Progress
+from regsweep.trainers.stacked.device_dataset import Rows
+from regsweep.trainers.stacked.module import CohortModule
+from regsweep.trainers.stacked.trainer import train_cohort
 from support import setting_with
 
 SMALL = {"model.hidden": [9, 5], "train.epochs": 3, "train.batch_size": 8}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .errors import InputError, RegsweepError
+from .core.errors import InputError, RegsweepError
 
 if TYPE_CHECKING:
     from .api import Model, Result, load, load_model, sweep

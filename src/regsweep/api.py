@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .analysis.wording import verdict_sentence
 from .config.compose import load_config
 from .config.data import kind_of
 from .config.overrides import spread
-from .data.cells import find_name
+from .core.errors import InputError
 from .data.load import Given
-from .errors import InputError
+from .data.table.cells import find_name
 from .export.model import Model
 from .results import folder
-from .results.wording import verdict_sentence
-from .terminal import Terminal
+from .study.terminal import Terminal
 
 __all__ = ["Model", "Result", "load", "load_model", "sweep"]
 
@@ -78,8 +78,8 @@ def sweep(
     config = load_config(values)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "IProgress not found")  # from Optuna's import of tqdm, in a notebook
-        from .workflows import sweep as workflow
-        from .workflows.session import Request
+        from .commands import sweep as workflow
+        from .study.session import Request
     return Result(workflow.sweep(Request(config, Terminal(quiet), "regsweep.sweep(...)", given)))
 
 

@@ -10,7 +10,7 @@ from regsweep.config.auto import fit_to_data
 from regsweep.config.compose import load_config
 from regsweep.config.keys import lookup
 from regsweep.config.overrides import parse_file, parse_words
-from regsweep.errors import InputError
+from regsweep.core.errors import InputError
 from support import ROOT, regsweep
 
 

@@ -12,11 +12,13 @@ import pytest
 
 from ray_support import is_alive, isolated, kill_family, require_ray, wait_until
 from regsweep.config.compose import load_config
-from regsweep.errors import InputError
+from regsweep.config.member import Member
+from regsweep.core.errors import InputError
 from regsweep.executors.base import Failure
 from regsweep.executors.start import start_executor
-from regsweep.jobs import Snapshot, TrainJob
-from regsweep.records import Member, Objective, Progress
+from regsweep.scoring.objective import Objective
+from regsweep.trainers.jobs import Snapshot, TrainJob
+from regsweep.trainers.progress import Progress
 from support import REGSWEEP, TINY, UNTRACKED, random_dataset
 
 PROBE = f"{Path(__file__).with_name('probe.py')}:Probe"

@@ -13,7 +13,7 @@ from PIL import Image
 
 from export.sweeps import bare_environment
 from regsweep import load_model
-from regsweep.export.predict import predict_file
+from regsweep.commands.predict import predict_file
 from regsweep.tracking.environment import import_mlflow
 
 

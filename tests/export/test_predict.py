@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from regsweep import InputError, load_model
-from regsweep.export.predict import predict_file
+from regsweep.commands.predict import predict_file
 
 
 def test_rows_come_out_in_order_across_chunks(table_out, tmp_path, monkeypatch):
-    monkeypatch.setattr("regsweep.data.table_file._CELLS_PER_CHUNK", 1000)
+    monkeypatch.setattr("regsweep.data.read.table_file._CELLS_PER_CHUNK", 1000)
     file = table_out.parent / "churn.csv"
     assert predict_file(table_out, file, tmp_path / "new/p.csv", {}) == 600
     expected = load_model(table_out).predict(pd.read_csv(file))
@@ -58,7 +58,7 @@ def test_labels_are_the_users_own_and_never_formulas(table_out, tmp_path, classe
 
 
 def test_a_late_failure_leaves_the_earlier_output(table_out, tmp_path, monkeypatch):
-    monkeypatch.setattr("regsweep.data.table_file._CELLS_PER_CHUNK", 1000)
+    monkeypatch.setattr("regsweep.data.read.table_file._CELLS_PER_CHUNK", 1000)
     rows = pd.read_csv(table_out.parent / "churn.csv")
     rows.loc[599, "Joined"] = "01/02/2023"
     rows.to_csv(tmp_path / "rows.csv", index=False)

@@ -11,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from regsweep.export.predict import predict_file
+from regsweep.analysis.wording import format_score
+from regsweep.commands.predict import predict_file
 from regsweep.report.page import write_report
 from regsweep.results import folder
 from regsweep.results.study import FORMAT
-from regsweep.results.wording import format_score
 
 HERE = Path(__file__).parent
 

@@ -6,7 +6,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regsweep.cohort.optimiser import schedule, tabulate_rates
 from regsweep.config import OFF
 from regsweep.config.keys import is_under
 from regsweep.regularisers.update import (
@@ -17,6 +16,7 @@ from regsweep.regularisers.update import (
     update_arrays_,
     update_tensors_,
 )
+from regsweep.trainers.stacked.optimiser import schedule, tabulate_rates
 from support import setting_with
 
 PLAIN = {"train.base_lr": 0.1, "train.momentum": 0, "train.schedule": "constant", "train.warmup": 0}

@@ -10,15 +10,16 @@ import pytest
 import safetensors.numpy
 from selenium import webdriver
 
+from regsweep.analysis.rule import judge_rule
 from regsweep.config import OFF
 from regsweep.config.compose import load_config
-from regsweep.confirm.rule import judge_rule
 from regsweep.data.description import DataDescription
-from regsweep.records import Objective, Run
 from regsweep.results import folder
+from regsweep.results.runs import Run
 from regsweep.results.scores import Choice, Difference
 from regsweep.results.study import Exported, Study, Summary
-from regsweep.search.points import decode_point
+from regsweep.scoring.objective import Objective
+from regsweep.study.search.points import decode_point
 
 DATA = {
     **{"name": "toy", "task": "classification", "classes": (0, 1, 2), "class_counts": (400, 400, 400)},

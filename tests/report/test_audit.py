@@ -2,10 +2,10 @@ import shlex
 
 import pytest
 
+from regsweep.analysis.audit import audit_lines
 from regsweep.config.compose import load_config
 from regsweep.config.overrides import parse_words
-from regsweep.records import Objective
-from regsweep.report.audit import audit_lines
+from regsweep.scoring.objective import Objective
 
 
 def only_warning(sweep):

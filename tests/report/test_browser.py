@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 from selenium.webdriver.common.by import By
 
-from regsweep.report.audit import audit_lines
+from regsweep.analysis.audit import audit_lines
 from regsweep.report.page import write_report
 from support import read_summary
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regsweep.records import Objective
 from regsweep.report.axes import Axis, ScoreAxis, span_of
 from regsweep.report.charts import BLUE, Chart, Style
+from regsweep.scoring.objective import Objective
 
 
 def test_numbers_and_slots_have_their_places():

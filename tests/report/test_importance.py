@@ -1,7 +1,7 @@
 import math
 
-from regsweep.records import Run
-from regsweep.report.importance import measure_importances
+from regsweep.analysis.importance import measure_importances
+from regsweep.results.runs import Run
 
 
 def importances(sweep):

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from regsweep.errors import InputError
-from regsweep.records import Objective
+from regsweep.core.errors import InputError
 from regsweep.report.page import write_report
+from regsweep.scoring.objective import Objective
 
 SECTIONS = ["verdict", "diagnosis", "effects", "rule", "audit", "inside", "reproduce"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from regsweep.config.compose import load_config
-from regsweep.errors import InputError
+from regsweep.core.errors import InputError
 from regsweep.tracking.address import locate
 from regsweep.tracking.description import as_markdown
 from regsweep.tracking.redact import redact

@@ -1,4 +1,4 @@
-from regsweep.records import Run
+from regsweep.results.runs import Run
 from regsweep.tracking.backlog import Backlog
 
 

@@ -16,10 +16,10 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from regsweep.errors import RegsweepError
-from regsweep.records import rank_key
+from regsweep.analysis.wording import verdict_sentence
+from regsweep.core.errors import RegsweepError
 from regsweep.results import folder
-from regsweep.results.wording import verdict_sentence
+from regsweep.results.runs import rank_key
 from regsweep.tracking import tracker as tracker_module
 from regsweep.tracking.fetch import fetch_study
 from regsweep.tracking.sync import sync_folder

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from regsweep.errors import InputError
+from regsweep.core.errors import InputError
 from regsweep.results import folder
 from regsweep.results.comparison import Comparison, Row
 from regsweep.tracking.fetch import fetch_study

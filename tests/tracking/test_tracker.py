@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from regsweep.records import rank_key
+from regsweep.analysis.wording import verdict_sentence
 from regsweep.results import folder
-from regsweep.results.wording import verdict_sentence
+from regsweep.results.runs import rank_key
 from regsweep.tracking import backlog
 from regsweep.tracking.description import as_markdown
 from regsweep.tracking.tracker import Tracker

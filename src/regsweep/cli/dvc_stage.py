@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from ..config import Config
-from ..errors import InputError
-from ..usercode import own_files
+from ..config.sources import own_files
+from ..core.errors import InputError
 
 
 def check_stage_inputs(config: Config) -> None:

@@ -7,7 +7,7 @@ import signal
 import sys
 from importlib.util import find_spec
 
-from ..errors import RegsweepError, is_disk_full
+from ..core.errors import RegsweepError, is_disk_full
 from .parser import parse_arguments
 
 _DEPENDENCIES = ("hydra", "mlflow", "numba", "optuna", "pandas", "pydantic", "pytorch_lightning", "rich", "torch")
@@ -34,9 +34,9 @@ def main(words: list[str] | None = None) -> int:
         signal.signal(number, _stop)
     _tune_interpreter()
     try:
-        from . import commands
+        from . import dispatch
 
-        return int(getattr(commands, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0)
+        return int(getattr(dispatch, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0)
     except _Stopped as stop:
         return _fail(f"stopped{resume}", stop.exit_code)
     except RegsweepError as error:

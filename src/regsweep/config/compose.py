@@ -17,7 +17,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.provenance import PACKAGE
 from .auto import CONVNET_HIDDEN, FALLBACKS
 from .data import kind_of
 from .keys import assign, flatten, is_under
@@ -33,8 +34,9 @@ _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
 
 def builtin_conf() -> Path:
     """Returns the built-in config folder: inside the package once installed, at the top of a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "conf" if (package / "conf" / "config.yaml").is_file() else package.parents[1] / "conf"
+    if (PACKAGE / "conf" / "config.yaml").is_file():
+        return PACKAGE / "conf"
+    return PACKAGE.parents[1] / "conf"
 
 
 def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None = None) -> Config:

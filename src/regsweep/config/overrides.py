@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .data import LIST_KEYS, TEXT_KEYS
 from .keys import flatten
 

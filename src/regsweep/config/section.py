@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .keys import is_under
 
 

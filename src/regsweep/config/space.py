@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .keys import flatten, is_under
 from .section import Count, Number, Section, show
 

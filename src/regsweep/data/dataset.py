@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..core.layout import ColumnSpan, InputLayout
+
 Task = Literal["classification", "regression"]
 
 
@@ -14,12 +16,14 @@ class Fold:
 
     Attributes:
         target_mean: With `target_scale`, standardises a regression target. Fitted on this fold's training rows.
+        columns: Where this fold's encoder puts each column of a table.
     """
 
     train: np.ndarray
     val: np.ndarray
     target_mean: float = 0.0
     target_scale: float = 1.0
+    columns: tuple[ColumnSpan, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,9 @@ class Dataset:
     @property
     def n_folds_per_run(self) -> int:
         return 1 if self.rotates else self.n_folds
+
+    def layout(self, fold: int) -> InputLayout:
+        return InputLayout(self.input_shape, self.folds[fold].columns)
 
     def n_train(self, fold: int = 0) -> int:
         """Returns the rows in an epoch. Validation folds share one count, so that they can share a cohort."""

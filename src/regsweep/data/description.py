@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..records import Record
+from ..core.record import Record
 from .dataset import Task
 
 Label = bool | int | float | str

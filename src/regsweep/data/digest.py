@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .source import Source
-from .splits import Split
+from .split.splits import Split
 
 
 def digest_of(source: Source, split: Split) -> str:

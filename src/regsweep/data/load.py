@@ -2,21 +2,21 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from ..config.data import DataConfig
-from ..errors import InputError
-from . import builtin
+from ..core.errors import InputError
 from .dataset import Dataset, Fold, HeldOut
 from .description import DataDescription
 from .digest import digest_of
-from .encoder import Encoder
-from .limit import check_size
+from .encode.base import Encoder
+from .read import builtin
+from .read.limit import check_size
 from .source import TEST, VAL, Copies, Source
-from .splits import N_AUTO_FOLDS, Split, may_rotate, split_rows
+from .split.splits import N_AUTO_FOLDS, Split, may_rotate, split_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_
         task=reading.task,
         x=_encode(source, used, encoders),
         y=source.y[used],
-        folds=tuple(_make_fold(source, used, train, val) for train, val in pairs),
+        folds=tuple(_make_fold(source, used, *pair, encoder) for pair, encoder in zip(pairs, encoders, strict=True)),
         n_outputs=len(reading.classes) or 1,
         class_weights=_class_weights(source, split) if config.class_weights and reading.classes else None,
         rotates=rotates,
@@ -90,15 +90,15 @@ def _read(config: DataConfig, given: Given) -> Source:
     if config.name in IMAGE_KINDS and (config.task == "regression" or (config.group, config.time) != (None, None)):
         raise InputError(f"data={config.name} has only images and classes; unset data.task, data.group and data.time")
     if config.name == "table":
-        from .table import read_table_source
+        from .read.table import read_table_source
 
         return read_table_source(config, given)
     if config.name == "arrays":
-        from .arrays import read_array_source
+        from .read.arrays import read_array_source
 
         return read_array_source(config, given)
     if config.name == "images":
-        from .images import read_image_source
+        from .read.images import read_image_source
 
         return read_image_source(config)
     if config.name in builtin.NAMES:
@@ -109,7 +109,7 @@ def _read(config: DataConfig, given: Given) -> Source:
 def _find_copies(source: Source, config: DataConfig) -> Copies:
     if config.name in builtin.NAMES:
         return Copies()
-    from .copies import find_copies
+    from .split.copies import find_copies
 
     return find_copies(source, config)
 
@@ -117,7 +117,7 @@ def _find_copies(source: Source, config: DataConfig) -> Copies:
 def _find_leaks(source: Source, split: Split, copies: Copies) -> tuple[str, ...]:
     if source.rows.ndim > 2:
         return ()
-    from .leaks import find_leaks
+    from .split.leaks import find_leaks
 
     return find_leaks(source, split.folds[0][0], copies.units)
 
@@ -140,11 +140,12 @@ def _encode(source: Source, positions: np.ndarray, encoders: tuple[Encoder, ...]
     return x
 
 
-def _make_fold(source: Source, used: np.ndarray, train: np.ndarray, val: np.ndarray) -> Fold:
-    positions = np.searchsorted(used, train), np.searchsorted(used, val)
+def _make_fold(source: Source, used: np.ndarray, train: np.ndarray, val: np.ndarray, encoder: Encoder) -> Fold:
+    fold = Fold(np.searchsorted(used, train), np.searchsorted(used, val), columns=encoder.layout.columns)
     if source.reading.task == "classification":
-        return Fold(*positions)
-    return Fold(*positions, float(source.y[train].mean()), float(source.y[train].std()) or 1.0)
+        return fold
+    targets = source.y[train]
+    return replace(fold, target_mean=float(targets.mean()), target_scale=float(targets.std()) or 1.0)
 
 
 def _class_weights(source: Source, split: Split) -> np.ndarray:

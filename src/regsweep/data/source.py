@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .description import Reading
-from .encoder import Encoder, Rows
+from .encode.base import Encoder, Rows
 
 # Where a row came from: the main file, which is ours to split, or the user's validation or test file.
 MAIN, VAL, TEST = 0, 1, 2

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
+from ..config.member import Member
 from ..data.dataset import Dataset
-from ..data.own import OwnData
-from ..models.shapes import plan_layers
-from ..records import Member
+from ..data.loaders import OwnData
+from ..nn.architectures.plan import plan_layers
 
 # A CPU cohort is as large as keeps about this many weights and activations: larger ones spill out of the cache.
 _CPU_VALUES, _CPU_MOST = 1 << 19, 32

@@ -15,8 +15,8 @@ from typing import Any
 
 import joblib
 
-from ..errors import InputError
-from ..jobs import Job
+from ..core.errors import InputError
+from ..trainers.jobs import Job
 from .base import WORKER_DIED, WORKER_ENVIRONMENT, Failure
 
 

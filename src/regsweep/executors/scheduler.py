@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..config.member import Member
+from ..core.errors import InputError, RegsweepError
 from ..data.dataset import Dataset
-from ..data.own import OwnData
-from ..errors import InputError, RegsweepError
-from ..jobs import Job, TrainJob
-from ..records import Member, Objective, Progress
-from ..store import MemberStore
+from ..data.loaders import OwnData
+from ..results.members import MemberStore
+from ..scoring.objective import Objective
+from ..trainers.jobs import Job, TrainJob
+from ..trainers.progress import Progress
 from .base import Executor, Failure
 from .cohorts import best_size, classify
 

@@ -1,7 +1,8 @@
 """Starts the executor that a config names."""
 
 from ..config import Config
-from ..usercode import import_roots, own_files, own_sources
+from ..config.sources import own_files, own_sources
+from ..core.usercode import import_roots
 from .base import Executor
 from .local import LocalExecutor
 from .ray.executor import RayExecutor

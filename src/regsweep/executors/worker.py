@@ -16,8 +16,8 @@ def serve(lifeline: int, devices: dict[int, str]) -> None:
     """Answers jobs on each connection, given by its file descriptor, in a process of its own."""
     _die_with_driver(lifeline)
     gc.disable()  # the imports make many objects and no garbage
-    from ..cohort.kernels import load_kernels
-    from ..cohort.runner import Runner, prepare_process
+    from ..trainers.kernels import load_kernels
+    from ..trainers.runner import Runner, prepare_process
 
     prepare_process()
     load_kernels()

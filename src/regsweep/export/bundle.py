@@ -9,7 +9,7 @@ from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
 
-from ..provenance import package_files
+from ..core.provenance import package_files
 
 ENTRY = "export.loader"
 _ROOT = "package"

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .predictor import Predictor
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..results import folder
 from .layout import DATA, MLMODEL, RECORD
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..config.member import Member
 from ..data.dataset import Fold
-from ..data.encoder import Encoder
-from ..records import Member
+from ..data.encode.base import Encoder
 from ..results import folder
+from ..results.runs import members_of
 from ..results.study import Study
-from ..search.live import members_of
 from .bundle import gather_sources, list_requirements, write_bundle
 from .layout import CODE, DATA, OWN_CODE, RECORD, WEIGHTS
 from .mlmodel import write_mlmodel

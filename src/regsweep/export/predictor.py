@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ..data import table_encoder  # noqa: F401 (now, since a later model may share this code after its file has gone)
-from ..data.encoder import Rows, encoder_from_json
-from ..models.trained import TrainedNetwork
-from ..records import Member
+from ..config.member import Member
+from ..data.encode.base import Rows
+from ..data.encode.restore import encoder_from_json
+from ..nn.trained import TrainedNetwork
 from .isolation import OwnModules
 from .layout import OWN_CODE, PREDICTION, RECORD, probability_column
 

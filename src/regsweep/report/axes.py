@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..records import Objective
+from ..scoring.objective import Objective
 
 # A number lies on the range, and text names a slot.
 Place = float | str

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..analysis.wording import format_params, format_score, metric_label
 from ..config.section import show
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.files import write_atomically
 from ..results import folder
 from ..results.comparison import Comparison, Row
-from ..results.wording import format_params, format_score, metric_label
-from ..store import write_atomically
 from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
 from .comparison_plots import plot_differences, plot_features, plot_scores, plot_tuning
 from .layers import FEATURES_CAPTION

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from ..analysis.wording import metric_label
 from ..config.section import show
 from ..results.comparison import Comparison, Row
 from ..results.study import Study
-from ..results.wording import metric_label
 from .axes import Axis, Place, span_of
 from .blocks import as_png_address
 from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Chart, Style, draw_sheets

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..results.wording import format_score
+from ..analysis.evidence import Evidence, Side
+from ..analysis.fit import judge_fit
+from ..analysis.wording import format_score
 from .axes import Axis, span_of
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Text, count
 from .charts import INK, Chart, Style
-from .evidence import Evidence, Side
-from .fit import judge_fit
 
 
 def diagnose(evidence: Evidence) -> list[Block]:

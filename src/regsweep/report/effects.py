@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ..analysis.evidence import Evidence, Side, spell
+from ..analysis.importance import MIN_TRIALS, measure_importances
 from ..config.space import Choices, Dimension
 from ..config.training import LABELS, is_off, regulariser_of
-from ..records import Run, rank_key
+from ..results.runs import Run, rank_key
 from .axes import Axis, Place, ScoreAxis, span_of
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, draw_bar
 from .charts import BLUE, GREY, INK, PURPLE, RED, Chart, Style
-from .evidence import Evidence, Side, spell
-from .importance import MIN_TRIALS, measure_importances
 
 CHOSEN = Style("chosen among the finalists", INK, "diamond")
 DIVERGED = Style("diverged", RED, "cross")

@@ -8,9 +8,9 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from ..models.shapes import KERNEL
-from ..records import Run
+from ..nn.architectures.plan import KERNEL
 from ..results import folder
+from ..results.runs import Run
 from ..results.study import Study
 
 FEATURES_CAPTION = "The incoming weights of the units with the largest norms, each on its own scale. Grey is zero."

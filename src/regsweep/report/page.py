@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from ..analysis.audit import audit
+from ..analysis.evidence import Evidence
+from ..core.files import write_atomically
 from ..results import folder
-from ..store import write_atomically
-from .audit import audit
 from .blocks import render
 from .comparison import write_comparison
 from .diagnosis import diagnose
 from .effects import show_effects
-from .evidence import Evidence
 from .predictions import show_predictions
 from .reproduce import introduce, show_reproduction
 from .rule import show_rule

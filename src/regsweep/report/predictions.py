@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 import safetensors.numpy
 
+from ..analysis.evidence import Evidence
 from ..results import folder
 from .axes import Axis, span_of
 from .blocks import Block, Figure, Gallery, Matrix, Table, Text, count, embed_image
 from .charts import BLUE, INK, Chart, Style
-from .evidence import Evidence
 from .weights import draw_histograms
 
 _MAX_TABULATED, _MAX_PAINTED = 20, 500

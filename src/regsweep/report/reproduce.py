@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
+from ..analysis.wording import format_duration
 from ..results import folder
 from ..results.study import Provenance, Study
-from ..results.wording import format_duration
 from .blocks import Block, Facts, Text, count
 
 

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
+from ..analysis.evidence import Evidence
+from ..analysis.rule import BAND, is_under_rule
+from ..analysis.wording import rule_sentence
 from ..config import Setting
-from ..confirm.rule import BAND, is_under_rule
-from ..records import Run
+from ..results.runs import Run
 from ..results.study import Rule
-from ..results.wording import rule_sentence
 from .axes import Axis, ScoreAxis, span_of
 from .blocks import BASELINE, Block, Figure, Gallery, Text, count
 from .charts import BLUE, GREEN, SKY, Chart, Point, Style
 from .effects import CHOSEN, DIVERGED
-from .evidence import Evidence
 
 _BAND = Style(f"{BAND[0]}–{BAND[1]}×", GREEN, "area", 0.1)
 _OTHER = Style("other regularised trials", SKY, "dot", 0.7)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
+from ..analysis.wording import one_line
+
 Rows = Sequence[Sequence[str]]
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -51,11 +52,6 @@ def to_latex(rows: Rows, n_left: int, caption: str) -> str:
     opening += [rf"\caption{{{_escape_latex(caption)}}}", r"\label{tab:regsweep}"]
     tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join([*opening, r"\makebox[\linewidth]{%", *tabular, "}", r"\end{table}", ""])
-
-
-def one_line(text: str) -> str:
-    """Replaces line breaks and the characters that would steer a terminal."""
-    return _CONTROLS.sub(" ", text)
 
 
 def _escape_markdown(text: str) -> str:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from ..analysis.evidence import Evidence, Side, spell
+from ..analysis.wording import format_score, metric_label, verdict_sentence
 from ..config import OFF
 from ..config.keys import lookup
-from ..results.wording import format_score, metric_label, verdict_sentence
 from .axes import Axis, span_of
 from .blocks import Table, count
 from .charts import BLUE, GREY, Chart
-from .evidence import Evidence, Side, spell
 
 
 @dataclass(frozen=True)

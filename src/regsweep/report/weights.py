@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from ..analysis.evidence import Evidence
 from .axes import Axis
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, embed_image
 from .charts import Chart, Style, outline
-from .evidence import Evidence
 from .layers import FEATURES_CAPTION, Layers, draw_features, read_layers, unit_norms
 
 _MAX_DRAWN, _MAX_LISTED = 6, 24

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..records import Record
+from ..core.record import Record
 from .scores import Choice, Difference, Verdict
 
 

@@ -13,9 +13,10 @@ from pydantic import ValidationError
 
 from ..config.keys import lookup
 from ..config.section import show
-from ..errors import InputError
-from ..records import Record
-from ..store import MemberStore, write_atomically
+from ..core.errors import InputError
+from ..core.files import write_atomically
+from ..core.record import Record
+from .members import MemberStore
 from .migrations import migrate
 from .study import FORMAT, Provenance, Study
 

@@ -10,8 +10,8 @@ from typing import Any
 from ..config import Config
 from ..config.data import PATH_KEYS
 from ..config.keys import flatten
-from ..provenance import NUMERIC_LIBRARIES, library_versions
-from ..usercode import split_source
+from ..core.provenance import NUMERIC_LIBRARIES, library_versions
+from ..core.usercode import split_source
 from .study import Provenance
 
 FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")

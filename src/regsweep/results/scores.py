@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from ..records import Objective, Record
+from ..core.record import Record
+from ..scoring.objective import Objective
 
 Verdict = Literal["better", "unclear", "worse"]
 

@@ -6,9 +6,11 @@ from pydantic import Field
 
 from ..config import Config
 from ..config.schema import TrackingConfig
+from ..core.record import Record
 from ..data.description import DataDescription
-from ..records import Objective, Record, Run
+from ..scoring.objective import Objective
 from .comparison import Comparison
+from .runs import Run
 from .scores import Choice, Difference, Verdict
 
 # Raise this, and add a step to `migrations`, whenever a stored record changes its shape.

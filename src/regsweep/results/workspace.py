@@ -10,10 +10,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..errors import InputError, RegsweepError
-from ..records import Record
-from ..store import MemberStore
+from ..core.errors import InputError, RegsweepError
+from ..core.record import Record
 from . import folder
+from .members import MemberStore
 from .study import FORMAT, Study
 
 ROOT = ".regsweep"

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from ..config.schema import TrackingConfig
-from ..errors import InputError
+from ..core.errors import InputError
 from .redact import MASK, redact
 
 _SQLITE = "sqlite:///"

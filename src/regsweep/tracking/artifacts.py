@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..provenance import digest_files
+from ..core.provenance import digest_files
 from ..results import folder
 from ..results.study import Study
 from .environment import import_mlflow

@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import dataclass
 
-from ..records import Run
+from ..results.runs import Run
 
 # A run in training waits as long as it has lived, within these seconds: a short one is written once, a long one rarely.
 _SHORTEST_WAIT, _LONGEST_WAIT = 5.0, 60.0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..errors import RegsweepError
+from ..core.errors import RegsweepError
 from .address import Address
 from .database import artifact_root, create_database, follow_move, forget_files, has_content
 from .environment import import_mlflow

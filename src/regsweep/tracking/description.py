@@ -3,10 +3,10 @@
 import re
 from urllib.parse import quote, urlencode
 
+from ..analysis.wording import format_params, format_score, rule_sentence, verdict_sentence
 from ..config.section import show
 from ..results.comparison import Comparison
 from ..results.study import Study
-from ..results.wording import format_params, format_score, rule_sentence, verdict_sentence
 
 
 def describe(study: Study) -> str:

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..analysis.wording import format_params
 from ..config.keys import flatten
 from ..config.section import show
-from ..records import Run, rank_key
 from ..results.portable import BUDGET_KEYS, FILE_KEYS
+from ..results.runs import Run, rank_key
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
-from ..results.wording import format_params
 from .description import describe
 from .redact import redact
 

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from ..config.schema import TrackingConfig
-from ..errors import InputError
+from ..core.errors import InputError
 from ..results import folder
 from .address import locate
 from .artifacts import ARCHIVE, FILES

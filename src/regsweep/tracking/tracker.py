@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..config import Config
-from ..errors import InputError
-from ..records import Run
+from ..core.errors import InputError
+from ..results.runs import Run
 from ..results.study import Provenance, Study
 from .address import locate, spell_command
 from .backlog import Backlog

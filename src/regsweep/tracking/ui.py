@@ -11,7 +11,7 @@ from collections import deque
 from contextlib import suppress
 
 from ..config.schema import TrackingConfig
-from ..errors import InputError, RegsweepError
+from ..core.errors import InputError, RegsweepError
 from .address import Address, locate, spell_command
 from .database import find_experiment, follow_move, has_content
 from .environment import QUIET

@@ -20,8 +20,8 @@ from typing import Any
 
 import joblib
 
-from ...errors import InputError, RegsweepError
-from ...jobs import Job
+from ...core.errors import InputError, RegsweepError
+from ...trainers.jobs import Job
 from .launch import choose_address, plan_cluster, plan_private
 
 

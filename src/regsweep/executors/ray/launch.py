@@ -11,8 +11,8 @@ from typing import Any
 
 import joblib
 
-from ... import provenance
-from ...errors import InputError
+from ...core import provenance
+from ...core.errors import InputError
 from ..base import WORKER_ENVIRONMENT
 from .worker import Setup
 

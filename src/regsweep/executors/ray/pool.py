@@ -11,7 +11,7 @@ import joblib
 import ray
 from ray import exceptions
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..base import WORKER_DIED
 from . import worker
 

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError, RegsweepError
+from ...core.errors import InputError, RegsweepError
 
 _PORT_SECONDS = 5
 _JOIN_SECONDS = 20

@@ -84,9 +84,9 @@ def _refuse_other_libraries(versions: dict[str, str]) -> Reply | None:
 def _load(setup: Setup) -> Reply:
     sys.path[:0] = [str(folder.resolve()) for folder in setup.code_folders]
     os.chdir(setup.directory)
-    from ...cohort.kernels import load_kernels
-    from ...cohort.runner import prepare_process
-    from ...provenance import describe_hardware
+    from ...core.provenance import describe_hardware
+    from ...trainers.kernels import load_kernels
+    from ...trainers.runner import prepare_process
 
     prepare_process()
     load_kernels()
@@ -108,6 +108,6 @@ def _assigned_device() -> str:
 
 @lru_cache(maxsize=1)
 def _runner(device: str) -> Any:
-    from ...cohort.runner import Runner
+    from ...trainers.runner import Runner
 
     return Runner(device)

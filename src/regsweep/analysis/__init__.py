@@ -1,0 +1,1 @@
+"""Numbers and findings about a finished study, for the terminal, the report and MLflow alike."""

@@ -1,0 +1,74 @@
+"""The result in words, shared by the terminal, the report and MLflow."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..config.section import show
+from ..config.training import is_off
+from ..results.study import Rule, Summary
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def format_score(value: float) -> str:
+    return f"{value:.4g}" if abs(value) < 1e4 else f"{value:,.0f}"
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def metric_label(name: str) -> str:
+    """Returns a metric's name as it reads after "test" or "validation": a LightningModule's val_loss is loss."""
+    return re.sub(r"^val(id(ation)?)?[\W_](?=.)|(?<=.)[\W_]val(id(ation)?)?$", "", name, count=1)
+
+
+def format_params(params: Mapping[str, Any]) -> str:
+    """Spells settings as overrides, leaving out the regularisers that are off."""
+    return " ".join(f"{key}={show(value)}" for key, value in params.items() if not is_off(key, value))
+
+
+def verdict_sentence(summary: Summary) -> str:
+    best = f"test {metric_label(summary.metric)} {format_score(summary.best.test[summary.metric])}"
+    if summary.baseline is None:
+        return f"No verdict, since there is no baseline to compare with: {best}."
+    scores = f"{best} against the tuned baseline's {format_score(summary.baseline.test[summary.metric])}"
+    if summary.verdict is None or summary.difference is None:
+        return f"No verdict, since nothing was confirmed on fresh seeds: {scores}."
+    opening = {
+        "better": "Regularisation helped",
+        "unclear": "It is unclear whether regularisation helped",
+        "worse": "Regularisation did worse",
+    }[summary.verdict]
+    opening = opening if summary.is_regularised else "The winner has no regulariser on, so none is shown to help"
+    difference = summary.difference
+    mean, low, high = (
+        f"{value:+.3g}" if abs(value) < 1e3 else f"{value:+,.0f}"
+        for value in (difference.mean, difference.low, difference.high)
+    )
+    return f"{opening}: {scores}, a difference of {mean} (95% interval {low} to {high}, over {difference.covers})."
+
+
+def rule_sentence(rule: Rule) -> str:
+    recipes = ""
+    if rule.high_rate is not None and rule.high_momentum is not None:
+        recipes = (
+            f" Of its two recipes, {rule.better_recipe} did better (validation: high rate "
+            f"{format_score(rule.high_rate)}, high momentum {format_score(rule.high_momentum)})."
+        )
+    follows = f"the {rule.winner_recipe} recipe" if rule.winner_recipe else "neither recipe"
+    winner = f" The winner follows {follows}, at a multiplier of {rule.best_multiplier:g}."
+    if rule.held is None:
+        return f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"
+    return (
+        f"The 10–100× learning-rate rule {'held' if rule.held else 'did not hold'}: under SGD, dropout's best rate "
+        f"was {rule.measured_multiplier:.2g}× the tuned baseline's.{recipes}{winner}"
+    )
+
+
+def one_line(text: str) -> str:
+    """Replaces line breaks and the characters that would steer a terminal."""
+    return _CONTROLS.sub(" ", text)

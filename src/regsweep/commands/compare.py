@@ -1,0 +1,115 @@
+"""`regsweep compare`: tunes named arms on equal budgets, with the sweep's own parts."""
+
+import hashlib
+import re
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from ..config import Config
+from ..config.keys import lookup
+from ..config.section import show
+from ..core.errors import InputError, TooFewRowsError
+from ..executors.base import Executor
+from ..executors.start import start_executor
+from ..report.comparison import comparison_lines, write_comparison
+from ..results import folder
+from ..results.study import Study
+from ..results.workspace import finished_study, make_root, open_workspace
+from ..study.compare_arms import compare_arms
+from ..study.compare_rows import conclude
+from ..study.lifecycle import run_study
+from ..study.session import Request, open_session
+from ..tracking.tracker import Tracker
+from .closing import print_whereabouts
+
+PARTS = "parts"
+_DEFAULT_TRIALS = 24  # eight arms of these cost about as much as two sweeps
+
+
+def compare(request: Request) -> Path:
+    """Runs a study of all arms, or one for each value of `compare.over`, and returns the folder with the table."""
+    config = request.config
+    if not config.confirm.seeds:
+        raise InputError("confirm.seeds=0: a comparison needs fresh seeds; use 2 or more")
+    if "search.trials" in config.auto:
+        config = _fix(config, "search.trials", _DEFAULT_TRIALS)
+    over = config.compare.over
+    configs = [_at_value(config, over, index) for index in range(len(config.compare.values))] if over else [config]
+    for own in configs:
+        compare_arms(own)  # refuses a bad arm before any training
+    with closing(start_executor(config)) as executor:
+        if over:
+            study, out = _run_parts(replace(request, config=config), configs, executor)
+        else:
+            study, out = _run_one(replace(request, config=config), executor)
+    assert study.comparison
+    request.terminal.say("", *comparison_lines(study.comparison))
+    print_whereabouts(out, request)
+    return out
+
+
+def _at_value(config: Config, over: str, index: int) -> Config:
+    for key, values in {**config.compare.along, over: config.compare.values}.items():
+        config = _fix(config, key, values[index])
+    return config
+
+
+def _fix(config: Config, key: str, value: object) -> Config:
+    auto = [name for name in config.auto if name != key]
+    return config.with_values({key: value, "auto": auto, "space": config.space.without([key])})
+
+
+def _run_one(request: Request, executor: Executor) -> tuple[Study, Path]:
+    with open_session("compare", request, executor) as session:
+        arms = compare_arms(session.study.config)
+        study = run_study(session, arms, conclude, lambda session, _: write_comparison(session.workspace.staging))
+    return study, session.out
+
+
+def _run_parts(request: Request, configs: list[Config], executor: Executor) -> tuple[Study, Path]:
+    settings, out = request.config.compare, request.config.out and Path(request.config.out).expanduser()
+    if out and (out / folder.STUDY).exists() and not (out / folder.SUMMARY).exists():
+        # DVC has deleted the result in order to have it made again, so the parts no longer count as finished.
+        for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
+            path.rename(path.with_suffix(".old"))
+    parts: list[tuple[Study, Path]] = []
+    for index, (config, value) in enumerate(zip(configs, settings.values, strict=True), start=1):
+        request.terminal.say("", f"{settings.over}={show(value)}", style="bold")
+        name = re.sub(r"[^\w.-]+", "_", f"{index}-{show(value)}")[:60]
+        own = config.with_values({"out": str(out / PARTS / name)}) if out else config
+        if parts and str(settings.over).startswith("data."):  # the network must not change along with the data
+            first = parts[0][0].config.model_dump()
+            for key in {"model.hidden", "train.batch_size"} & set(own.auto) - own.space.dimensions.keys():
+                own = own if own.data.name == "own" else _fix(own, key, lookup(first, key))
+        try:
+            parts.append(_run_one(replace(request, config=own), executor))
+        except TooFewRowsError:
+            if not parts or settings.over != "data.train_size":
+                raise
+            request.terminal.say("Left out: the data has fewer training rows than that.")
+    return _merge(parts, out or None, request)
+
+
+def _merge(parts: list[tuple[Study, Path]], out: Path | None, request: Request) -> tuple[Study, Path]:
+    studies = [study for study, _ in parts]
+    comparisons = [study.comparison for study in studies if study.comparison]
+    merged = comparisons[0].model_copy(update={"rows": [row for part in comparisons for row in part.rows]})
+    identity = hashlib.sha256("".join(study.fingerprint for study in studies).encode()).hexdigest()[:16]
+    whole = studies[0].model_copy(update={"fingerprint": identity, "runs": [], "comparison": merged})
+    out = out or Path("runs", f"{whole.data.name}-{identity[:8]}")
+    if finished_study(out, identity) != whole:
+        with open_workspace(identity, make_root()) as workspace:
+            workspace.begin(extended=None)
+            folder.write_record(workspace.staging / folder.SUMMARY, merged)
+            folder.write_record(workspace.staging / folder.STUDY, whole, indent=None)
+            if first := folder.read_provenance(parts[0][1]):
+                whole_run = {"id": workspace.ledger.id, "seconds": round(time.time() - first.started, 1)}
+                folder.write_record(workspace.staging / folder.PROVENANCE, first.model_copy(update=whole_run))
+            write_comparison(workspace.staging)
+            workspace.publish(out)
+    if provenance := folder.read_provenance(out):
+        with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
+            tracker.finish(out)
+    return whole, out

@@ -1,0 +1,217 @@
+"""`regsweep replay`: trains again what a results folder records, and says whether the bits are the same."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..config import Config
+from ..config.keys import flatten
+from ..config.section import show
+from ..config.sources import own_sources
+from ..core.errors import InputError
+from ..core.usercode import split_source
+from ..executors.start import start_executor
+from ..results import folder
+from ..results.portable import locate_files
+from ..results.runs import Run
+from ..results.scores import Choice
+from ..results.study import Study
+from ..results.workspace import make_root
+from ..study import compare_rows
+from ..study.compare_arms import compare_arms
+from ..study.confirm.testing import Examiner
+from ..study.search.arms import sweep_arms
+from ..study.search.live import Bench, LiveRun, train_to_end
+from ..study.session import Request, Session, open_session
+from ..study.terminal import Terminal
+from ..study.tuning import make_scheduler, open_bench, tune
+from . import compare, sweep
+
+# These may differ from the record without changing what is trained.
+_FREE_KEYS = ("auto", "data.dir", "data.path", "data.val_path", "data.test_path", "model.source", "data.source")
+
+
+@dataclass
+class Findings:
+    """What did not match, and which of the conditions differ from the recorded ones."""
+
+    mismatches: list[str] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+    n_runs: int = 0
+
+
+def replay(
+    out: Path, terminal: Terminal, values: Mapping[str, Any], trial: int | None, whole: bool, name: str = ""
+) -> bool:
+    """Retrains the winner, one trial or the whole study, and returns whether all of it matched.
+
+    Args:
+        name: What to call the study, if `out` is only a temporary copy.
+    """
+    recorded = folder.read_study(out)
+    if not recorded.runs:
+        parts = sorted(path.parent for path in out.glob(f"{compare.PARTS}/*/{folder.SUMMARY}"))
+        if not parts or trial is not None:
+            raise InputError(
+                f"{out} joins one study for each value of {recorded.config.compare.over}; replay one of those"
+            )
+        return all([replay(part, terminal, values, None, whole) for part in parts])  # noqa: C419 (none is skipped)
+    runs = _select(recorded, trial)
+    request = Request(_config_for(recorded, out, values), terminal)
+    terminal.say(f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {name or out}")
+    with (
+        TemporaryDirectory(dir=make_root()) as root,
+        closing(start_executor(request.config)) as executor,
+        open_session(recorded.command, request, executor, Path(root)) as session,
+    ):
+        session.workspace.begin(extended=None)
+        findings = Findings(list(_check_files(out, recorded, Path(root))), list(_find_causes(out, recorded, session)))
+        if session.study.data.digest != recorded.data.digest:
+            findings.mismatches.append("nothing was trained, since the data is not the recorded data")
+        elif whole:
+            _replay_study(recorded, session, findings)
+        else:
+            _replay_runs(recorded, runs, session, findings, with_test=trial is None)
+    _report(findings, terminal)
+    return not findings.mismatches
+
+
+def _select(study: Study, trial: int | None) -> list[Run]:
+    if trial is not None:
+        found = [run for run in study.runs if run.kind == "trial" and run.trial == trial]
+        if not found:
+            raise InputError(f"--trial {trial}: there is no such trial; {folder.TRIALS} lists them")
+        return found
+    winners = {choice.trial for choice in _winners(study)}
+    return [run for run in study.runs if run.trial in winners or run.kind == "refit"]
+
+
+def _winners(study: Study) -> list[Choice]:
+    if study.summary:
+        return [study.summary.best]
+    return [row.best for row in study.comparison.rows if row.best and not row.of] if study.comparison else []
+
+
+def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
+    config, provenance = study.config, folder.read_provenance(out)
+    paths = locate_files(flatten(config.model_dump()), provenance) if provenance else {}
+    for key, source in own_sources(config).items():
+        if not split_source(paths.get(key, source))[0].exists():
+            paths[key] = str(out / folder.CODE / Path(source).name)
+    # What was chosen for the data stays as it was chosen, whatever this release would choose.
+    auto = [
+        key for key in config.auto if key == "train.base_lr" or (key, config.data.name) == ("train.batch_size", "own")
+    ]
+    named = {"executor.name" if key == "executor" else key: value for key, value in values.items()}
+    return config.with_values(paths | {"auto": auto} | named)
+
+
+def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
+    """Holds the folder's other files against its study.json, so that an edit to any of them shows."""
+    record = study.summary or study.comparison
+    assert record
+    folder.write_record(scratch / folder.SUMMARY, record)
+    folder.write_trials(scratch / folder.TRIALS, study)
+    if study.summary:
+        folder.write_best(scratch / folder.BEST, study, study.summary.best.params)
+    for name in (folder.SUMMARY, folder.TRIALS, folder.BEST):
+        if (scratch / name).exists() and not folder.agrees_with(out / name, scratch / name):
+            yield f"{'config: ' * (name == folder.BEST)}{name} is missing or is not what the study recorded"
+    members, chosen = folder.open_members(out), study.chosen_runs()
+    for run in (run for run in study.runs if run.name in chosen and study.data.task != "own"):
+        for key, digest in zip(run.members, run.weights, strict=True):
+            path = members.state_path(key, members.progress(key))
+            if not path.exists() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+                yield f"the stored weights of {run.name} are missing or changed"
+
+
+def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
+    now, provenance = session.study, folder.read_provenance(out)
+    if now.data.digest != recorded.data.digest:
+        yield f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
+    for name in (name for name, digest in recorded.code.items() if now.code.get(name) != digest):
+        yield f"code: {'your model or data files have' if name == 'own' else 'the source of regsweep has'} changed"
+    then_config, now_config = (flatten(study.config.model_dump(mode="json")) for study in (recorded, now))
+    yield from _changes("config", {k: v for k, v in then_config.items() if k not in _FREE_KEYS}, now_config)
+    if provenance:
+        yield from _changes("library versions", provenance.versions, session.describe_run().versions)
+        hardware = session.describe_run().hardware
+        yield from _changes("hardware", dict.fromkeys(hardware) | provenance.hardware, hardware)
+
+
+def _changes(what: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in then.items():
+        if now.get(key) != value:
+            yield f"{what}: {key} was {show(value)}, and is {show(now.get(key))}"
+
+
+def _replay_study(recorded: Study, session: Session, findings: Findings) -> None:
+    config, record = session.study.config, recorded.summary or recorded.comparison
+    assert record
+    arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
+    if record.stopped_at:
+        session.workspace.note(stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json())
+    with open_bench(session, arms, lambda run: None) as bench:
+        outcomes = tune(arms, bench, session.workspace, heed_timeout=False)
+        study = (compare_rows if recorded.comparison else sweep).conclude(session, bench, outcomes)
+    again = {run.name: run for run in study.runs}
+    for run in recorded.runs:
+        _compare_runs(run, again.get(run.name), findings)
+    if not folder.agrees(record.model_dump(), (study.summary or study.comparison or record).model_dump()):
+        findings.mismatches.append(f"{folder.SUMMARY} comes out differently")
+
+
+def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: Findings, with_test: bool) -> None:
+    n_epochs, epochs = sum(run.epochs for run in runs), {}
+    with session.request.terminal.waiting(f"training {n_epochs} epochs again") as reword:
+
+        def count(run: Run) -> None:
+            epochs[run.name] = run.epochs
+            reword(f"trained {sum(epochs.values())} of {n_epochs} epochs again")
+
+        bench = Bench(session.study.config, make_scheduler(session), count)
+        again = _train_again(runs, bench)
+    for run, own in zip(runs, again, strict=True):
+        _compare_runs(run, own, findings)
+    if with_test and not findings.mismatches:
+        examiner = Examiner(bench, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
+        for choice in _winners(recorded):
+            if not folder.agrees(choice.test, examiner.test([run for run in runs if run.name in choice.runs]).scores):
+                findings.mismatches.append(f"the test scores of trial {choice.trial} differ")
+
+
+def _train_again(runs: list[Run], bench: Bench) -> list[Run]:
+    if runs[0].state != "pruned":
+        return bench.scheduler.run([train_to_end(runs, bench)])[0]
+    live = LiveRun(runs[0], bench)
+    bench.scheduler.run([live.train_until(runs[0].epochs)])
+    return [live.measure(runs[0].epochs).model_copy(update={"state": "pruned"})]
+
+
+def _compare_runs(recorded: Run, again: Run | None, findings: Findings) -> None:
+    findings.n_runs += 1
+    if again is None or not folder.agrees(recorded.params, again.params):
+        findings.mismatches.append(f"{recorded.name}: the search did not come to this setting again")
+    elif (again.state, again.value, again.val) != (recorded.state, recorded.value, recorded.val):
+        findings.mismatches.append(
+            f"{recorded.name}: its scores differ; it was {recorded.state} at {recorded.value}, "
+            f"and is {again.state} at {again.value}"
+        )
+    elif again.weights != recorded.weights:
+        findings.mismatches.append(f"{recorded.name}: its weights differ")
+
+
+def _report(findings: Findings, terminal: Terminal) -> None:
+    if findings.mismatches:
+        terminal.say(f"MISMATCH, in {len(findings.mismatches)} places", style="bold")
+        terminal.say(*(f"  {line}" for line in findings.mismatches[:8]))
+    else:
+        terminal.say(f"MATCH: the scores and weights of {findings.n_runs} runs are the same, bit for bit", style="bold")
+    if findings.causes:
+        terminal.say("These differ from the record:", *(f"  {line}" for line in findings.causes))
+    elif findings.mismatches:
+        terminal.say("The data, code, config, library versions and hardware are as recorded, as far as it tells.")

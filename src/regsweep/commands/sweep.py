@@ -1,0 +1,77 @@
+"""`regsweep sweep` and `regsweep train`: search, confirm, test, and publish."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import safetensors.numpy
+
+from ..config.space import Space
+from ..executors.start import start_executor
+from ..export.package import write_model
+from ..report.page import write_report
+from ..results import folder
+from ..results.study import Study
+from ..study.lifecycle import run_study
+from ..study.plan import announce_plan
+from ..study.search.arms import sweep_arms
+from ..study.search.live import Bench
+from ..study.session import Command, Request, Session, open_session
+from ..study.summarise import summarise
+from ..study.tuning import Tuned, make_scheduler
+from ..trainers.lightning.checkpoints import unpack_files
+from .closing import print_summary
+
+
+def sweep(request: Request, command: Command = "sweep") -> Path:
+    """Runs, resumes or extends a sweep, and returns its results folder."""
+    with closing(start_executor(request.config)) as executor, open_session(command, request, executor) as session:
+        study = run_study(session, sweep_arms(session.study.config), conclude, _write_model_and_report)
+    print_summary(study, session.out, request)
+    return session.out
+
+
+def train(request: Request) -> Path:
+    """Trains one setting. That is a sweep with nothing to search and no baseline, so it gives the same files."""
+    auto = [key for key in request.config.auto if not key.endswith("trials")]
+    alone = {"space": Space(dimensions={}), "auto": auto, "search.trials": 1, "search.baseline_trials": 0}
+    return sweep(replace(request, config=request.config.with_values(alone)), "train")
+
+
+def dry_run(request: Request) -> None:
+    """Says what a sweep would do, and trains nothing."""
+    with closing(start_executor(request.config)) as executor, open_session("sweep", request, executor) as session:
+        config, terminal = session.study.config, request.terminal
+        terminal.say(*session.study.data.lines())
+        session.workspace.scratch.mkdir(parents=True, exist_ok=True)
+        inspection = announce_plan(config, sweep_arms(config), make_scheduler(session), terminal)
+        terminal.say("Layers:", *(f"  {line}" for line in inspection.layers))
+
+
+def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
+    outcome, staging = summarise(session, bench, outcomes), session.workspace.staging
+    study = session.study.model_copy(update={"runs": outcome.runs, "summary": outcome.summary})
+    folder.write_record(staging / folder.SUMMARY, outcome.summary)
+    folder.write_best(staging / folder.BEST, study, outcome.summary.best.params)
+    if outcome.predictions:
+        (staging / folder.TEST_PREDICTIONS).parent.mkdir()
+        (staging / folder.TEST_PREDICTIONS).write_bytes(safetensors.numpy.save(outcome.predictions))
+    return study
+
+
+def _write_model_and_report(session: Session, study: Study) -> None:
+    staging = session.workspace.staging
+    if session.prepared:
+        write_model(staging, session.prepared.encoders, session.prepared.dataset.folds)
+    else:
+        _write_checkpoint(staging, study)
+    write_report(staging)
+
+
+def _write_checkpoint(staging: Path, study: Study) -> None:
+    assert study.summary
+    key = next(run.members[0] for run in study.runs if run.name in study.summary.exported.runs)
+    members = folder.open_members(staging)
+    (checkpoint,) = unpack_files(members.state_path(key, members.progress(key)).read_bytes()).values()
+    (staging / folder.MODEL).mkdir()
+    (staging / folder.MODEL / "model.ckpt").write_bytes(checkpoint)

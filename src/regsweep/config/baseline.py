@@ -1,0 +1,19 @@
+"""The baseline: the same search, with every regulariser off."""
+
+from typing import Any
+
+from .space import Dimension, Range, Space
+from .training import OFF
+
+
+def without_regularisers(space: Space) -> tuple[Space, dict[str, Any]]:
+    """Returns the space of every other key, and the values that switch the regularisers off."""
+    held = {key: dimension.baseline for key, dimension in space.dimensions.items() if dimension.baseline is not None}
+    rest = {key: _for_baseline(dimension) for key, dimension in space.without(["reg", *held]).dimensions.items()}
+    return Space(dimensions=rest, recipes=space.recipes), OFF | held
+
+
+def _for_baseline(dimension: Dimension) -> Dimension:
+    if isinstance(dimension, Range) and dimension.baseline_low is not None:
+        return dimension.model_copy(update={"low": dimension.baseline_low})
+    return dimension

@@ -1,0 +1,1 @@
+"""Foundations that know nothing of sweeps: errors, seeds, files, imports and provenance."""

@@ -1,0 +1,89 @@
+"""Finds and imports a user's own classes, named as in `net.py:Net`."""
+
+import ast
+import importlib
+import inspect
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+
+def split_source(source: str) -> tuple[Path, str]:
+    """Returns the file and the name of the class in it."""
+    file, _, name = source.rpartition(":")
+    if not file.endswith(".py") or not name.isidentifier():
+        raise InputError(f"{source}: name a file and a class in it, as in net.py:Net")
+    return Path(file), name
+
+
+def import_roots(source: str) -> list[Path]:
+    """Returns the folders that the user's file may import from: its own, and the working directory."""
+    return list(dict.fromkeys([split_source(source)[0].resolve().parent, Path.cwd()]))
+
+
+def find_files(source: str) -> dict[str, Path]:
+    """Returns the file, and the user's other files that it imports, each by its path from an import root."""
+    file, roots = split_source(source)[0].resolve(), import_roots(source)
+    if not file.is_file():
+        raise InputError(f"{source}: there is no file {file}")
+    found, waiting = {file.name: file}, [file.name]
+    for importer in waiting:
+        for module in _imported_modules(found[importer], importer.split("/")[:-1]):
+            for name in (f"{module}.py", f"{module}/__init__.py"):
+                path = next((root / name for root in roots if (root / name).is_file()), None)
+                if path and name not in found:
+                    found[name] = path
+                    waiting.append(name)
+    return found
+
+
+def _imported_modules(path: Path, package: list[str]) -> Iterator[str]:
+    """Yields, as paths without an ending, all that a file's imports may load, parent packages included."""
+    try:
+        tree = ast.parse(path.read_bytes(), path.name)
+    except SyntaxError as error:
+        raise InputError(f"{path} is not valid Python: {error}") from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = []
+            if isinstance(node, ast.ImportFrom):
+                base = package[: len(package) + 1 - node.level] if node.level else []
+                base += node.module.split(".") if node.module else []
+            for parts in (base + alias.name.split(".") for alias in node.names):
+                yield from ("/".join(parts[: end + 1]) for end in range(len(parts)))
+
+
+def import_class(source: str) -> Any:
+    """Imports the class. Its file's folder must be on `sys.path`, as the executors see to."""
+    file, name = split_source(source)
+    try:
+        module = importlib.import_module(file.stem)
+    except SystemExit:
+        raise InputError(
+            f'{file.name} exits when imported; put its script under `if __name__ == "__main__":`'
+        ) from None
+    except Exception as error:
+        raise InputError(f"{file.name} cannot be imported: {type(error).__name__}: {error}") from error
+    if file.stem in sys.stdlib_module_names and not hasattr(module, name):
+        raise InputError(f"{file.name} has the name of one of Python's own modules; rename it")
+    if not hasattr(module, name):
+        classes = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        raise InputError(f"{file.name} defines no {name}; it has {', '.join(classes) or 'no classes'}")
+    return getattr(module, name)
+
+
+def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, Any]) -> Any:
+    """Calls the user's class with their arguments, and with those of the offered values that it has a name for."""
+    factory = import_class(source)
+    signature = inspect.signature(factory)
+    arguments = {name: value for name, value in offered.items() if name in signature.parameters} | args
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
+        advice = f"set its arguments, {', '.join(signature.parameters)}, as {key}.args.NAME=VALUE{given}"
+        raise InputError(f"{key}={source}: {error}; {advice}") from None
+    return factory(**arguments)

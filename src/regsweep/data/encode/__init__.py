@@ -1,0 +1,1 @@
+"""Encoders: from raw rows to a network's inputs. Exported models carry them."""

@@ -1,0 +1,1 @@
+"""Readers: from files, folders and built-in sets to rows."""

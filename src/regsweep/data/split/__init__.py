@@ -1,0 +1,1 @@
+"""Divides rows into training, validation and test rows, and finds what would leak."""

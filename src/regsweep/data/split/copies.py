@@ -1,0 +1,51 @@
+"""Finds rows that repeat. A copy on both sides of a split would reward a network for memorising."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from ...config.data import DataConfig
+from ..encode.base import Rows
+from ..encode.table import each_column
+from ..source import MAIN, Copies, Source
+
+# If chance alone would give this share of the rows a twin, repeats are separate observations.
+_NATURAL_SHARE = 0.05
+
+
+def find_copies(source: Source, config: DataConfig) -> Copies:
+    """Compares the input columns only, since rows that differ in an ID look the same to a network."""
+    units, distinct = pd.factorize(_hash_rows(source.rows))
+    if len(distinct) == len(units):
+        return Copies()
+    is_main = source.origin == MAIN
+    n_duplicates = int(pd.DataFrame({"x": units[is_main], "y": source.y[is_main]}).duplicated().sum())
+    if config.copies_together == "auto" and _are_natural(source.take(np.flatnonzero(is_main))):
+        return Copies(
+            None, n_duplicates, ("repeats are natural with so few columns, and split freely (data.copies_together)",)
+        )
+    n_shared = np.isin(units[~is_main], units[is_main]).sum()
+    notes = (f"{n_shared:,} rows of the validation or test file repeat the inputs of a row in data.path",)
+    return Copies(units if config.copies_together else None, n_duplicates, notes if n_shared else ())
+
+
+def _hash_rows(rows: Rows) -> np.ndarray:
+    if not isinstance(rows, np.ndarray):
+        hashes = np.zeros(len(rows), np.uint64)
+        for values in each_column(rows):
+            cells = values.codes if isinstance(values, pd.Categorical) else values
+            hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(cells)
+        return hashes
+    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows), np.uint64)
+
+
+def _are_natural(rows: Rows) -> bool:
+    """Works out how many twins a row would have if the columns were independent."""
+    n_twins = float(len(rows))
+    for values in each_column(rows.reshape(len(rows), -1) if isinstance(rows, np.ndarray) else rows):
+        shares = np.bincount(pd.factorize(values, use_na_sentinel=False)[0]) / len(rows)
+        n_twins *= np.square(shares).sum()
+        if n_twins < _NATURAL_SHARE:
+            return False
+    return True

@@ -1,0 +1,64 @@
+"""Looks in the training rows for columns that nearly give the target away."""
+
+import numpy as np
+import pandas as pd
+
+from ..description import shorten
+from ..encode.table import each_column
+from ..source import Source
+
+_MAX_ROWS = 10_000
+_MIN_ROWS = 20
+_MAX_LINEAR_COLUMNS = 300
+_ALONE = 0.97
+_TOGETHER = 0.999
+_ADVICE = "if that is not known when predicting, leave it out (data.drop)"
+
+
+def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> tuple[str, ...]:
+    """Returns a sentence for the columns that do so alone, or else for a linear combination that does."""
+    sample = np.random.default_rng(0).permutation(train)[:_MAX_ROWS]  # shuffled, so that ties sort at random
+    if copies is not None:  # they agree with each other whatever the column
+        sample = sample[~pd.Series(copies[sample]).duplicated().to_numpy()]
+    rows, y = source.take(sample), source.y[sample]
+    if len(y) < _MIN_ROWS or not np.ptp(y):
+        return ()
+    names = [f"x[:, {i}]" for i in range(rows.shape[1])] if isinstance(rows, np.ndarray) else list(rows.columns)
+    columns = dict(zip(names, each_column(rows), strict=True))
+    is_regression = source.reading.task == "regression"
+    if alone := [name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE]:
+        return (f"the target nearly follows from {'each of ' * (len(alone) > 1)}{shorten(alone, 5)}; {_ADVICE}",)
+    numbers = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
+    if is_regression and (together := _linear_terms(numbers, y)):
+        return (f"the target is nearly a linear combination of {shorten(together, 5)}; {_ADVICE}",)
+    return ()
+
+
+def _explained(values: np.ndarray | pd.Categorical, y: np.ndarray, is_regression: bool) -> float:
+    """Estimates the share of the target's variation that any function of one column explains.
+
+    In the order of such a column, neighbouring rows have nearly the same target.
+    """
+    ordered = y[np.argsort(values.codes if isinstance(values, pd.Categorical) else values, kind="stable")]
+    if is_regression:
+        return 1 - np.square(np.diff(ordered)).mean() / (2 * y.var())
+    counts = np.bincount(y)
+    n_by_chance = len(y) - np.square(counts).sum() / len(y)
+    n_needless = np.count_nonzero(np.diff(ordered)) - (np.count_nonzero(counts) - 1)
+    return 1 - n_needless / n_by_chance if n_by_chance >= _MIN_ROWS / 2 else 0.0
+
+
+def _linear_terms(columns: dict[str, np.ndarray], y: np.ndarray) -> list[str]:
+    if not 0 < len(columns) <= min(_MAX_LINEAR_COLUMNS, len(y) // 3):
+        return []
+    x = pd.DataFrame(columns).replace([np.inf, -np.inf], np.nan)
+    complete = x.notna().all(axis=1).to_numpy()
+    # Filled-in blanks would hide an exact sum, so they are the last resort.
+    if complete.sum() >= max(_MIN_ROWS, 3 * len(columns)) and np.ptp(y[complete]):
+        x, y = x[complete], y[complete]
+    standard = ((x - x.mean()) / x.std()).replace([np.inf, -np.inf], np.nan).fillna(0).to_numpy()
+    target = (y - y.mean()) / y.std()
+    weights = np.linalg.lstsq(standard, target, rcond=1e-9)[0]
+    if np.square(standard @ weights - target).mean() > 1 - _TOGETHER:
+        return []
+    return [name for name, weight in zip(columns, weights, strict=True) if abs(weight) > 0.02]

@@ -1,0 +1,99 @@
+"""Reads numbers as people write them: 1234.5, 1.234,5, 1 234,5, $1,234.50, (12), 12-, 5%."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import InputError
+from .cells import PLAIN_NUMBER, as_text, distinct_texts
+
+_OTHER_MARK = {".": ",", ",": "."}
+_FORMS = {
+    mark: re.compile(
+        rf"([0-9]+|[1-9][0-9]{{0,2}}(([{other} '’][0-9]{{2}})*[{other} '’][0-9]{{3}})+|(?=[{mark}][0-9]))"
+        rf"([{mark}][0-9]*)?(e[+-]?[0-9]+)?|inf|infinity"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+# As numbers, because pandas types a column of nothing else as booleans.
+_TRUTH = {"true": 1.0, "false": 0.0}
+_CURRENCY = "$€£¥₹₩₽ "
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    """Settles the cells that could go either way, 1,234 and 1.234. Every other cell speaks for itself.
+
+    Attributes:
+        thousands: The mark that was seen between thousands, or "".
+    """
+
+    decimal: str = "."
+    thousands: str = ""
+
+    def parse(self, values: pd.Series) -> np.ndarray:
+        """Returns float64, with NaN for each cell that is not a number."""
+        if values.dtype.kind in "biuf":
+            return values.to_numpy(np.float64, na_value=np.nan, copy=True)
+        text = as_text(values)
+        if self.thousands == ".":
+            return self._parse_each(text)
+        pointed = text.str.replace(",", ".", regex=False) if self.decimal == "," else text
+        try:
+            return _cast(pointed)
+        except ValueError:
+            is_plain = pointed.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)
+        numbers = np.empty(len(text))
+        numbers[is_plain], numbers[~is_plain] = _cast(pointed[is_plain]), self._parse_each(text[~is_plain])
+        return numbers
+
+    def _parse_each(self, values: pd.Series) -> np.ndarray:
+        codes, texts = distinct_texts(values)
+        return np.array([self._choose(text, values.name) for text in texts], np.float64)[codes]
+
+    def _choose(self, text: str, name: object) -> float:
+        found = readings(text)
+        if len(set(found.values())) < 2:
+            return next(iter(found.values()), _TRUTH.get(text.lower(), math.nan))
+        if "." in text:
+            return found["," if self.thousands == "." else "."]
+        if "," in (self.decimal, self.thousands):
+            return found[self.decimal]
+        raise InputError(
+            f"column {name}: {text} could be {found[',']:g} or {found['.']:g}; write it without the comma, or train "
+            "with data.decimal=, or data.decimal=."
+        )
+
+
+def readings(text: str) -> dict[str, float]:
+    """Returns a tidied text's value under each decimal mark that makes it a number."""
+    body = text.lower().replace("−", "-").strip(_CURRENCY)
+    divisor = 100 if body.endswith("%") else 1
+    body = body.removesuffix("%")
+    if body.startswith("(") and body.endswith(")"):
+        sign, body = -1, body[1:-1]
+    elif body.startswith("-"):
+        sign, body = -1, body[1:]
+    else:
+        sign, body = -1 if body.endswith("-") else 1, body.removesuffix("-").removeprefix("+")
+    body = body.strip(_CURRENCY)
+    return {
+        mark: sign * float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", body).replace(",", ".")) / divisor
+        for mark, form in _FORMS.items()
+        if form.fullmatch(body)
+    }
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """Returns the decimal marks that some of these texts cannot be read without."""
+    found = (readings(text) for text in texts if "." in text or "," in text)
+    return {mark for reading in found if len(reading) == 1 for mark in reading}
+
+
+def _cast(text: pd.Series) -> np.ndarray:
+    # This cast stays inside Arrow, and rounds exactly; pandas.to_numeric does neither.
+    return text.astype("Float64").to_numpy(np.float64, na_value=np.nan, copy=True)

@@ -1,0 +1,1 @@
+"""The networks that regsweep can train. A user's module is one of them."""

@@ -1,0 +1,100 @@
+"""Takes over the dropout layers of a user's module, whatever p its author gave them."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.modules.dropout import _DropoutNd
+
+from ...config.section import show
+from ...config.training import DropoutConfig
+from ...core.errors import InputError
+from ...regularisers.dropout import Noise
+
+_KEY_STRIDE = 0x632BE5AB  # any large odd number: it sets apart the keys of one pass
+
+
+def find_dropout_layers(module: nn.Module) -> dict[str, nn.Module]:
+    """Returns every layer that has a dropout rate, in the order of definition."""
+    return {
+        name: layer
+        for name, layer in module.named_modules()
+        if isinstance(layer, _DropoutNd | nn.MultiheadAttention)
+        or (isinstance(layer, nn.RNNBase) and layer.num_layers > 1)
+    }
+
+
+class _Sample(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: torch.Tensor, sample: Any) -> torch.Tensor:
+        context.sample = sample
+        return sample(x.detach().unsqueeze(0))[0].clone()  # autograd forbids in-place changes to a returned view
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return context.sample(gradient.unsqueeze(0))[0], None
+
+
+class DrivenDropout:
+    """Gives each `nn.Dropout` regsweep's own noise. Other kinds keep PyTorch's noise, at regsweep's p.
+
+    Args:
+        at_input: The names of the layers that stand for the input: dropout layers that receive it, and embeddings
+            that look it up. They get `reg.dropout.input`. If there are none, `drop_input` applies it.
+    """
+
+    def __init__(self, module: nn.Module, config: DropoutConfig, like: torch.Tensor, at_input: Collection[str]) -> None:
+        self._at_input = at_input
+        self.start_pass(None)
+        self._input = Noise([0 if at_input else config.input], [config], like)
+        self.hidden = {name: layer for name, layer in find_dropout_layers(module).items() if name not in at_input}
+        if isinstance(config.hidden, list) and len(config.hidden) != len(self.hidden):
+            raise InputError(
+                f"reg.dropout.hidden={show(config.hidden)}: give one p, or one for each of the model's "
+                f"{len(self.hidden)} dropout layers ({', '.join(self.hidden)})"
+            )
+        if config.hidden and not self.hidden:
+            raise InputError(
+                f"reg.dropout.hidden has no effect: {type(module).__name__} has no dropout layer; "
+                "add nn.Dropout, or set reg.dropout.hidden=0"
+            )
+        rates = dict.fromkeys(at_input, config.input) | {n: config.hidden_rate(i) for i, n in enumerate(self.hidden)}
+        for name, p in rates.items():
+            layer = module.get_submodule(name)
+            if isinstance(layer, nn.Dropout | nn.Embedding | nn.EmbeddingBag):
+                # A hook also keeps a transformer layer off its fused path, which would skip the test-time scaling.
+                layer.register_forward_hook(partial(self._after_layer, Noise([p], [config], like)))
+            if isinstance(layer, _DropoutNd):
+                layer.p = 0 if isinstance(layer, nn.Dropout) else p
+            elif isinstance(layer, nn.MultiheadAttention | nn.RNNBase):
+                layer.dropout = p
+
+    def start_pass(self, keys: torch.Tensor | None, share_mask: bool = False) -> None:
+        """Sets the key, (1,), of the coming forward pass. Without one, no unit is dropped."""
+        self._keys, self._share_mask, self._n_calls = keys, share_mask, 0
+
+    def drop_input(self, x: torch.Tensor) -> torch.Tensor:
+        return self._apply(self._input, x)
+
+    def _after_layer(self, noise: Noise, layer: nn.Module, inputs: Any, output: torch.Tensor) -> torch.Tensor:
+        return self._apply(noise, output)
+
+    def _apply(self, noise: Noise, x: torch.Tensor) -> torch.Tensor:
+        if not noise.is_on:
+            return x
+        if x.dtype in (torch.bfloat16, torch.float16):  # as under mixed precision; the kernels know neither
+            return self._apply(noise, x.float()).to(x.dtype)
+        if self._keys is None:
+            return noise.expect(x.unsqueeze(0))[0]
+        self._n_calls += 1  # a layer that is called twice draws two masks
+        keys = (self._keys + self._n_calls * _KEY_STRIDE) & 0xFFFFFFFF
+        return _Sample.apply(x, partial(noise.sample, keys=keys, share_mask=self._share_mask))
+
+    def describe(self) -> list[str]:
+        lines = [f"{name}: reg.dropout.input" for name in self._at_input or ["input"]]
+        for name, layer in self.hidden.items():
+            noise = "" if isinstance(layer, nn.Dropout) else ", with PyTorch's own noise"
+            lines.append(f"{name} ({type(layer).__name__}): reg.dropout.hidden{noise}")
+        return lines

@@ -1,0 +1,68 @@
+"""What is recorded about a run, and how runs rank."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from ..config import Config
+from ..config.member import Member
+from ..core.record import Record
+from ..scoring.objective import Objective
+
+REGULARISED = "regularised"
+BASELINE = "baseline"
+
+
+RunState = Literal["running", "complete", "pruned", "diverged", "failed"]
+
+
+class Run(Record):
+    """A trial, or a finalist retrained on one fresh seed. With k folds it has k members, and is their mean.
+
+    Attributes:
+        name: Unique in its study, and unchanged when the study is extended.
+        trial: The number of the trial, or of the finalist that is being confirmed.
+        params: The values that set it apart from the study's config, by dotted key.
+        fold: The one fold that it trains on, where the folds rotate.
+        value: The validation score of the kept weights. None until there is one, and after a divergence or failure.
+    """
+
+    name: str
+    kind: Literal["trial", "confirmation", "refit"]
+    arm: str
+    trial: int
+    params: dict[str, Any]
+    seed: int
+    fold: int | None = None
+    state: RunState = "running"
+    epochs: int = 0
+    kept_epoch: int = 0
+    value: float | None = None
+    val: tuple[float, ...] = ()
+    train: tuple[float, ...] = ()
+    max_norm_bound: bool = False
+    members: tuple[str, ...] = ()
+    weights: tuple[str, ...] = ()
+    error: str | None = None
+
+
+def stack_curves(curves: Sequence[tuple[float, ...]]) -> np.ndarray:
+    """Returns (curves, epochs). One that stopped early stays at its last score, and an empty one is left out."""
+    length = max(map(len, curves), default=0)
+    padded = [curve + curve[-1:] * (length - len(curve)) for curve in curves if curve]
+    return np.array(padded, dtype=float).reshape(len(padded), length)
+
+
+def rank_key(run: Run, objective: Objective) -> tuple[bool, bool, float, float, int]:
+    """Sorts runs best first: complete ones by score, then pruned ones by how far they came, then the rest."""
+    if run.value is None:
+        return True, True, 0, 0, run.trial
+    is_short = run.state != "complete"
+    return False, is_short, -run.epochs * is_short, objective.loss(run.value), run.trial
+
+
+def members_of(run: Run, config: Config, n_folds: int) -> list[Member]:
+    setting = config.with_values(run.params).setting
+    folds = [n_folds] if run.kind == "refit" else range(n_folds) if run.fold is None else [run.fold]
+    return [Member(run=run.name, setting=setting, seed=run.seed, fold=fold) for fold in folds]

@@ -1,0 +1,1 @@
+"""Metrics, and the confidence interval of a difference between two scores."""

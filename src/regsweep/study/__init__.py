@@ -1,0 +1,1 @@
+"""Runs a study: opens it, searches, confirms, tests and publishes it."""

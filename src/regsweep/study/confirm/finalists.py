@@ -1,0 +1,75 @@
+"""Retrains an arm's best trials on fresh seeds, and chooses among them on validation data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from ...core.seeds import derive_seed
+from ...executors.scheduler import Task
+from ...results.runs import Run, rank_key
+from ..search.live import Bench, train_to_end
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A trial, and the runs that stand for it from here on: those on fresh seeds or, without any, the trial itself."""
+
+    trial: Run
+    runs: list[Run]
+
+    @property
+    def is_qualified(self) -> bool:
+        return all(run.state == "complete" for run in self.runs)
+
+    @property
+    def validation(self) -> float:
+        """The mean validation score. A refit has trained on the validation rows, so there the trial's stands."""
+        runs = [self.trial] if self.runs[0].kind == "refit" else self.runs
+        return fmean(run.value for run in runs if run.value is not None)
+
+
+def confirm(trials: Sequence[Run], bench: Bench, refit: bool = False) -> Task[tuple[Finalist | None, list[Run]]]:
+    """Returns the best finalist, if any qualifies, and all the confirmation runs.
+
+    A finalist that diverges on any seed is out. If all are, the next best trials take their place. With `refit`,
+    the seeds train on the validation rows too and so cannot choose: the best trial is the only finalist.
+    """
+    settings, objective = bench.config.confirm, bench.scheduler.objective
+    ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
+    if not settings.seeds:
+        return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
+    distinct: dict[str, Run] = {}
+    for trial in ranked:
+        distinct.setdefault(repr(trial.params), trial)
+    candidates = list(distinct.values())
+    all_runs: list[Run] = []
+    n_finalists = 1 if refit else settings.finalists
+    for start in range(0, len(candidates), n_finalists):
+        batch = candidates[start : start + n_finalists]
+        planned = [_on_fresh_seed(trial, index, bench, refit) for trial in batch for index in range(settings.seeds)]
+        runs = yield from train_to_end(planned, bench, priority=math.inf)
+        all_runs += runs
+        finalists = [Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch]
+        if qualified := [finalist for finalist in finalists if finalist.is_qualified]:
+            return min(qualified, key=lambda finalist: objective.loss(finalist.validation)), all_runs
+    return None, all_runs
+
+
+def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:
+    """A refit has no validation rows to stop by, so it trains for as many epochs as were kept."""
+    return params | {"train.epochs": n_epochs, "train.restore_best": False, "train.patience": None}
+
+
+def _on_fresh_seed(trial: Run, index: int, bench: Bench, refit: bool) -> Run:
+    # Every finalist of every arm gets the same seeds and folds, so that differences are paired.
+    return Run(
+        name=f"{trial.name}-seed-{index}",
+        kind="refit" if refit else "confirmation",
+        arm=trial.arm,
+        trial=trial.trial,
+        params=refit_params(trial.params, trial.kept_epoch) if refit else trial.params,
+        seed=derive_seed("confirmation", bench.config.seed, index),
+        fold=bench.fold_at(index),
+    )

@@ -1,0 +1,113 @@
+"""One arm's search, in overlapping rounds: round k + 2 is asked for from the results through round k."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...core.seeds import derive_seed
+from ...executors.scheduler import Task, Want
+from ...results.runs import Run
+from .arms import Arm
+from .live import Bench, LiveRun
+from .points import Point, decode_point, recipe_points
+from .pruner import Rung
+from .sampler import propose
+
+
+@dataclass
+class _Trial:
+    index: int
+    live: LiveRun
+    n_rungs_passed: int = 0
+
+
+class ArmSearch:
+    """Decisions here depend on the config and on the members' scores, never on timing.
+
+    Attributes:
+        n_trials: The budget. Lowering it while the search runs gives what a smaller budget would have given.
+    """
+
+    def __init__(self, arm: Arm, bench: Bench, number: Callable[[int], int]) -> None:
+        self.arm, self.n_trials = arm, arm.n_trials
+        self._bench, self._number, self._search = bench, number, bench.config.search
+        fractions = sorted(self._search.rungs) if self._search.pruner == "halving" else []
+        self._rungs = [Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions]
+        # The recipes run to the end: they set the bar for pruning, and the learning-rate rule is judged on them.
+        self._n_recipes = 0 if self._search.sampler == "grid" else len(recipe_points(arm.space))
+        self._points: list[Point] = []
+        self._settled: dict[int, Run] = {}
+        self._open: list[_Trial] = []
+
+    @property
+    def n_settled(self) -> int:
+        """How many trials have ended, with none still open before them."""
+        return self._open[0].index if self._open else len(self._points)
+
+    def run(self) -> Task[list[Run]]:
+        size = self._search.round_size
+        while True:
+            self._open = [trial for trial in self._open if trial.index < self.n_trials]
+            wants = self._judge()
+            n_asked = len(self._points)
+            if n_asked < self.n_trials and self.n_settled >= n_asked - size:
+                self._ask(range(n_asked, min(n_asked + size, self.n_trials)), n_told=max(0, n_asked - size))
+            elif self._open:
+                yield wants
+            else:
+                return [self._settled[index] for index in range(self.n_trials)]
+
+    def _ask(self, indices: range, n_told: int) -> None:
+        config, arm = self._bench.config, self.arm
+        ranked = [self._points[index] for index in sorted(range(n_told), key=self._loss)]
+        seed = derive_seed(f"sampler {arm.name}", config.seed, indices.start)
+        points = propose(arm.space, self._search.sampler, seed, indices, ranked, self._points[n_told:])
+        self._points += points
+        for index, point in zip(indices, points, strict=True):
+            # All trials share one seed, so that their scores differ by their settings more than by chance.
+            run = Run(
+                name=f"{arm.name}-{index}",
+                kind="trial",
+                arm=arm.name,
+                trial=self._number(index),
+                params=arm.fixed | decode_point(arm.space, point),
+                seed=config.seed,
+                fold=self._bench.fold_at(0),
+            )
+            self._open.append(_Trial(index, LiveRun(run, self._bench)))
+
+    def _loss(self, index: int) -> float:
+        value = self._settled[index].value
+        return math.inf if value is None else self._bench.scheduler.objective.loss(value)
+
+    def _judge(self) -> list[Want]:
+        """Moves each open trial on as far as the results allow, and returns what they want next."""
+        wants: list[Want] = []
+        n_rungs_open = len(self._rungs)  # a rung is open to a trial once all earlier trials have passed or ended
+        for trial in self._open:
+            wants += self._advance(trial, n_rungs_open)
+            if trial.index not in self._settled:
+                n_rungs_open = min(n_rungs_open, trial.n_rungs_passed)
+        self._open = [trial for trial in self._open if trial.index not in self._settled]
+        return wants
+
+    def _advance(self, trial: _Trial, n_rungs_open: int) -> list[Want]:
+        live = trial.live
+        while True:
+            rung = self._rungs[trial.n_rungs_passed] if trial.n_rungs_passed < len(self._rungs) else None
+            until = rung.epoch(live.n_epochs) if rung else live.n_epochs
+            wants = live.wants(until, priority=trial.index)
+            if wants or (rung and trial.n_rungs_passed >= n_rungs_open):
+                live.announce_progress(until)
+                return wants
+            run = live.measure(until)
+            if run.value is None or rung is None:
+                live.settle(run)
+                break
+            is_admitted = rung.admits(self._bench.scheduler.objective.loss(run.value), run.val)
+            if not (is_admitted or run.state == "complete" or trial.index < self._n_recipes):
+                live.settle(run, "pruned")
+                break
+            trial.n_rungs_passed += 1
+        self._settled[trial.index] = live.run
+        return []

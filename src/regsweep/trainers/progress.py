@@ -1,0 +1,34 @@
+"""What is recorded about one member while it trains."""
+
+from typing import Literal
+
+from ..core.record import Record
+from ..scoring.objective import Objective
+
+
+class Progress(Record):
+    """How far a member has come.
+
+    Attributes:
+        val: The metric on the validation rows after each epoch.
+        train: The same on a sample of the training rows, also with dropout off.
+        weights: The SHA-256 of the kept weights, once finished.
+        checksum: The CRC-32 of the saved tensors, which the store fills in.
+    """
+
+    status: Literal["running", "finished", "diverged", "failed"] = "running"
+    val: tuple[float, ...] = ()
+    train: tuple[float, ...] = ()
+    max_norm_bound: bool = False
+    weights: str | None = None
+    checksum: int | None = None
+    error: str | None = None
+
+    @property
+    def epochs(self) -> int:
+        return len(self.val)
+
+    def kept_epoch(self, objective: Objective, restore_best: bool, until: int | None = None) -> int:
+        """Returns the epoch, counted from 1, whose weights are kept if training ends at `until`."""
+        losses = [objective.loss(score) for score in self.val[:until]]
+        return losses.index(min(losses)) + 1 if restore_best and losses else len(losses)

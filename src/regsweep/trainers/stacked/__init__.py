@@ -1,0 +1,1 @@
+"""Trains cohorts: networks whose weights are stacked on a leading axis."""
