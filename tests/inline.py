@@ -14,7 +14,7 @@ import torch
 
 from regsweep.cli import main
 from regsweep.commands import compare, replay, sweep
-from regsweep.config.sources import own_sources
+from regsweep.config.sources import user_sources
 from regsweep.core.usercode import import_roots, split_source
 from regsweep.executors.base import capture_failure
 from regsweep.export import package
@@ -61,7 +61,7 @@ class Inline:
         return Path(out)
 
     def _start(self, config):
-        for source in own_sources(config).values():
+        for source in user_sources(config).values():
             file = split_source(source)[0]
             for root in reversed(import_roots(source)):
                 self._monkeypatch.syspath_prepend(root)

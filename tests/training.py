@@ -9,7 +9,7 @@ from regsweep.config.member import Member
 from regsweep.scoring.objective import Objective
 from regsweep.trainers.jobs import Snapshot, TrainJob
 from regsweep.trainers.progress import Progress
-from regsweep.trainers.stacked.device_dataset import Rows
+from regsweep.trainers.stacked.device_dataset import DeviceDataset
 from regsweep.trainers.stacked.module import CohortModule
 from regsweep.trainers.stacked.trainer import train_cohort
 from support import setting_with
@@ -26,12 +26,14 @@ def fresh(values, seed=0, fold=0):
 
 
 def start_module(snapshots, dataset, dtype=torch.float32):
-    return CohortModule(snapshots, Rows(dataset, "cpu", dtype), objective_for(dataset), math.inf)
+    return CohortModule(snapshots, DeviceDataset(dataset, "cpu", dtype), objective_for(dataset), math.inf)
 
 
 def train(snapshots, dataset, until=None, device="cpu", **job):
     until = until or snapshots[0].member.setting.train.epochs
-    return train_cohort(TrainJob(tuple(snapshots), until, objective_for(dataset), **job), Rows(dataset, device))
+    return train_cohort(
+        TrainJob(tuple(snapshots), until, objective_for(dataset), **job), DeviceDataset(dataset, device)
+    )
 
 
 def weights_of(snapshot):

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 import own_probes
-from regsweep.data.loaders import OwnData
+from regsweep.data.loaders import UserLoaders
 from regsweep.nn.trained import build_network
 from regsweep.nn.user.dropout import DrivenDropout
 from regsweep.scoring.objective import Objective
@@ -19,7 +19,7 @@ from training import fresh, train, weights_of
 
 ONE_PLAIN_STEP = {"train.epochs": 1, "train.batch_size": 50, "train.base_lr": 0.1, "train.momentum": 0}
 VAL_LOSS = Objective(name="val_loss", higher_is_better=False)
-OWN_DATA = OwnData(source=None, args={}, sets_batch_size=False, trainer_args={}, test_metric=None)
+OWN_DATA = UserLoaders(source=None, args={}, sets_batch_size=False, trainer_args={}, test_metric=None)
 ONES, KEYS = torch.ones(1, 200, 200), torch.tensor([[1], [2]])
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..config import Config
-from ..config.sources import own_files
+from ..config.sources import user_files
 from ..core.errors import InputError
 
 
@@ -32,4 +32,4 @@ def _input_files(config: Config) -> list[Path]:
     data = config.data
     names = [data.path, data.val_path, data.test_path, *data.args.values(), *config.model.args.values()]
     paths = [Path(name).expanduser() for name in names if name and isinstance(name, str) and name != data.dir]
-    return [path for path in paths if os.path.exists(path)] + list(own_files(config).values())  # noqa: PTH110 (any text)
+    return [path for path in paths if os.path.exists(path)] + list(user_files(config).values())  # noqa: PTH110 (any text)

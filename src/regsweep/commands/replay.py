@@ -11,7 +11,7 @@ from typing import Any
 from ..config import Config
 from ..config.keys import flatten
 from ..config.section import show
-from ..config.sources import own_sources
+from ..config.sources import user_sources
 from ..core.errors import InputError
 from ..core.usercode import split_source
 from ..executors.start import start_executor
@@ -23,12 +23,12 @@ from ..results.study import Study
 from ..results.workspace import make_root
 from ..study import compare_rows
 from ..study.compare_arms import compare_arms
-from ..study.confirm.testing import Examiner
+from ..study.confirm.testing import HeldOutScorer
 from ..study.search.arms import sweep_arms
-from ..study.search.live import Bench, LiveRun, train_to_end
+from ..study.search.live import LiveRun, RunContext, train_to_end
 from ..study.session import Request, Session, open_session
 from ..study.terminal import Terminal
-from ..study.tuning import make_scheduler, open_bench, tune
+from ..study.tuning import make_scheduler, open_run_context, tune
 from . import compare, sweep
 
 # These may differ from the record without changing what is trained.
@@ -99,7 +99,7 @@ def _winners(study: Study) -> list[Choice]:
 def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
     config, provenance = study.config, folder.read_provenance(out)
     paths = locate_files(flatten(config.model_dump()), provenance) if provenance else {}
-    for key, source in own_sources(config).items():
+    for key, source in user_sources(config).items():
         if not split_source(paths.get(key, source))[0].exists():
             paths[key] = str(out / folder.CODE / Path(source).name)
     # What was chosen for the data stays as it was chosen, whatever this release would choose.
@@ -155,9 +155,9 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
     arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
     if record.stopped_at:
         session.workspace.note(stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json())
-    with open_bench(session, arms, lambda run: None) as bench:
-        outcomes = tune(arms, bench, session.workspace, heed_timeout=False)
-        study = (compare_rows if recorded.comparison else sweep).conclude(session, bench, outcomes)
+    with open_run_context(session, arms, lambda run: None) as context:
+        outcomes = tune(arms, context, session.workspace, heed_timeout=False)
+        study = (compare_rows if recorded.comparison else sweep).conclude(session, context, outcomes)
     again = {run.name: run for run in study.runs}
     for run in recorded.runs:
         _compare_runs(run, again.get(run.name), findings)
@@ -173,22 +173,24 @@ def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: F
             epochs[run.name] = run.epochs
             reword(f"trained {sum(epochs.values())} of {n_epochs} epochs again")
 
-        bench = Bench(session.study.config, make_scheduler(session), count)
-        again = _train_again(runs, bench)
+        context = RunContext(session.study.config, make_scheduler(session), count)
+        again = _train_again(runs, context)
     for run, own in zip(runs, again, strict=True):
         _compare_runs(run, own, findings)
     if with_test and not findings.mismatches:
-        examiner = Examiner(bench, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
+        scorer = HeldOutScorer(
+            context, session.prepared.held_out if session.prepared else None, session.workspace.scratch
+        )
         for choice in _winners(recorded):
-            if not folder.agrees(choice.test, examiner.test([run for run in runs if run.name in choice.runs]).scores):
+            if not folder.agrees(choice.test, scorer.test([run for run in runs if run.name in choice.runs]).scores):
                 findings.mismatches.append(f"the test scores of trial {choice.trial} differ")
 
 
-def _train_again(runs: list[Run], bench: Bench) -> list[Run]:
+def _train_again(runs: list[Run], context: RunContext) -> list[Run]:
     if runs[0].state != "pruned":
-        return bench.scheduler.run([train_to_end(runs, bench)])[0]
-    live = LiveRun(runs[0], bench)
-    bench.scheduler.run([live.train_until(runs[0].epochs)])
+        return context.scheduler.run([train_to_end(runs, context)])[0]
+    live = LiveRun(runs[0], context)
+    context.scheduler.run([live.train_until(runs[0].epochs)])
     return [live.measure(runs[0].epochs).model_copy(update={"state": "pruned"})]
 
 

@@ -15,7 +15,7 @@ from ..results.study import Study
 from ..study.lifecycle import run_study
 from ..study.plan import announce_plan
 from ..study.search.arms import sweep_arms
-from ..study.search.live import Bench
+from ..study.search.live import RunContext
 from ..study.session import Command, Request, Session, open_session
 from ..study.summarise import summarise
 from ..study.tuning import Tuned, make_scheduler
@@ -48,8 +48,8 @@ def dry_run(request: Request) -> None:
         terminal.say("Layers:", *(f"  {line}" for line in inspection.layers))
 
 
-def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
-    outcome, staging = summarise(session, bench, outcomes), session.workspace.staging
+def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> Study:
+    outcome, staging = summarise(session, context, outcomes), session.workspace.staging
     study = session.study.model_copy(update={"runs": outcome.runs, "summary": outcome.summary})
     folder.write_record(staging / folder.SUMMARY, outcome.summary)
     folder.write_best(staging / folder.BEST, study, outcome.summary.best.params)

@@ -6,16 +6,16 @@ from ..core.usercode import find_files
 from .schema import Config
 
 
-def own_sources(config: Config) -> dict[str, str]:
+def user_sources(config: Config) -> dict[str, str]:
     """Returns the user's classes that a config names, by key."""
     sources = {"model.source": config.model.source, "data.source": config.data.source}
     return {key: source for key, source in sources.items() if source}
 
 
-def own_files(config: Config) -> dict[str, Path]:
+def user_files(config: Config) -> dict[str, Path]:
     """Returns all of the user's code that a config depends on."""
-    return {name: path for source in own_sources(config).values() for name, path in find_files(source).items()}
+    return {name: path for source in user_sources(config).values() for name, path in find_files(source).items()}
 
 
-def read_own_code(config: Config) -> dict[str, bytes]:
-    return {name: path.read_bytes() for name, path in own_files(config).items()}
+def read_user_code(config: Config) -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in user_files(config).items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class OwnData:
+class UserLoaders:
     """What a worker needs to build the loaders and the Trainer.
 
     Attributes:

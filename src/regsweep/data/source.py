@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .description import Reading
-from .encode.base import Encoder, Rows
+from .encode.base import Encoder, RawRows
 
 # Where a row came from: the main file, which is ours to split, or the user's validation or test file.
 MAIN, VAL, TEST = 0, 1, 2
@@ -26,14 +26,14 @@ class Source:
     """
 
     reading: Reading
-    rows: Rows
+    rows: RawRows
     y: np.ndarray
     origin: np.ndarray
     fit: Callable[[Any], Encoder]
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
 
-    def take(self, positions: np.ndarray) -> Rows:
+    def take(self, positions: np.ndarray) -> RawRows:
         return self.rows.take(positions, axis=0)
 
 

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from ..config.member import Member
 from ..core.errors import InputError, RegsweepError
 from ..data.dataset import Dataset
-from ..data.loaders import OwnData
+from ..data.loaders import UserLoaders
 from ..results.members import MemberStore
 from ..scoring.objective import Objective
 from ..trainers.jobs import Job, TrainJob
@@ -30,7 +30,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Want:
+class TrainingGoal:
     """A member that should reach an epoch. Lower priorities go first."""
 
     member: Member
@@ -39,12 +39,17 @@ class Want:
 
 
 # Yields what it wants now, and is resumed whenever anything may have changed.
-Task = Generator[list[Want], None, Result]
+Task = Generator[list[TrainingGoal], None, Result]
 
 
 class Scheduler:
     def __init__(
-        self, executor: Executor, store: MemberStore, dataset: Dataset | OwnData, objective: Objective, scratch: Path
+        self,
+        executor: Executor,
+        store: MemberStore,
+        dataset: Dataset | UserLoaders,
+        objective: Objective,
+        scratch: Path,
     ) -> None:
         self.executor, self.store, self.dataset, self.objective = executor, store, dataset, objective
         self.shared = executor.share(dataset, scratch / "dataset")
@@ -99,9 +104,9 @@ class Scheduler:
             results.append(result)
         return results
 
-    def _dispatch(self, wants: list[Want]) -> None:
+    def _dispatch(self, wants: list[TrainingGoal]) -> None:
         busy = {member.key for members in self._running.values() for member in members}
-        groups: dict[Hashable, list[Want]] = {}
+        groups: dict[Hashable, list[TrainingGoal]] = {}
         for want in sorted(wants, key=lambda want: want.priority):
             member = want.member
             if member.key not in busy:
@@ -126,7 +131,7 @@ class Scheduler:
             if not group:
                 del groups[name]
 
-    def _submit(self, wants: list[Want]) -> None:
+    def _submit(self, wants: list[TrainingGoal]) -> None:
         snapshots = [self.store.load(want.member) for want in wants]
         # Members whose tensors have gone start again; they must not join others in mid-run.
         self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}

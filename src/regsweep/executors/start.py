@@ -1,7 +1,7 @@
 """Starts the executor that a config names."""
 
 from ..config import Config
-from ..config.sources import own_files, own_sources
+from ..config.sources import user_files, user_sources
 from ..core.usercode import import_roots
 from .base import Executor
 from .local import LocalExecutor
@@ -10,7 +10,7 @@ from .ray.executor import RayExecutor
 
 def start_executor(config: Config) -> Executor:
     """Returns at once; the workers go on starting while the caller reads the data."""
-    folders = [root for source in own_sources(config).values() for root in import_roots(source)]
+    folders = [root for source in user_sources(config).values() for root in import_roots(source)]
     if config.executor.name == "ray":
-        return RayExecutor(config.executor.address, config.workers, config.device, folders, own_files(config))
-    return LocalExecutor(config.workers, config.device, folders, own_files(config).values())
+        return RayExecutor(config.executor.address, config.workers, config.device, folders, user_files(config))
+    return LocalExecutor(config.workers, config.device, folders, user_files(config).values())

@@ -48,10 +48,10 @@ def write_bundle(sources: dict[str, bytes], folder: Path) -> Path:
     return folder / f"{name}.zip"
 
 
-def list_requirements(own_code: Path) -> list[str]:
+def list_requirements(user_code: Path) -> list[str]:
     """Pins regsweep's libraries for inference, and the installed ones that the user's own files import."""
-    imports = (name for path in own_code.rglob("*.py") for name in _find_imports(path.read_bytes(), None))
-    local = {path.stem for path in own_code.glob("*")}
+    imports = (name for path in user_code.rglob("*.py") for name in _find_imports(path.read_bytes(), None))
+    local = {path.stem for path in user_code.glob("*")}
     # An index may hold a stranger's package under regsweep's name.
     others = {name.partition(".")[0] for name in imports} - {*_LIBRARIES, *sys.stdlib_module_names, *local, "regsweep"}
     providers = metadata.packages_distributions() if others else {}

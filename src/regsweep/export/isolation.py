@@ -10,7 +10,7 @@ from types import ModuleType
 _swapping = threading.RLock()
 
 
-class OwnModules:
+class UserModules:
     """The modules in a folder. They import each other by their plain names, so they borrow those names for a while."""
 
     def __init__(self, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 MLMODEL, CODE, DATA = "MLmodel", "code", "data"
 # Within DATA.
-RECORD, WEIGHTS, OWN_CODE = "model.json", "weights", "own"
+RECORD, WEIGHTS, USER_CODE = "model.json", "weights", "own"
 PREDICTION = "prediction"
 
 

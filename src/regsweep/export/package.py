@@ -13,7 +13,7 @@ from ..results import folder
 from ..results.runs import members_of
 from ..results.study import Study
 from .bundle import gather_sources, list_requirements, write_bundle
-from .layout import CODE, DATA, OWN_CODE, RECORD, WEIGHTS
+from .layout import CODE, DATA, RECORD, USER_CODE, WEIGHTS
 from .mlmodel import write_mlmodel
 
 # What `regsweep predict` inherits. `skip_rows` is not: in a file without the same title, it would skip rows unseen.
@@ -39,8 +39,8 @@ def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -
     }
     (data / RECORD).write_text(json.dumps(record) + "\n")
     if (out / folder.CODE).is_dir():
-        shutil.copytree(out / folder.CODE, data / OWN_CODE, ignore=shutil.ignore_patterns("__pycache__"))
-    write_mlmodel(model, write_bundle(gather_sources(), model / CODE), list_requirements(data / OWN_CODE), study)
+        shutil.copytree(out / folder.CODE, data / USER_CODE, ignore=shutil.ignore_patterns("__pycache__"))
+    write_mlmodel(model, write_bundle(gather_sources(), model / CODE), list_requirements(data / USER_CODE), study)
 
 
 def _exported_members(study: Study) -> list[Member]:

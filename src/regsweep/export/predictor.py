@@ -16,11 +16,11 @@ import pandas as pd
 import torch
 
 from ..config.member import Member
-from ..data.encode.base import Rows
+from ..data.encode.base import RawRows
 from ..data.encode.restore import encoder_from_json
 from ..nn.trained import TrainedNetwork
-from .isolation import OwnModules
-from .layout import OWN_CODE, PREDICTION, RECORD, probability_column
+from .isolation import UserModules
+from .layout import PREDICTION, RECORD, USER_CODE, probability_column
 
 # Encoded rows can be far wider than raw ones, so they are made a block of about this many values at a time.
 _VALUES_PER_BLOCK = 1 << 22
@@ -38,7 +38,7 @@ class _Fold:
             for network in entry["networks"]
         ]
 
-    def sum_predictions(self, rows: Rows) -> Any:
+    def sum_predictions(self, rows: RawRows) -> Any:
         x = self.encoder.transform(rows)
         return sum(network.predict(x) * self._scale + self._mean for network in self.networks)
 
@@ -49,9 +49,9 @@ class Predictor:
     def __init__(self, data: Path) -> None:
         record = json.loads((data / RECORD).read_bytes())
         self._classes = record["classes"]
-        self._own_modules = OwnModules(data / OWN_CODE)
+        self._user_modules = UserModules(data / USER_CODE)
         self._lock = threading.Lock()  # a server predicts on several threads, and a network holds state during a pass
-        with self._own_modules.visible(), torch.random.fork_rng(devices=[]):
+        with self._user_modules.visible(), torch.random.fork_rng(devices=[]):
             self._folds = [_Fold(entry, data, record["task"], len(self._classes) or 1) for entry in record["folds"]]
         self._n_networks = sum(len(fold.networks) for fold in self._folds)
         encoder = self._folds[0].encoder
@@ -63,7 +63,7 @@ class Predictor:
         step = max(1, _VALUES_PER_BLOCK // self._n_inputs)
         by_position = rows.iloc if isinstance(rows, pd.DataFrame) else rows
         mean = np.empty((len(rows), len(self._classes)) if self._classes else len(rows))
-        with self._lock, self._own_modules.visible(), torch.random.fork_rng(devices=[]):
+        with self._lock, self._user_modules.visible(), torch.random.fork_rng(devices=[]):
             for start in range(0, len(rows), step):
                 block = by_position[start : start + step]
                 mean[start : start + step] = sum(fold.sum_predictions(block) for fold in self._folds) / self._n_networks
@@ -73,7 +73,7 @@ class Predictor:
             columns |= dict(zip(map(probability_column, self._classes), mean.T, strict=True))
         return pd.DataFrame(columns, index=rows.index if isinstance(rows, pd.DataFrame) else None)
 
-    def _as_rows(self, rows: Any) -> Rows:
+    def _as_rows(self, rows: Any) -> RawRows:
         if isinstance(rows, pd.DataFrame):
             return rows
         if not self.is_table:

@@ -8,14 +8,14 @@ import torch
 
 from ..config.member import Member
 from .architectures.built_in import StackedNetwork
-from .architectures.user_module import OwnNetwork
+from .architectures.user_module import UserNetwork
 from .network import Network, chunk_rows, predict, sample_thinned
 
 
 def build_network(members: Sequence[Member], input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> Network:
     """Returns a network without weights yet, with the type and device of `like`."""
     if members[0].setting.model.name == "own":
-        return OwnNetwork(members[0], input_shape, n_outputs, like)
+        return UserNetwork(members[0], input_shape, n_outputs, like)
     return StackedNetwork(members, input_shape, n_outputs, like)
 
 

@@ -8,27 +8,27 @@ from ..results import folder
 from ..results.comparison import Comparison, Row
 from ..results.study import Study
 from .confirm.probes import probe_runs
-from .confirm.testing import Examiner, Tested
-from .search.live import Bench
+from .confirm.testing import HeldOutScorer, Tested
+from .search.live import RunContext
 from .session import Session
 from .summarise import describe_choice
-from .tuning import Tuned, all_runs, open_examiner
+from .tuning import Tuned, all_runs, unseal_test_rows
 
 
-def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
+def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> Study:
     config, objective = session.study.config, session.study.objective
     outcomes[0].require_best()
     arms, over, by_name = config.compare.chosen_arms, config.compare.over, {own.arm.name: own for own in outcomes}
     level = 1 - 0.05 / (max(1, len(arms) - 1) * max(1, len(config.compare.values)))
-    examiner = open_examiner(session, bench)
-    tests = [_test(arm, by_name[arm.of or arm.name], examiner) for arm in arms]
+    scorer = unseal_test_rows(session, context)
+    tests = [_test(arm, by_name[arm.of or arm.name], scorer) for arm in arms]
     rows: list[Row] = []
     for arm, tested in zip(arms, tests, strict=True):
         changes = {"at": lookup(config.model_dump(mode="json"), over) if over else None}
         if rows and tested and tests[0]:
-            difference = examiner.difference(tested.terms, tests[0].terms, level)
+            difference = scorer.difference(tested.terms, tests[0].terms, level)
             changes |= {"difference": difference, "verdict": difference.verdict(objective)}
-        rows.append(_make_row(arm, by_name[arm.of or arm.name], tested, examiner, bench).model_copy(update=changes))
+        rows.append(_make_row(arm, by_name[arm.of or arm.name], tested, scorer, context).model_copy(update=changes))
     comparison = Comparison(
         metric=objective.name,
         higher_is_better=objective.higher_is_better,
@@ -42,20 +42,20 @@ def conclude(session: Session, bench: Bench, outcomes: list[Tuned]) -> Study:
     return session.study.model_copy(update={"runs": all_runs(outcomes), "comparison": comparison})
 
 
-def _test(arm: ArmConfig, tuned: Tuned, examiner: Examiner) -> Tested | None:
+def _test(arm: ArmConfig, tuned: Tuned, scorer: HeldOutScorer) -> Tested | None:
     if tuned.best is None:
         return None
-    tested = examiner.test(tuned.best.runs, changes=arm.set if arm.of else None)
+    tested = scorer.test(tuned.best.runs, changes=arm.set if arm.of else None)
     return Tested(tested.ensemble.scores, tested.ensemble.terms) if arm.ensemble and tested.ensemble else tested
 
 
-def _make_row(arm: ArmConfig, tuned: Tuned, tested: Tested | None, examiner: Examiner, bench: Bench) -> Row:
+def _make_row(arm: ArmConfig, tuned: Tuned, tested: Tested | None, scorer: HeldOutScorer, context: RunContext) -> Row:
     row = Row(arm=arm.name, of=arm.of, n_trials=0 if arm.of else len(tuned.trials))
     if tuned.best is None or tested is None:
         return row
-    choice, interval = describe_choice(tuned.best, tested), examiner.difference(tested.terms, 0.0)
-    ensemble = {"ensemble": tested.ensemble.scores[bench.scheduler.objective.name]} if tested.ensemble else {}
-    probes = {} if arm.of else probe_runs(tuned.best.runs, bench)
+    choice, interval = describe_choice(tuned.best, tested), scorer.difference(tested.terms, 0.0)
+    ensemble = {"ensemble": tested.ensemble.scores[context.scheduler.objective.name]} if tested.ensemble else {}
+    probes = {} if arm.of else probe_runs(tuned.best.runs, context)
     return row.model_copy(
         update={
             "best": choice,

@@ -9,15 +9,15 @@ from ..results.workspace import finished_study
 from ..tracking.tracker import Tracker
 from .search.arms import Arm
 from .search.journal import write_journal
-from .search.live import Bench
+from .search.live import RunContext
 from .session import Session
-from .tuning import Tuned, open_bench, tune
+from .tuning import Tuned, open_run_context, tune
 
 
 def run_study(
     session: Session,
     arms: Sequence[Arm],
-    conclude: Callable[[Session, Bench, list[Tuned]], Study],
+    conclude: Callable[[Session, RunContext, list[Tuned]], Study],
     add_files: Callable[[Session, Study], None],
 ) -> Study:
     """Returns the finished study, which `session.out` then holds.
@@ -42,10 +42,10 @@ def run_study(
     out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made should say so before the training
     workspace.begin(extended=out if earlier else None)
     with closing(Tracker(session.request.config, session.study, session.describe_run(), terminal.say)) as tracker:
-        with open_bench(session, arms, tracker.update) as bench:
-            study = conclude(session, bench, tune(arms, bench, workspace))
+        with open_run_context(session, arms, tracker.update) as context:
+            study = conclude(session, context, tune(arms, context, workspace))
         with terminal.waiting("writing the results"):
-            _stage_records(session, study, bench.scheduler.n_epochs_trained)
+            _stage_records(session, study, context.scheduler.n_epochs_trained)
             add_files(session, study)
         if set_aside := workspace.publish(out):
             terminal.say(f"What {out} held under the same names is now in {set_aside}.")
@@ -73,6 +73,6 @@ def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> Non
         keys=[key for run in study.runs for key in run.members],
         with_state=[key for run in study.runs if run.name in chosen for key in run.members],
     )
-    for name, content in session.own_code.items():
+    for name, content in session.user_code.items():
         (staging / folder.CODE / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / folder.CODE / name).write_bytes(content)

@@ -12,12 +12,12 @@ from typing import Literal
 from ..config import Config
 from ..config.auto import fit_to_data
 from ..config.compose import check_space
-from ..config.sources import read_own_code
+from ..config.sources import read_user_code
 from ..core import provenance
 from ..core.errors import InputError
 from ..data.dataset import Dataset
 from ..data.load import IMAGE_KINDS, Given, Prepared, load_data
-from ..data.loaders import OwnData
+from ..data.loaders import UserLoaders
 from ..executors.base import Executor
 from ..results.portable import absolute_paths, fingerprint, make_portable
 from ..results.study import Provenance, Study
@@ -52,16 +52,16 @@ class Session:
 
     Attributes:
         prepared: None for a user's own LightningModule, which reads its own data.
-        own_code: The user's files as they were at the start, whatever is edited while the study runs.
+        user_code: The user's files as they were at the start, whatever is edited while the study runs.
     """
 
     request: Request
     study: Study
-    dataset: Dataset | OwnData
+    dataset: Dataset | UserLoaders
     prepared: Prepared | None
     executor: Executor
     workspace: Workspace
-    own_code: dict[str, bytes]
+    user_code: dict[str, bytes]
     opened: float
 
     @property
@@ -96,11 +96,11 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
     """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
     opened = time.monotonic()
     code = {"regsweep": provenance.package_digest()}
-    if own_code := read_own_code(request.config):
-        code["own"] = provenance.digest_files(own_code)
+    if user_code := read_user_code(request.config):
+        code["own"] = provenance.digest_files(user_code)
     root, prepared = make_root(root), None
     config = request.config.with_values({"device": executor.device})
-    dataset: Dataset | OwnData
+    dataset: Dataset | UserLoaders
     if request.config.data.name == "own":
         config = settle_own(config)
         objective = own_objective(config)
@@ -117,7 +117,7 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
         command=command, fingerprint=identity, config=config, data=description, code=code, objective=objective
     )
     with open_workspace(identity, root) as workspace:
-        yield Session(request, study, dataset, prepared, executor, workspace, own_code, opened)
+        yield Session(request, study, dataset, prepared, executor, workspace, user_code, opened)
 
 
 def _load(request: Request) -> Prepared:

@@ -15,9 +15,9 @@ from ..results.scores import Choice
 from ..results.study import Exported, Summary
 from .confirm.finalists import Finalist, refit_params
 from .confirm.testing import Tested
-from .search.live import Bench, train_to_end
+from .search.live import RunContext, train_to_end
 from .session import Session
-from .tuning import Tuned, all_runs, open_examiner
+from .tuning import Tuned, all_runs, unseal_test_rows
 
 
 @dataclass(frozen=True)
@@ -27,23 +27,23 @@ class Outcome:
     predictions: dict[str, np.ndarray]
 
 
-def summarise(session: Session, bench: Bench, outcomes: list[Tuned]) -> Outcome:
+def summarise(session: Session, context: RunContext, outcomes: list[Tuned]) -> Outcome:
     """Compares the first arm with the second, if there is one and any of its trials came through."""
-    config, objective = bench.config, session.study.objective
+    config, objective = context.config, session.study.objective
     winner, baseline = outcomes[0].require_best(), outcomes[1].best if len(outcomes) > 1 else None
     finalists = [winner, baseline] if baseline else [winner]
     chosen = min(finalists, key=lambda finalist: objective.loss(finalist.validation))
     kind = config.export.kind
-    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(chosen, bench)
+    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(chosen, context)
 
-    examiner = open_examiner(session, bench)
-    tests = [examiner.test(finalist.runs) for finalist in finalists]
-    exported_test = tests[finalists.index(chosen)] if kind == "ensemble" else examiner.test(exported_runs, n_folds=1)
+    scorer = unseal_test_rows(session, context)
+    tests = [scorer.test(finalist.runs) for finalist in finalists]
+    exported_test = tests[finalists.index(chosen)] if kind == "ensemble" else scorer.test(exported_runs, n_folds=1)
     difference = ensemble_difference = None
     if baseline and config.confirm.seeds:
-        difference = examiner.difference(tests[0].terms, tests[1].terms)
+        difference = scorer.difference(tests[0].terms, tests[1].terms)
         if tests[0].ensemble and tests[1].ensemble:
-            ensemble_difference = examiner.difference(tests[0].ensemble.terms, tests[1].ensemble.terms)
+            ensemble_difference = scorer.difference(tests[0].ensemble.terms, tests[1].ensemble.terms)
 
     runs = all_runs(outcomes) + (exported_runs if kind == "refit" else [])
     trials = [run for run in runs if run.kind == "trial"]
@@ -103,7 +103,7 @@ def describe_choice(finalist: Finalist, tested: Tested) -> Choice:
     )
 
 
-def _refit(finalist: Finalist, bench: Bench) -> list[Run]:
+def _refit(finalist: Finalist, context: RunContext) -> list[Run]:
     """Trains one network on training and validation rows, for as many epochs as the finalist's runs kept."""
     trial = finalist.trial
     epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
@@ -111,7 +111,7 @@ def _refit(finalist: Finalist, bench: Bench) -> list[Run]:
     run = Run(
         name=f"{trial.name}-refit", kind="refit", arm=trial.arm, trial=trial.trial, params=params, seed=trial.seed
     )
-    (runs,) = bench.scheduler.run([train_to_end([run], bench)])
+    (runs,) = context.scheduler.run([train_to_end([run], context)])
     if runs[0].state != "complete":
         raise RegsweepError(f"the refit did not finish ({runs[0].error}); export.kind=ensemble needs none")
     return runs

@@ -12,10 +12,10 @@ from ..executors.scheduler import Scheduler, Task
 from ..results.runs import Run
 from ..results.workspace import Workspace
 from .confirm.finalists import Finalist, confirm
-from .confirm.testing import Examiner
+from .confirm.testing import HeldOutScorer
 from .plan import announce_plan, count_epochs
 from .search.arms import Arm, number_trial
-from .search.live import Bench
+from .search.live import RunContext
 from .search.rounds import ArmSearch
 from .session import Session
 from .terminal import ProgressDisplay
@@ -48,8 +48,8 @@ def make_scheduler(session: Session) -> Scheduler:
 
 
 @contextmanager
-def open_bench(session: Session, arms: Sequence[Arm], mirror: Callable[[Run], None]) -> Iterator[Bench]:
-    """Checks the model, says what is planned, and shows progress while the bench is open."""
+def open_run_context(session: Session, arms: Sequence[Arm], mirror: Callable[[Run], None]) -> Iterator[RunContext]:
+    """Checks the model, says what is planned, and shows progress while the context is open."""
     study, scheduler, terminal = session.study, make_scheduler(session), session.request.terminal
     announce_plan(study.config, arms, scheduler, terminal)
     n_trials = sum(arm.n_trials for arm in arms)
@@ -59,16 +59,16 @@ def open_bench(session: Session, arms: Sequence[Arm], mirror: Callable[[Run], No
             display.update(run, is_recalled=not scheduler.n_epochs_trained)
             mirror(run)
 
-        yield Bench(study.config, scheduler, announce)
+        yield RunContext(study.config, scheduler, announce)
 
 
-def tune(arms: Sequence[Arm], bench: Bench, workspace: Workspace, heed_timeout: bool = True) -> list[Tuned]:
-    searches = [ArmSearch(arm, bench, partial(number_trial, arms, arm)) for arm in arms]
-    timer = _Timer(searches, bench, workspace, heed_timeout)
-    return bench.scheduler.run([_tune_arm(search, bench, timer) for search in searches])
+def tune(arms: Sequence[Arm], context: RunContext, workspace: Workspace, heed_timeout: bool = True) -> list[Tuned]:
+    searches = [ArmSearch(arm, context, partial(number_trial, arms, arm)) for arm in arms]
+    timer = _Timer(searches, context, workspace, heed_timeout)
+    return context.scheduler.run([_tune_arm(search, context, timer) for search in searches])
 
 
-def _tune_arm(search: ArmSearch, bench: Bench, timer: "_Timer") -> Task[Tuned]:
+def _tune_arm(search: ArmSearch, context: RunContext, timer: "_Timer") -> Task[Tuned]:
     task = search.run()
     try:
         while True:
@@ -76,16 +76,16 @@ def _tune_arm(search: ArmSearch, bench: Bench, timer: "_Timer") -> Task[Tuned]:
             timer.check()
     except StopIteration as end:
         trials = end.value
-    best, confirmations = yield from confirm(trials, bench, search.arm.refit)
+    best, confirmations = yield from confirm(trials, context, search.arm.refit)
     return Tuned(search.arm, trials, confirmations, best)
 
 
 class _Timer:
     """Turns a timeout into smaller budgets, and records them, so that what follows is as exact as any other search."""
 
-    def __init__(self, searches: list[ArmSearch], bench: Bench, workspace: Workspace, is_on: bool) -> None:
+    def __init__(self, searches: list[ArmSearch], context: RunContext, workspace: Workspace, is_on: bool) -> None:
         self._searches, self._workspace = searches, workspace
-        settings = bench.config.search
+        settings = context.config.search
         self._deadline = time.monotonic() + settings.timeout if settings.timeout and is_on else None
         if workspace.ledger.stopped_under != settings.model_dump_json():
             workspace.note(stopped_at=None, stopped_under=settings.model_dump_json())
@@ -109,7 +109,7 @@ class _Timer:
                 search.n_trials = counts[search.arm.name]
 
 
-def open_examiner(session: Session, bench: Bench) -> Examiner:
+def unseal_test_rows(session: Session, context: RunContext) -> HeldOutScorer:
     """Unseals the test rows, and counts that. Resuming with the same budgets is no new look at them."""
     ledger, budgets = (
         session.workspace.ledger,
@@ -117,7 +117,7 @@ def open_examiner(session: Session, bench: Bench) -> Examiner:
     )
     if ledger.scored_under != budgets:
         session.workspace.note(n_test_scorings=ledger.n_test_scorings + 1, scored_under=budgets)
-    return Examiner(bench, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
+    return HeldOutScorer(context, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
 
 
 def all_runs(outcomes: Sequence[Tuned]) -> list[Run]:

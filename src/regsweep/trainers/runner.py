@@ -7,13 +7,13 @@ from typing import Any
 import threadpoolctl
 import torch
 
-from ..data.loaders import OwnData
+from ..data.loaders import UserLoaders
 from ..nn.trained import TrainedNetwork
 from .jobs import InspectJob, Job, OwnTestJob, PredictJob, ProbeJob, SampleJob
 from .lightning.inspection import inspect_own
 from .lightning.sample import sample_own_data
 from .lightning.trainer import test_own, train_own
-from .stacked.device_dataset import Rows
+from .stacked.device_dataset import DeviceDataset
 from .stacked.inspection import inspect
 from .stacked.probes import probe
 from .stacked.trainer import train_cohort
@@ -34,7 +34,7 @@ class Runner:
 
     def __init__(self, device: str) -> None:
         self.device = device
-        self._rows: Rows | None = None
+        self._rows: DeviceDataset | None = None
         if device != "cpu":
             torch.cuda.set_device(torch.device(device).index or 0)
             torch.backends.cudnn.deterministic = True
@@ -53,12 +53,12 @@ class Runner:
             return TrainedNetwork(member, weights, x.shape[1:], job.task, job.n_outputs, self.device).predict(x)
         if isinstance(job, ProbeJob):
             return probe(job.snapshot, shared)
-        if isinstance(shared, OwnData):
+        if isinstance(shared, UserLoaders):
             return (
                 inspect_own(job, shared, self.device)
                 if isinstance(job, InspectJob)
                 else train_own(job, shared, self.device)
             )
         if self._rows is None or self._rows.dataset is not shared:
-            self._rows = Rows(shared, self.device)
+            self._rows = DeviceDataset(shared, self.device)
         return inspect(job, self._rows) if isinstance(job, InspectJob) else train_cohort(job, self._rows)

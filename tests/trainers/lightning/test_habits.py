@@ -45,7 +45,7 @@ def test_slashed_names_prints_warnings_and_a_seed_at_import_change_nothing_and_s
 
 def test_a_seed_at_import_does_not_decide_a_plain_modules_first_weights(inline):
     from regsweep.config.member import Member
-    from regsweep.nn.architectures.user_module import OwnNetwork
+    from regsweep.nn.architectures.user_module import UserNetwork
     from support import default_config
 
     Path("seeded.py").write_text(
@@ -54,7 +54,7 @@ def test_a_seed_at_import_does_not_decide_a_plain_modules_first_weights(inline):
     config = default_config().with_values({"model.name": "own", "model.source": "seeded.py:Net"})
     inline._start(config)
     member = Member(run="first", setting=config.setting, seed=0, fold=0)
-    first, second = (OwnNetwork(member, (1, 8, 8), 10, torch.zeros(1)).tensors() for _ in range(2))
+    first, second = (UserNetwork(member, (1, 8, 8), 10, torch.zeros(1)).tensors() for _ in range(2))
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from regsweep.nn.trained import TrainedNetwork
 from regsweep.scoring.metrics import METRICS
-from regsweep.trainers.stacked.device_dataset import Rows
+from regsweep.trainers.stacked.device_dataset import DeviceDataset
 from regsweep.trainers.stacked.module import CohortModule
 from support import random_dataset
 from training import fresh, objective_for, train, weights_of
@@ -114,7 +114,7 @@ def test_off_the_cpu_an_epoch_reads_nothing_back_and_mixes_in_no_cpu_tensor(valu
     # The meta device holds no values, so it raises on either.
     dataset = random_dataset((1, 6, 6))
     members = [fresh(NOISY | values, seed) for seed in range(2)]
-    module = CohortModule(members, Rows(dataset, "meta"), objective_for(dataset), math.inf)
+    module = CohortModule(members, DeviceDataset(dataset, "meta"), objective_for(dataset), math.inf)
     module.train_epoch(0)
     assert all(tensor.is_meta for tensor in module.network.tensors().values())
 

@@ -9,7 +9,7 @@ from ...core.layout import InputLayout
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows: TypeAlias = "pd.DataFrame | np.ndarray"
+RawRows: TypeAlias = "pd.DataFrame | np.ndarray"
 
 
 class Encoder(Protocol):
@@ -27,10 +27,10 @@ class Encoder(Protocol):
     def layout(self) -> InputLayout:
         """The input's shape, and where each column of a table lies in it."""
 
-    def transform(self, rows: Rows) -> np.ndarray:
+    def transform(self, rows: RawRows) -> np.ndarray:
         """Returns float32, (rows, *input_shape), for raw rows."""
 
-    def encode(self, rows: Rows) -> np.ndarray:
+    def encode(self, rows: RawRows) -> np.ndarray:
         """Does the same for rows that are already parsed, so that all folds share one parse."""
 
     def padded(self, input_shape: tuple[int, ...]) -> "Encoder":

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.layout import InputLayout
-from .base import Rows
+from .base import RawRows
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -44,7 +44,7 @@ class PixelEncoder:
     def layout(self) -> InputLayout:
         return InputLayout(self.input_shape)
 
-    def transform(self, rows: Rows) -> np.ndarray:
+    def transform(self, rows: RawRows) -> np.ndarray:
         if "path" in getattr(rows, "columns", ()):
             return self.encode(read_images(list(rows["path"]), self.input_shape))
         try:
@@ -57,7 +57,7 @@ class PixelEncoder:
             raise InputError(f"each row has shape {pixels.shape[1:]}, but the model takes {self.input_shape}")
         return self.encode(images)
 
-    def encode(self, rows: Rows) -> np.ndarray:
+    def encode(self, rows: RawRows) -> np.ndarray:
         encoded = np.array(rows, dtype=np.float32, order="C")
         encoded -= np.array(self.mean, np.float32)[:, None, None]
         encoded /= np.array(self.deviation, np.float32)[:, None, None]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.layout import InputLayout
-from .base import Rows
+from .base import RawRows
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class PlainEncoder:
     def layout(self) -> InputLayout:
         return InputLayout(self.input_shape)
 
-    def transform(self, rows: Rows) -> np.ndarray:
+    def transform(self, rows: RawRows) -> np.ndarray:
         try:
             return self.encode(rows).reshape(len(rows), *self.input_shape)
         except (TypeError, ValueError):
             raise InputError(f"each row should be numbers of shape {self.input_shape}") from None
 
-    def encode(self, rows: Rows) -> np.ndarray:
+    def encode(self, rows: RawRows) -> np.ndarray:
         return np.ascontiguousarray(rows, dtype=np.float32)
 
     def padded(self, input_shape: tuple[int, ...]) -> Self:

@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.layout import ColumnSpan, InputLayout
 from ..table.column import Column, select
 from ..table.dates import refuse_serial_dates
-from .base import Rows
+from .base import RawRows
 from .features import ENCODINGS, Encoding, NumberEncoding, encoding_from_json
 
 
@@ -29,7 +29,7 @@ class TableEncoder:
     width: int
 
     @classmethod
-    def fit(cls, columns: tuple[Column, ...] | None, rows: Rows, bins: int | str = 0) -> Self:
+    def fit(cls, columns: tuple[Column, ...] | None, rows: RawRows, bins: int | str = 0) -> Self:
         kinds = _kinds(columns, rows.shape[1])
         n_bins = bins if isinstance(bins, int) else auto_bins(len(rows), kinds.count("number"))
         encodings = tuple(
@@ -58,7 +58,7 @@ class TableEncoder:
             start += encoding.width
         return InputLayout(self.input_shape, tuple(spans))
 
-    def transform(self, rows: Rows) -> np.ndarray:
+    def transform(self, rows: RawRows) -> np.ndarray:
         if self.columns is None:
             return self.encode(self._as_array(rows))
         rows = select(pd.DataFrame(rows), [column.name for column in self.columns])
@@ -67,7 +67,7 @@ class TableEncoder:
             refuse_serial_dates(rows[name][parsed[name].isna().to_numpy()])
         return self.encode(parsed)
 
-    def encode(self, rows: Rows) -> np.ndarray:
+    def encode(self, rows: RawRows) -> np.ndarray:
         encoded, start = np.zeros((len(rows), self.width), np.float32), 0
         for encoding, values in zip(self.encodings, each_column(rows), strict=True):
             encoded[:, start : start + encoding.width] = encoding.encode(values)
@@ -86,7 +86,7 @@ class TableEncoder:
         kinds = _kinds(columns, len(state["encodings"]))
         return cls(columns, tuple(map(encoding_from_json, kinds, state["encodings"])), state["width"])
 
-    def _as_array(self, rows: Rows) -> np.ndarray:
+    def _as_array(self, rows: RawRows) -> np.ndarray:
         try:
             array = np.asarray(rows, np.float64)
         except (TypeError, ValueError) as error:
@@ -102,7 +102,7 @@ def auto_bins(n_rows: int, n_numbers: int) -> int:
     return n_bins if n_bins >= 4 else 0
 
 
-def each_column(rows: Rows) -> Iterator[Any]:
+def each_column(rows: RawRows) -> Iterator[Any]:
     """Yields parsed rows by column: a Categorical for a category, else float64."""
     if isinstance(rows, np.ndarray):
         return (values.astype(np.float64) for values in rows.T)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...config.data import DataConfig
-from ..encode.base import Rows
+from ..encode.base import RawRows
 from ..encode.table import each_column
 from ..source import MAIN, Copies, Source
 
@@ -30,7 +30,7 @@ def find_copies(source: Source, config: DataConfig) -> Copies:
     return Copies(units if config.copies_together else None, n_duplicates, notes if n_shared else ())
 
 
-def _hash_rows(rows: Rows) -> np.ndarray:
+def _hash_rows(rows: RawRows) -> np.ndarray:
     if not isinstance(rows, np.ndarray):
         hashes = np.zeros(len(rows), np.uint64)
         for values in each_column(rows):
@@ -40,7 +40,7 @@ def _hash_rows(rows: Rows) -> np.ndarray:
     return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows), np.uint64)
 
 
-def _are_natural(rows: Rows) -> bool:
+def _are_natural(rows: RawRows) -> bool:
     """Works out how many twins a row would have if the columns were independent."""
     n_twins = float(len(rows))
     for values in each_column(rows.reshape(len(rows), -1) if isinstance(rows, np.ndarray) else rows):

@@ -34,14 +34,14 @@ class RayExecutor:
         workers: int | str,
         device: str,
         code_folders: Sequence[Path],
-        own_files: Mapping[str, Path],
+        user_files: Mapping[str, Path],
     ) -> None:
         if not find_spec("ray"):
             raise InputError("executor=ray: Ray is not installed; run `pip install ray`")
         address = choose_address(address)
         # Not in the working directory: Ray puts sockets here, whose paths must be short.
         self._folder = folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
-        launch = plan_cluster(folder, own_files, address) if address else plan_private(folder, code_folders, workers)
+        launch = plan_cluster(folder, user_files, address) if address else plan_private(folder, code_folders, workers)
         self._connection, theirs = Pipe()
         with theirs:
             self._relay = subprocess.Popen(

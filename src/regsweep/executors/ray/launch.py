@@ -70,10 +70,10 @@ def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str)
     return Launch(options, _relay_environment() | environment, _describe_workers(code_folders, Path.cwd()))
 
 
-def plan_cluster(folder: Path, own_files: Mapping[str, Path], address: str) -> Launch:
+def plan_cluster(folder: Path, user_files: Mapping[str, Path], address: str) -> Launch:
     """Plans to join a cluster, whose nodes are sent regsweep's source and the user's, and no other file."""
     shipped = folder / "code"
-    for part, files in (("regsweep", provenance.package_files()), ("own", own_files)):
+    for part, files in (("regsweep", provenance.package_files()), ("own", user_files)):
         for name, path in files.items():
             (shipped / part / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, shipped / part / name)

@@ -17,7 +17,7 @@ from ..user.dropout import DrivenDropout
 from ..user.parameters import describe_parameters, find_parameters
 
 
-class OwnNetwork(Network):
+class UserNetwork(Network):
     def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
         self._n_outputs, self._model = n_outputs, member.setting.model
         sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}

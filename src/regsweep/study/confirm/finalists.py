@@ -9,7 +9,7 @@ from typing import Any
 from ...core.seeds import derive_seed
 from ...executors.scheduler import Task
 from ...results.runs import Run, rank_key
-from ..search.live import Bench, train_to_end
+from ..search.live import RunContext, train_to_end
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Finalist:
         return fmean(run.value for run in runs if run.value is not None)
 
 
-def confirm(trials: Sequence[Run], bench: Bench, refit: bool = False) -> Task[tuple[Finalist | None, list[Run]]]:
+def confirm(trials: Sequence[Run], context: RunContext, refit: bool = False) -> Task[tuple[Finalist | None, list[Run]]]:
     """Returns the best finalist, if any qualifies, and all the confirmation runs.
 
     A finalist that diverges on any seed is out. If all are, the next best trials take their place. With `refit`,
     the seeds train on the validation rows too and so cannot choose: the best trial is the only finalist.
     """
-    settings, objective = bench.config.confirm, bench.scheduler.objective
+    settings, objective = context.config.confirm, context.scheduler.objective
     ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
     if not settings.seeds:
         return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
@@ -48,8 +48,8 @@ def confirm(trials: Sequence[Run], bench: Bench, refit: bool = False) -> Task[tu
     n_finalists = 1 if refit else settings.finalists
     for start in range(0, len(candidates), n_finalists):
         batch = candidates[start : start + n_finalists]
-        planned = [_on_fresh_seed(trial, index, bench, refit) for trial in batch for index in range(settings.seeds)]
-        runs = yield from train_to_end(planned, bench, priority=math.inf)
+        planned = [_on_fresh_seed(trial, index, context, refit) for trial in batch for index in range(settings.seeds)]
+        runs = yield from train_to_end(planned, context, priority=math.inf)
         all_runs += runs
         finalists = [Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch]
         if qualified := [finalist for finalist in finalists if finalist.is_qualified]:
@@ -62,7 +62,7 @@ def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:
     return params | {"train.epochs": n_epochs, "train.restore_best": False, "train.patience": None}
 
 
-def _on_fresh_seed(trial: Run, index: int, bench: Bench, refit: bool) -> Run:
+def _on_fresh_seed(trial: Run, index: int, context: RunContext, refit: bool) -> Run:
     # Every finalist of every arm gets the same seeds and folds, so that differences are paired.
     return Run(
         name=f"{trial.name}-seed-{index}",
@@ -70,6 +70,6 @@ def _on_fresh_seed(trial: Run, index: int, bench: Bench, refit: bool) -> Run:
         arm=trial.arm,
         trial=trial.trial,
         params=refit_params(trial.params, trial.kept_epoch) if refit else trial.params,
-        seed=derive_seed("confirmation", bench.config.seed, index),
-        fold=bench.fold_at(index),
+        seed=derive_seed("confirmation", context.config.seed, index),
+        fold=context.fold_at(index),
     )

@@ -7,15 +7,15 @@ import numpy as np
 from ...results.runs import Run, members_of
 from ...scoring.intervals import paired_interval
 from ...trainers.jobs import ProbeJob
-from ..search.live import Bench
+from ..search.live import RunContext
 
 
-def probe_runs(runs: Sequence[Run], bench: Bench) -> dict[str, tuple[float, float, float]]:
+def probe_runs(runs: Sequence[Run], context: RunContext) -> dict[str, tuple[float, float, float]]:
     """Returns each measurement's mean, and the ends of its 95% interval over seeds. Only built-in networks have any."""
-    if bench.config.model.name == "own":
+    if context.config.model.name == "own":
         return {}
-    scheduler = bench.scheduler
-    members = [member for run in runs for member in members_of(run, bench.config, scheduler.dataset.n_folds)]
+    scheduler = context.scheduler
+    members = [member for run in runs for member in members_of(run, context.config, scheduler.dataset.n_folds)]
     results = scheduler.call([ProbeJob(scheduler.store.load(member)) for member in members], scheduler.shared)
     by_seed = {name: np.reshape([own[name] for own in results], (len(runs), -1)).mean(axis=1) for name in results[0]}
     return {name: paired_interval(values[:, None]) for name, values in by_seed.items()}

@@ -13,7 +13,7 @@ from ...results.scores import Difference
 from ...scoring.intervals import paired_interval
 from ...scoring.metrics import METRICS, metrics_for
 from ...trainers.jobs import OwnTestJob, PredictJob, Snapshot
-from ..search.live import Bench, train_to_end
+from ..search.live import RunContext, train_to_end
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,17 @@ class Tested:
     ensemble: Ensemble | None = None
 
 
-class Examiner:
+class HeldOutScorer:
     """Scores runs on the test rows. Make one only when every choice has been made.
 
     Args:
         held_out: None for a LightningModule, which reads its own test rows.
     """
 
-    def __init__(self, bench: Bench, held_out: HeldOut | None, scratch: Path) -> None:
-        self._bench, self._scheduler, self._held_out = bench, bench.scheduler, held_out
+    def __init__(self, context: RunContext, held_out: HeldOut | None, scratch: Path) -> None:
+        self._context, self._scheduler, self._held_out = context, context.scheduler, held_out
         if held_out:
-            self._shared = bench.scheduler.executor.share(held_out.x, scratch / "test-rows")
+            self._shared = context.scheduler.executor.share(held_out.x, scratch / "test-rows")
 
     def test(self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None) -> Tested:
         """Tests each run's members, or only those of its first `n_folds` folds.
@@ -59,8 +59,8 @@ class Examiner:
         Args:
             changes: Dropout settings to predict with, in place of those that the runs were trained with.
         """
-        scheduler, dataset, config = self._scheduler, self._scheduler.dataset, self._bench.config
-        scheduler.run([train_to_end(runs, self._bench, need_weights=True)])
+        scheduler, dataset, config = self._scheduler, self._scheduler.dataset, self._context.config
+        scheduler.run([train_to_end(runs, self._context, need_weights=True)])
         snapshots = []
         for run in runs:
             predictors = members_of(

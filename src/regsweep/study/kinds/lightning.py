@@ -10,7 +10,7 @@ from ...config.member import Member
 from ...core.errors import InputError
 from ...core.usercode import split_source
 from ...data.description import DataDescription
-from ...data.loaders import OwnData
+from ...data.loaders import UserLoaders
 from ...executors.base import Executor, Failure
 from ...scoring.objective import Objective
 from ...trainers.jobs import SampleJob
@@ -60,9 +60,9 @@ def own_objective(config: Config) -> Objective:
     return Objective(name=config.metric, higher_is_better=direction == "max")
 
 
-def open_own_data(config: Config, executor: Executor, scratch: Path) -> tuple[OwnData, DataDescription]:
+def open_own_data(config: Config, executor: Executor, scratch: Path) -> tuple[UserLoaders, DataDescription]:
     sets_batch_size = "train.batch_size" in config.space.dimensions or "train.batch_size" not in config.auto
-    data = OwnData(
+    data = UserLoaders(
         config.data.source, config.data.args, sets_batch_size, config.lightning.trainer, config.lightning.test_metric
     )
     job = SampleJob(Member(run="sample", setting=config.setting, seed=0, fold=0))

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...config import Config
-from ...executors.scheduler import Scheduler, Task, Want
+from ...executors.scheduler import Scheduler, Task, TrainingGoal
 from ...results.runs import Run, RunState, members_of, stack_curves
 
 
 @dataclass(frozen=True)
-class Bench:
+class RunContext:
     """What every run of a study needs: its config, somewhere to train, and someone to tell."""
 
     config: Config
@@ -25,17 +25,17 @@ class Bench:
 
 
 class LiveRun:
-    def __init__(self, run: Run, bench: Bench) -> None:
-        self._bench, self._scheduler = bench, bench.scheduler
-        self.members = members_of(run, bench.config, bench.scheduler.dataset.n_folds)
+    def __init__(self, run: Run, context: RunContext) -> None:
+        self._context, self._scheduler = context, context.scheduler
+        self.members = members_of(run, context.config, context.scheduler.dataset.n_folds)
         self.n_epochs = self.members[0].setting.train.epochs
         self.run = run.model_copy(update={"members": tuple(member.key for member in self.members)})
 
-    def wants(self, until: int, priority: float) -> list[Want]:
+    def wants(self, until: int, priority: float) -> list[TrainingGoal]:
         """Returns the members that have neither reached an epoch nor ended."""
         progress = [self._scheduler.progress(member) for member in self.members]
         return [
-            Want(member, until, priority)
+            TrainingGoal(member, until, priority)
             for member, own in zip(self.members, progress, strict=True)
             if own.status == "running" and own.epochs < until
         ]
@@ -72,7 +72,7 @@ class LiveRun:
         reached = min(until, *(self._scheduler.progress(member).epochs for member in self.members))
         if reached > self.run.epochs and (run := self.measure(reached)).state == "running":
             self.run = run
-            self._bench.announce(run)
+            self._context.announce(run)
 
     def settle(self, run: Run, state: RunState | None = None) -> None:
         """Ends the run as measured, or in another state."""
@@ -81,19 +81,21 @@ class LiveRun:
             if self.run.state != "complete":
                 self._scheduler.store.discard_state(member.key)
             self._scheduler.release(member)
-        self._bench.announce(self.run)
+        self._context.announce(self.run)
 
 
 def _mean_curve(curves: list[tuple[float, ...]]) -> tuple[float, ...]:
     return tuple(stack_curves(curves).mean(axis=0).tolist()) if any(curves) else ()
 
 
-def train_to_end(runs: Sequence[Run], bench: Bench, priority: float = 0, need_weights: bool = False) -> Task[list[Run]]:
+def train_to_end(
+    runs: Sequence[Run], context: RunContext, priority: float = 0, need_weights: bool = False
+) -> Task[list[Run]]:
     """Trains runs without pruning, and returns them as they ended."""
-    lives = [LiveRun(run, bench) for run in runs]
+    lives = [LiveRun(run, context) for run in runs]
     for live in lives if need_weights else []:
         for member in live.members:
-            bench.scheduler.restore_weights(member)
+            context.scheduler.restore_weights(member)
     waiting = lives
     while waiting:
         wants = [(live, live.wants(live.n_epochs, priority)) for live in waiting]

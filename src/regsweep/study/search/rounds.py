@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...core.seeds import derive_seed
-from ...executors.scheduler import Task, Want
+from ...executors.scheduler import Task, TrainingGoal
 from ...results.runs import Run
 from .arms import Arm
-from .live import Bench, LiveRun
+from .live import LiveRun, RunContext
 from .points import Point, decode_point, recipe_points
 from .pruner import Rung
 from .sampler import propose
@@ -28,9 +28,9 @@ class ArmSearch:
         n_trials: The budget. Lowering it while the search runs gives what a smaller budget would have given.
     """
 
-    def __init__(self, arm: Arm, bench: Bench, number: Callable[[int], int]) -> None:
+    def __init__(self, arm: Arm, context: RunContext, number: Callable[[int], int]) -> None:
         self.arm, self.n_trials = arm, arm.n_trials
-        self._bench, self._number, self._search = bench, number, bench.config.search
+        self._context, self._number, self._search = context, number, context.config.search
         fractions = sorted(self._search.rungs) if self._search.pruner == "halving" else []
         self._rungs = [Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions]
         # The recipes run to the end: they set the bar for pruning, and the learning-rate rule is judged on them.
@@ -58,7 +58,7 @@ class ArmSearch:
                 return [self._settled[index] for index in range(self.n_trials)]
 
     def _ask(self, indices: range, n_told: int) -> None:
-        config, arm = self._bench.config, self.arm
+        config, arm = self._context.config, self.arm
         ranked = [self._points[index] for index in sorted(range(n_told), key=self._loss)]
         seed = derive_seed(f"sampler {arm.name}", config.seed, indices.start)
         points = propose(arm.space, self._search.sampler, seed, indices, ranked, self._points[n_told:])
@@ -72,17 +72,17 @@ class ArmSearch:
                 trial=self._number(index),
                 params=arm.fixed | decode_point(arm.space, point),
                 seed=config.seed,
-                fold=self._bench.fold_at(0),
+                fold=self._context.fold_at(0),
             )
-            self._open.append(_Trial(index, LiveRun(run, self._bench)))
+            self._open.append(_Trial(index, LiveRun(run, self._context)))
 
     def _loss(self, index: int) -> float:
         value = self._settled[index].value
-        return math.inf if value is None else self._bench.scheduler.objective.loss(value)
+        return math.inf if value is None else self._context.scheduler.objective.loss(value)
 
-    def _judge(self) -> list[Want]:
+    def _judge(self) -> list[TrainingGoal]:
         """Moves each open trial on as far as the results allow, and returns what they want next."""
-        wants: list[Want] = []
+        wants: list[TrainingGoal] = []
         n_rungs_open = len(self._rungs)  # a rung is open to a trial once all earlier trials have passed or ended
         for trial in self._open:
             wants += self._advance(trial, n_rungs_open)
@@ -91,7 +91,7 @@ class ArmSearch:
         self._open = [trial for trial in self._open if trial.index not in self._settled]
         return wants
 
-    def _advance(self, trial: _Trial, n_rungs_open: int) -> list[Want]:
+    def _advance(self, trial: _Trial, n_rungs_open: int) -> list[TrainingGoal]:
         live = trial.live
         while True:
             rung = self._rungs[trial.n_rungs_passed] if trial.n_rungs_passed < len(self._rungs) else None
@@ -104,7 +104,7 @@ class ArmSearch:
             if run.value is None or rung is None:
                 live.settle(run)
                 break
-            is_admitted = rung.admits(self._bench.scheduler.objective.loss(run.value), run.val)
+            is_admitted = rung.admits(self._context.scheduler.objective.loss(run.value), run.val)
             if not (is_admitted or run.state == "complete" or trial.index < self._n_recipes):
                 live.settle(run, "pruned")
                 break

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ...config.member import Member
-from ...data.loaders import OwnData
+from ...data.loaders import UserLoaders
 from ...nn.user.checks import DropoutWatch
 from ...scoring.objective import Objective
 from ..jobs import Inspection, InspectJob, Snapshot, TrainJob
@@ -48,7 +48,7 @@ class _Trying(Fitting):
 
 
 @without_repeats()
-def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
+def inspect_own(job: InspectJob, data: UserLoaders, device: str) -> Inspection:
     trying, _, trainer = _try(job.member, job.objective, data, device)
     if job.baseline:
         _try(job.baseline, job.objective, data, device, is_baseline=True)
@@ -67,7 +67,7 @@ def inspect_own(job: InspectJob, data: OwnData, device: str) -> Inspection:
 
 
 def _try(
-    member: Member, objective: Objective, data: OwnData, device: str, is_baseline: bool = False
+    member: Member, objective: Objective, data: UserLoaders, device: str, is_baseline: bool = False
 ) -> tuple[_Trying, Parts, Any]:
     parts, snapshot = build_parts(member, data), Snapshot(member, Progress(), None)
     with TemporaryDirectory() as folder:
@@ -83,7 +83,7 @@ def _try(
     return trying, parts, trainer
 
 
-def _try_test_step(member: Member, objective: Objective, data: OwnData, device: str) -> None:
+def _try_test_step(member: Member, objective: Objective, data: UserLoaders, device: str) -> None:
     """Runs `test_step` on the validation rows. Mending it after the search would start another study."""
     parts = build_parts(member, data)
     loaders = parts.loaders

@@ -10,7 +10,7 @@ import torch
 from lightning_utilities import apply_to_collection
 
 from ...config.member import Member
-from ...data.loaders import OwnData
+from ...data.loaders import UserLoaders
 from ..generators import seed_generators
 from .chatter import without_repeats
 from .setup import build_parts
@@ -20,7 +20,7 @@ _MOST_BATCHES, _MOST_BYTES = 500, 1 << 26
 
 
 @without_repeats()
-def sample_own_data(member: Member, data: OwnData) -> tuple[str, dict[str, int]]:
+def sample_own_data(member: Member, data: UserLoaders) -> tuple[str, dict[str, int]]:
     """Returns a SHA-256 of the splits' first batches and of the files in `data.args`, and the splits' sizes."""
     parts, digest, sizes = build_parts(member, data), hashlib.sha256(), {}
     parts.loaders.prepare_data()

@@ -12,7 +12,7 @@ import torch
 from ...config.member import Member
 from ...core.errors import InputError
 from ...core.usercode import construct, import_class
-from ...data.loaders import OwnData
+from ...data.loaders import UserLoaders
 from ..generators import seed_generators
 
 _FLAVOURS = ("pytorch_lightning", "lightning.pytorch")  # their classes are unrelated, and do not mix
@@ -33,7 +33,7 @@ class Parts:
         return not getattr(type(owner), method).__module__.startswith(_FLAVOURS)
 
 
-def build_parts(member: Member, data: OwnData) -> Parts:
+def build_parts(member: Member, data: UserLoaders) -> Parts:
     model = member.setting.model
     assert model.source
     for source in filter(None, (model.source, data.source)):
@@ -66,7 +66,7 @@ def _flavour_of(instance: Any, base: str, source: str) -> str:
     raise InputError(f"{source} is no {base}; a plain torch.nn.Module takes data=table, data=arrays or data=images")
 
 
-def make_trainer(parts: Parts, data: OwnData, device: str, folder: str, hooks: Any, **limits: Any) -> Any:
+def make_trainer(parts: Parts, data: UserLoaders, device: str, folder: str, hooks: Any, **limits: Any) -> Any:
     """Returns a quiet Trainer on one device. `hooks` is any object with some of a Callback's methods."""
     lightning = parts.lightning
     methods = {name: staticmethod(getattr(hooks, name)) for name in dir(hooks) if name.startswith("on_")}

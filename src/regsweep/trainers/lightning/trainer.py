@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...data.loaders import OwnData
+from ...data.loaders import UserLoaders
 from ..generators import seed_generators
 from ..jobs import OwnTestJob, Snapshot, TrainJob
 from .chatter import without_repeats
@@ -21,7 +21,7 @@ NOW, KEPT, DIGEST = "now.ckpt", "kept.ckpt", "kept.sha256"
 
 
 @without_repeats()
-def train_own(job: TrainJob, data: OwnData, device: str) -> list[Snapshot]:
+def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
     (snapshot,) = job.snapshots
     member, parts = snapshot.member, build_parts(snapshot.member, data)
     with TemporaryDirectory() as name:
@@ -65,7 +65,7 @@ class RowScores:
 
 
 @without_repeats()
-def test_own(job: OwnTestJob, data: OwnData, device: str) -> tuple[dict[str, float], np.ndarray]:
+def test_own(job: OwnTestJob, data: UserLoaders, device: str) -> tuple[dict[str, float], np.ndarray]:
     """Returns the logged test metrics, with the objective's under its own name, and its terms: by row, or just one."""
     assert job.snapshot.state
     parts, rows, metric = build_parts(job.snapshot.member, data), RowScores(), job.objective.name

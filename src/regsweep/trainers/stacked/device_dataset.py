@@ -13,7 +13,7 @@ from ...data.dataset import Dataset
 from ...nn.products import softmax
 
 
-class Rows:
+class DeviceDataset:
     """Every fold's rows in one tensor. Row r as fold f encodes it has the index f·rows + r."""
 
     def __init__(self, dataset: Dataset, device: str, dtype: torch.dtype = torch.float32) -> None:
@@ -54,7 +54,7 @@ class Rows:
 class Loss:
     """Cross-entropy, squared error, or absolute error if that is the metric; a mean over each member's own batch."""
 
-    def __init__(self, rows: Rows, metric: str, label_smoothing: float) -> None:
+    def __init__(self, rows: DeviceDataset, metric: str, label_smoothing: float) -> None:
         dataset = rows.dataset
         self._is_classification, self._is_absolute = dataset.task == "classification", metric == "mae"
         self._targets = (torch.eye(dataset.n_outputs).to(rows.x) * (1 - label_smoothing)).add_(

@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ...scoring.objective import Objective
 from ..jobs import Inspection, InspectJob, Snapshot
 from ..progress import Progress
-from .device_dataset import Rows
+from .device_dataset import DeviceDataset
 from .module import CohortModule
 
 _TIMED_STEPS = 8
@@ -19,7 +19,7 @@ _TIMED_STEPS = 8
 
 @torch.no_grad()
 @np.errstate(all="ignore")
-def inspect(job: InspectJob, rows: Rows) -> Inspection:
+def inspect(job: InspectJob, rows: DeviceDataset) -> Inspection:
     module = _start(job.member, rows, job.objective)
     batch = rows.gather(rows.locate([job.member], [rows.shuffle(job.member, 0)[0]]))
     module.network.check(batch, is_baseline=False)
@@ -37,7 +37,7 @@ def inspect(job: InspectJob, rows: Rows) -> Inspection:
     return Inspection(module.network.describe(), step_seconds * module.steps_per_epoch)
 
 
-def _start(member: Member, rows: Rows, objective: Objective) -> CohortModule:
+def _start(member: Member, rows: DeviceDataset, objective: Objective) -> CohortModule:
     return CohortModule([Snapshot(member, Progress(), None)], rows, objective, math.inf)
 
 

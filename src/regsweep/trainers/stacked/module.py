@@ -18,7 +18,7 @@ from ...scoring.objective import Objective
 from ..generators import seed_generators
 from ..jobs import Snapshot
 from ..stopping import keeps_last_epoch, record_epoch
-from .device_dataset import Loss, Rows
+from .device_dataset import DeviceDataset, Loss
 from .graphs import GraphedStep
 from .optimiser import Optimiser
 from .scoring import Scorer
@@ -33,7 +33,9 @@ class CohortModule(pl.LightningModule):
     Fitting stops when any member ends or the deadline passes; the caller goes on with a cohort of the rest.
     """
 
-    def __init__(self, snapshots: Sequence[Snapshot], rows: Rows, objective: Objective, deadline: float) -> None:
+    def __init__(
+        self, snapshots: Sequence[Snapshot], rows: DeviceDataset, objective: Objective, deadline: float
+    ) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.rows, self.objective, self.deadline = rows, objective, deadline

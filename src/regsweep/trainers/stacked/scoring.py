@@ -7,7 +7,7 @@ import numpy as np
 from ...config.member import Member
 from ...nn.network import Network, chunk_rows, predict, sample_thinned
 from ...scoring.metrics import METRICS
-from .device_dataset import Rows
+from .device_dataset import DeviceDataset
 
 # The training score comes from an even sample of the training rows: a sixteenth of them, within these bounds.
 _TRAIN_SAMPLE = (256, 2048)
@@ -16,7 +16,7 @@ _DIVERGED_OUTPUT = 1e4
 
 
 class Scorer:
-    def __init__(self, rows: Rows, network: Network, members: Sequence[Member], metric: str) -> None:
+    def __init__(self, rows: DeviceDataset, network: Network, members: Sequence[Member], metric: str) -> None:
         self._rows, self._network, self._metric = rows, network, METRICS[metric]
         dataset = rows.dataset
         self._folds = [dataset.folds[member.fold] for member in members]

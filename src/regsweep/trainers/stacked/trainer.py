@@ -7,11 +7,11 @@ import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from ..jobs import Snapshot, TrainJob
-from .device_dataset import Rows
+from .device_dataset import DeviceDataset
 from .module import CohortModule
 
 
-def train_cohort(job: TrainJob, rows: Rows) -> list[Snapshot]:
+def train_cohort(job: TrainJob, rows: DeviceDataset) -> list[Snapshot]:
     """Returns the members' snapshots at the job's last epoch, at their own end, or when its time is up."""
     deadline = time.monotonic() + job.seconds
     snapshots = {snapshot.member.key: snapshot for snapshot in job.snapshots}
