@@ -35,7 +35,10 @@ class Timing:
 def time_regsweep(words, folder: Path, command="sweep") -> Timing:
     start, first_line, lines = time.time(), None, []
     process = subprocess.Popen(
-        [sys.executable, "-m", "regsweep", command, *words, "out=out"], cwd=folder, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", "regsweep", command, *words, "out=out"],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        text=True,
     )
     training = used_before = kilobytes = 0.0
     for line in process.stdout:
@@ -47,7 +50,11 @@ def time_regsweep(words, folder: Path, command="sweep") -> Timing:
             training, used_before = time.time(), sum(psutil.Process(process.pid).cpu_times()[:2])
             psutil.cpu_percent()
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # leaves its own CPU times readable
-    end, busy, used = time.time(), psutil.cpu_percent() / 100, sum(psutil.Process(process.pid).cpu_times()[:2])
+    end, busy, used = (
+        time.time(),
+        psutil.cpu_percent() / 100,
+        sum(psutil.Process(process.pid).cpu_times()[:2]),
+    )
     if process.wait():
         raise SystemExit("".join(lines))
     summary = json.loads((folder / "out/summary.json").read_text())

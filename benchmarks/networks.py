@@ -20,13 +20,22 @@ class GaussianDropout(nn.Module):
         return x * torch.empty_like(x).normal_(1, self.deviation) if self.training else x
 
 
-def make_network(input_shape, n_outputs, hidden, channels=(), activation="relu", noise="bernoulli", p=(0.2, 0.5)):
+def make_network(
+    input_shape, n_outputs, hidden, channels=(), activation="relu", noise="bernoulli", p=(0.2, 0.5)
+):
     dropout = nn.Dropout if noise == "bernoulli" else GaussianDropout
-    make_activation = {"relu": lambda: nn.ReLU(inplace=True), "sigmoid": nn.Sigmoid, "maxout": Maxout}[activation]
+    make_activation = {
+        "relu": lambda: nn.ReLU(inplace=True),
+        "sigmoid": nn.Sigmoid,
+        "maxout": Maxout,
+    }[activation]
     n_pieces = 2 if activation == "maxout" else 1
     layers, (width, *sides) = [dropout(p[0])], input_shape
     for count in channels:
-        layers += [nn.Conv2d(width, count * n_pieces, 3, padding=1), nn.MaxPool2d(2, ceil_mode=True)]
+        layers += [
+            nn.Conv2d(width, count * n_pieces, 3, padding=1),
+            nn.MaxPool2d(2, ceil_mode=True),
+        ]
         layers += [make_activation(), dropout(p[1])]
         width, sides = count, [math.ceil(side / 2) for side in sides]
     layers += [nn.Flatten()] if channels else []

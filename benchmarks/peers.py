@@ -22,7 +22,9 @@ from .workloads import L2, MAX_NORM, MOMENTUM, P_HIDDEN, P_INPUT
 
 def build(workload):
     w = workload
-    return make_network(w.input_shape, w.n_outputs, w.hidden, w.channels, w.activation, w.noise, (P_INPUT, P_HIDDEN))
+    return make_network(
+        w.input_shape, w.n_outputs, w.hidden, w.channels, w.activation, w.noise, (P_INPUT, P_HIDDEN)
+    )
 
 
 def make_optimiser(workload, weights, biases):
@@ -33,11 +35,17 @@ def make_optimiser(workload, weights, biases):
 
 
 def split_parameters(named):
-    return [p for name, p in named if name.endswith("weight")], [p for name, p in named if name.endswith("bias")]
+    return [p for name, p in named if name.endswith("weight")], [
+        p for name, p in named if name.endswith("bias")
+    ]
 
 
 def loss_of(output, y):
-    return functional.mse_loss(output[:, 0], y) if y.is_floating_point() else functional.cross_entropy(output, y)
+    return (
+        functional.mse_loss(output[:, 0], y)
+        if y.is_floating_point()
+        else functional.cross_entropy(output, y)
+    )
 
 
 @torch.no_grad()
@@ -51,13 +59,18 @@ def run_epochs(workload, data, step, validate, optimiser):
     x, y = data
     n_train, n_steps = workload.n_train, workload.n_steps * workload.n_epochs
     for epoch in range(workload.n_epochs):
-        for index, batch in enumerate(torch.randperm(n_train, device=x.device).split(workload.batch_size)):
+        for index, batch in enumerate(
+            torch.randperm(n_train, device=x.device).split(workload.batch_size)
+        ):
             for group in optimiser.param_groups:
                 group["lr"] = workload.lr * (1 - (epoch * workload.n_steps + index) / n_steps)
             optimiser.zero_grad()
             step(x.index_select(0, batch), y.index_select(0, batch))
         with torch.no_grad():
-            sum(validate(*chunk) for chunk in zip(x[n_train:].split(512), y[n_train:].split(512), strict=True)).tolist()
+            sum(
+                validate(*chunk)
+                for chunk in zip(x[n_train:].split(512), y[n_train:].split(512), strict=True)
+            ).tolist()
 
 
 def loop(workload, data, _):
@@ -85,7 +98,11 @@ def vmapped(workload, data, n_stacked):
     shell = copy.deepcopy(networks[0]).to("meta")
     weights, biases = split_parameters(list(parameters.items()))
     optimiser = make_optimiser(workload, weights, biases)
-    losses = vmap(lambda own, x, y: loss_of(functional_call(shell, own, x), y), (0, None, None), randomness="different")
+    losses = vmap(
+        lambda own, x, y: loss_of(functional_call(shell, own, x), y),
+        (0, None, None),
+        randomness="different",
+    )
 
     def step(x, y):
         shell.train()
@@ -118,20 +135,26 @@ class StockModule(pl.LightningModule):
 
     def configure_optimizers(self):
         optimiser = make_optimiser(self.workload, self.weights, self.biases)
-        decay = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, self.workload.n_steps * self.workload.n_epochs)
+        decay = torch.optim.lr_scheduler.LinearLR(
+            optimiser, 1, 0, self.workload.n_steps * self.workload.n_epochs
+        )
         return [optimiser], [{"scheduler": decay, "interval": "step"}]
 
 
 @cache
 def tracking_folder():
     folder = tempfile.TemporaryDirectory()
-    import_mlflow().MlflowClient(f"sqlite:///{folder.name}/mlflow.db").create_experiment("stock", folder.name)
+    import_mlflow().MlflowClient(f"sqlite:///{folder.name}/mlflow.db").create_experiment(
+        "stock", folder.name
+    )
     return folder
 
 
 def stock(workload, data, _):
     n_train = workload.n_train
-    train = DataLoader(TensorDataset(*(tensor[:n_train] for tensor in data)), workload.batch_size, shuffle=True)
+    train = DataLoader(
+        TensorDataset(*(tensor[:n_train] for tensor in data)), workload.batch_size, shuffle=True
+    )
     val = DataLoader(TensorDataset(*(tensor[n_train:] for tensor in data)), 512)
     trainer = pl.Trainer(
         accelerator=data[0].device.type,

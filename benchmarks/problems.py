@@ -12,5 +12,10 @@ def problem_words(name: str, folder: Path, scratch: Path) -> list[str]:
     if name == "digits":
         return ["data=digits"]
     if name == "mnist":
-        return ["data=mnist", f"data.dir={folder.resolve()}", "data.train_size=10000", "data.val_fraction=0.05"]
+        return [
+            "data=mnist",
+            f"data.dir={folder.resolve()}",
+            "data.train_size=10000",
+            "data.val_fraction=0.05",
+        ]
     return [*TABLES[name].write_split(folder / "tables", 0, scratch), "data.folds=1"]

@@ -29,7 +29,12 @@ def prune(study):
             if len(trial.val) < epoch:  # it diverged
                 n_trained += len(trial.val)
                 break
-            if not rung.admits(min(map(study.objective.loss, trial.val[:epoch])), trial.val[:epoch]) and not is_recipe:
+            if (
+                not rung.admits(
+                    min(map(study.objective.loss, trial.val[:epoch])), trial.val[:epoch]
+                )
+                and not is_recipe
+            ):
                 n_trained += epoch
                 break
         else:
@@ -42,7 +47,8 @@ def measure(study):
     """Returns the share of epochs saved, the true best, the regret, and the deviation between seeds."""
     survivors, trials, saving = prune(study)
     pick, best = (
-        min(study.objective.loss(t.value) for t in own if t.state == "complete") for own in (survivors, trials)
+        min(study.objective.loss(t.value) for t in own if t.state == "complete")
+        for own in (survivors, trials)
     )
     noise = stdev(run.value for run in study.runs if run.name in study.summary.best.runs)
     return saving, best, pick - best, noise
@@ -51,7 +57,12 @@ def measure(study):
 def search_unpruned(name, seed, folder, scratch):
     scratch.mkdir(parents=True, exist_ok=True)
     if not (scratch / "out/summary.json").exists():
-        words = ["search.pruner=none", "search.baseline_trials=0", "confirm.finalists=1", "tracking.enabled=false"]
+        words = [
+            "search.pruner=none",
+            "search.baseline_trials=0",
+            "confirm.finalists=1",
+            "tracking.enabled=false",
+        ]
         time_regsweep([*problem_words(name, folder, scratch), *words, f"seed={seed}"], scratch)
     return read_study(scratch / "out")
 
@@ -59,15 +70,30 @@ def search_unpruned(name, seed, folder, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds mnist/ and tables/")
-    parser.add_argument("names", nargs="*", default=["digits", "spambase", "bike"], help=f"from {', '.join(NAMES)}")
-    parser.add_argument("--keep", type=Path, default=Path("runs/pruning"), help="where the studies are kept")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2], help="the pruner was tuned on seed 0")
+    parser.add_argument(
+        "names", nargs="*", default=["digits", "spambase", "bike"], help=f"from {', '.join(NAMES)}"
+    )
+    parser.add_argument(
+        "--keep", type=Path, default=Path("runs/pruning"), help="where the studies are kept"
+    )
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[1, 2], help="the pruner was tuned on seed 0"
+    )
     arguments = parser.parse_args()
-    print("| data | seed | epochs saved | true best | regret | deviation between seeds |\n" + "|---" * 6 + "|")
+    print(
+        "| data | seed | epochs saved | true best | regret | deviation between seeds |\n"
+        + "|---" * 6
+        + "|"
+    )
     for name, seed in itertools.product(arguments.names, arguments.seeds):
-        study = search_unpruned(name, seed, arguments.folder, (arguments.keep / f"{name}-{seed}").resolve())
+        study = search_unpruned(
+            name, seed, arguments.folder, (arguments.keep / f"{name}-{seed}").resolve()
+        )
         saving, best, regret, noise = measure(study)
-        print(f"| {name} | {seed} | {saving:.0%} | {best:.5g} | {regret:.2g} | {noise:.2g} |", flush=True)
+        print(
+            f"| {name} | {seed} | {saving:.0%} | {best:.5g} | {regret:.2g} | {noise:.2g} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

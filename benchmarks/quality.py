@@ -27,7 +27,9 @@ def features(table, train, test, fill_blanks):
 def score_peer(model, table, folder, seed, fill_blanks):
     train, test = table.split(folder, seed)
     x_train, x_test = features(table, train, test, fill_blanks)
-    return table.error(test[table.target], model.fit(x_train, train[table.target].to_numpy()).predict(x_test))
+    return table.error(
+        test[table.target], model.fit(x_train, train[table.target].to_numpy()).predict(x_test)
+    )
 
 
 def boosting(table, folder, seed):
@@ -41,7 +43,9 @@ def realmlp(table, folder, seed):
     from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
     kind = RealMLP_TD_Regressor if table.is_regression else RealMLP_TD_Classifier
-    return score_peer(kind(random_state=seed, n_threads=1), table, folder, seed, fill_blanks=True)  # it takes no blanks
+    return score_peer(
+        kind(random_state=seed, n_threads=1), table, folder, seed, fill_blanks=True
+    )  # it takes no blanks
 
 
 def regsweep(table, folder, seed):
@@ -60,33 +64,56 @@ def read_record(path):
 
 
 def print_table(record, names, splits, contestants):
-    means = {(who, name): fmean(record[who, name, s]["error"] for s in splits) for who in contestants for name in names}
+    means = {
+        (who, name): fmean(record[who, name, s]["error"] for s in splits)
+        for who in contestants
+        for name in names
+    }
     print(
-        f"| table | {' | '.join(contestants)} | seconds, {contestants[0]} |\n" + "|---" * (len(contestants) + 2) + "|"
+        f"| table | {' | '.join(contestants)} | seconds, {contestants[0]} |\n"
+        + "|---" * (len(contestants) + 2)
+        + "|"
     )
     for name in names:
         seconds = max(record[contestants[0], name, split]["seconds"] for split in splits)
-        print(f"| {name} | {' | '.join(f'{means[who, name]:.5g}' for who in contestants)} | {seconds:.0f} |")
+        print(
+            f"| {name} | {' | '.join(f'{means[who, name]:.5g}' for who in contestants)} | {seconds:.0f} |"
+        )
     for peer in contestants[1:]:
         ratio = geometric_mean(means[contestants[0], name] / means[peer, name] for name in names)
-        print(f"Geometric mean of the error ratio, {contestants[0]} / {peer}: {ratio:.3f} (goal: 0.98)")
+        print(
+            f"Geometric mean of the error ratio, {contestants[0]} / {peer}: {ratio:.3f} (goal: 0.98)"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the files that tables.py names")
-    parser.add_argument("--splits", type=int, nargs="+", default=[1, 2], help="the defaults were chosen on split 0")
+    parser.add_argument(
+        "--splits", type=int, nargs="+", default=[1, 2], help="the defaults were chosen on split 0"
+    )
     parser.add_argument("--tables", nargs="+", default=list(TABLES), choices=list(TABLES))
     parser.add_argument("--who", nargs="+", default=list(CONTESTANTS), choices=list(CONTESTANTS))
     parser.add_argument("--record", type=Path, default=Path("runs/quality.jsonl"))
     arguments = parser.parse_args()
     arguments.record.parent.mkdir(parents=True, exist_ok=True)
-    for key in ((who, name, s) for s in arguments.splits for name in arguments.tables for who in arguments.who):
+    for key in (
+        (who, name, s)
+        for s in arguments.splits
+        for name in arguments.tables
+        for who in arguments.who
+    ):
         if key not in read_record(arguments.record):
             who, name, split = key
             start = time.perf_counter()
             error = CONTESTANTS[who](TABLES[name], arguments.folder, split)
-            line = {"who": who, "table": name, "split": split, "error": error, "seconds": time.perf_counter() - start}
+            line = {
+                "who": who,
+                "table": name,
+                "split": split,
+                "error": error,
+                "seconds": time.perf_counter() - start,
+            }
             with arguments.record.open("a") as file:
                 print(json.dumps(line), file=file)
     print_table(read_record(arguments.record), arguments.tables, arguments.splits, arguments.who)

@@ -20,10 +20,17 @@ LIGHTNING_EXAMPLE = Path(__file__).resolve().parents[1] / "examples/own_lightnin
 def trials(folder):
     """The trials are as cheap as can be, so that what grows is the search and its bookkeeping."""
     for n_trials in (200, 2000):
-        words = [f"search.trials={n_trials}", "search.baseline_trials=0", "confirm.seeds=0", "train.epochs=3"]
+        words = [
+            f"search.trials={n_trials}",
+            "search.baseline_trials=0",
+            "confirm.seeds=0",
+            "train.epochs=3",
+        ]
         (own := folder / str(n_trials)).mkdir()
         timing = time_regsweep([*words, "model.hidden=[16]"], own)
-        print(f"{n_trials} trials: {1000 * timing.working / n_trials:.0f} ms each, {timing.driver_megabytes:.0f} MB")
+        print(
+            f"{n_trials} trials: {1000 * timing.working / n_trials:.0f} ms each, {timing.driver_megabytes:.0f} MB"
+        )
 
 
 def rows(folder):
@@ -69,8 +76,14 @@ def by_hand(folder, n_trials, n_epochs):
         module.layers[2].p = trial.suggest_float("p", 0.05, 0.6)
         trainer = pl.Trainer(
             max_epochs=n_epochs,
-            logger=MLFlowLogger("stock", tracking_uri=f"sqlite:///{tracking_folder().name}/mlflow.db"),
-            callbacks=[pl.callbacks.ModelCheckpoint(folder / "checkpoints", f"{id(trial)}", monitor="val_loss")],
+            logger=MLFlowLogger(
+                "stock", tracking_uri=f"sqlite:///{tracking_folder().name}/mlflow.db"
+            ),
+            callbacks=[
+                pl.callbacks.ModelCheckpoint(
+                    folder / "checkpoints", f"{id(trial)}", monitor="val_loss"
+                )
+            ],
             enable_progress_bar=False,
             enable_model_summary=False,
             num_sanity_val_steps=0,
@@ -89,7 +102,9 @@ def lightning(folder, n_trials=32, n_epochs=20):
     from .peers import prepare_peer
 
     shutil.copy(LIGHTNING_EXAMPLE, folder)
-    (folder / "space.yaml").write_text("model.args.width: [32, 64]\nreg.dropout.hidden: {low: 0.05, high: 0.6}")
+    (folder / "space.yaml").write_text(
+        "model.args.width: [32, 64]\nreg.dropout.hidden: {low: 0.05, high: 0.6}"
+    )
     words = [
         "model=lit.py:Classifier",
         "data=lit.py:Blobs",
@@ -97,11 +112,20 @@ def lightning(folder, n_trials=32, n_epochs=20):
         "space=space.yaml",
         "confirm.seeds=0",
     ]
-    words += [f"search.trials={n_trials}", f"train.epochs={n_epochs}", "search.baseline_trials=0", "search.pruner=none"]
+    words += [
+        f"search.trials={n_trials}",
+        f"train.epochs={n_epochs}",
+        "search.baseline_trials=0",
+        "search.pruner=none",
+    ]
     ours, n_cores = time_regsweep(words, folder).working, joblib.cpu_count()
     with multiprocessing.get_context("spawn").Pool(n_cores, prepare_peer) as pool:
-        theirs = max(pool.starmap(by_hand, [(folder, n_trials // n_cores, n_epochs)] * n_cores, chunksize=1))
-    print(f"{n_trials} trials of a LightningModule: regsweep {ours:.1f} s, Optuna by hand {theirs:.1f} s")
+        theirs = max(
+            pool.starmap(by_hand, [(folder, n_trials // n_cores, n_epochs)] * n_cores, chunksize=1)
+        )
+    print(
+        f"{n_trials} trials of a LightningModule: regsweep {ours:.1f} s, Optuna by hand {theirs:.1f} s"
+    )
 
 
 def main():

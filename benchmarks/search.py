@@ -30,28 +30,46 @@ _N_TRIALS = 64
 def run_peer(pool, words, seed, scratch):
     config, n_cores = load_config(parse_words(words)), joblib.cpu_count()
     dataset = load_data(config.data).dataset
-    config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds)
-    calls = [(scratch / "peer.log", config, dataset, _N_TRIALS, seed * n_cores + core) for core in range(n_cores)]
+    config = fit_to_data(
+        config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds
+    )
+    calls = [
+        (scratch / "peer.log", config, dataset, _N_TRIALS, seed * n_cores + core)
+        for core in range(n_cores)
+    ]
     start = time.perf_counter()
     return min(pool.starmap(tuned_loop.search, calls, chunksize=1)), time.perf_counter() - start
 
 
 def time_to_reach(target, words, seed, scratch, most_seconds):
     """Returns the seconds until a trial ended at the target or better, by MLflow's times, and the best score."""
-    budget = ["search.trials=1000", f"search.timeout={most_seconds:.1f}", "search.baseline_trials=0", "confirm.seeds=0"]
+    budget = [
+        "search.trials=1000",
+        f"search.timeout={most_seconds:.1f}",
+        "search.baseline_trials=0",
+        "confirm.seeds=0",
+    ]
     timing = time_regsweep([*words, *budget, f"seed={seed}"], scratch)
     client = import_mlflow().MlflowClient(f"sqlite:///{scratch}/mlflow.db")
-    runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id], "tags.state = 'complete'")
+    runs = client.search_runs(
+        [client.get_experiment_by_name("regsweep").experiment_id], "tags.state = 'complete'"
+    )
     ends = [run.info.end_time / 1000 for run in runs if run.data.metrics["score"] <= target]
-    return min(ends, default=math.inf) - timing.training_began, timing.summary["best"]["search_value"]
+    return min(ends, default=math.inf) - timing.training_began, timing.summary["best"][
+        "search_value"
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds mnist/ and tables/")
-    parser.add_argument("names", nargs="*", default=["spambase", "mnist"], help=f"from {', '.join(NAMES)}")
+    parser.add_argument(
+        "names", nargs="*", default=["spambase", "mnist"], help=f"from {', '.join(NAMES)}"
+    )
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--patience", type=float, default=0.5, help="give up after this share of the peer's time")
+    parser.add_argument(
+        "--patience", type=float, default=0.5, help="give up after this share of the peer's time"
+    )
     arguments = parser.parse_args()
     with multiprocessing.get_context("spawn").Pool(joblib.cpu_count(), peers.prepare_peer) as pool:
         pool.map(time.sleep, [1] * joblib.cpu_count(), chunksize=1)  # until all have started
@@ -61,13 +79,18 @@ def main():
                 with tempfile.TemporaryDirectory() as folder:
                     words = problem_words(name, arguments.folder, Path(folder))
                     target, seconds = run_peer(pool, words, seed, Path(folder))
-                    ours, best = time_to_reach(target, words, seed, Path(folder), arguments.patience * seconds)
+                    ours, best = time_to_reach(
+                        target, words, seed, Path(folder), arguments.patience * seconds
+                    )
                 shares.append(ours / seconds)
                 print(
                     f"{name} {seed}: peer {target:.5g} in {seconds:.1f} s; regsweep {ours:.1f} s, best {best:.5g}",
                     flush=True,
                 )
-            print(f"{name}: the median share of the peer's time is {median(shares):.2f} (goal: 0.25)", flush=True)
+            print(
+                f"{name}: the median share of the peer's time is {median(shares):.2f} (goal: 0.25)",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

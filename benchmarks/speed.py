@@ -29,13 +29,23 @@ def sweep_words(workload, folder):
     np.savez(folder / "train.npz", x=x[:end], y=y[:end])
     np.savez(folder / "val.npz", x=x[n_train:], y=y[n_train:])
     np.savez(folder / "test.npz", x=-x[:100], y=y[:100])
-    ranges = {"reg.dropout.input": P_INPUT, "reg.dropout.hidden": P_HIDDEN, "reg.l2": L2, "reg.max_norm": MAX_NORM}
+    ranges = {
+        "reg.dropout.input": P_INPUT,
+        "reg.dropout.hidden": P_HIDDEN,
+        "reg.l2": L2,
+        "reg.max_norm": MAX_NORM,
+    }
     ranges["train.base_lr"] = workload.lr
     (folder / "space.yaml").write_text(
         "".join(f"{k}: {{low: {0.9 * v:f}, high: {1.1 * v:f}}}\n" for k, v in ranges.items())
     )
     hidden = list(workload.hidden)
-    words = ["data=arrays", "data.path=train.npz", "data.test_path=test.npz", f"data.folds={workload.n_folds}"]
+    words = [
+        "data=arrays",
+        "data.path=train.npz",
+        "data.test_path=test.npz",
+        f"data.folds={workload.n_folds}",
+    ]
     words += ["data.val_path=val.npz"] * (workload.n_folds == 1)
     words += [
         "space=space.yaml",
@@ -43,12 +53,22 @@ def sweep_words(workload, folder):
         "search.baseline_trials=0",
         "search.pruner=none",
     ]
-    words += [f"train.epochs={workload.n_epochs}", f"train.batch_size={workload.batch_size}", "confirm.seeds=0"]
-    words += [f"train.optimizer={workload.optimizer}", f"train.momentum={MOMENTUM}", f"reg.l1={workload.l1}"]
+    words += [
+        f"train.epochs={workload.n_epochs}",
+        f"train.batch_size={workload.batch_size}",
+        "confirm.seeds=0",
+    ]
+    words += [
+        f"train.optimizer={workload.optimizer}",
+        f"train.momentum={MOMENTUM}",
+        f"reg.l1={workload.l1}",
+    ]
     if workload.is_own:
         shutil.copy(Path(__file__).with_name("networks.py"), folder)
         return [*words, "model=networks.py:make_network", f"model.args.hidden={hidden}"]
-    words += ["model=convnet", f"model.channels={list(workload.channels)}"] if workload.channels else []
+    words += (
+        ["model=convnet", f"model.channels={list(workload.channels)}"] if workload.channels else []
+    )
     return [
         *words,
         f"model.hidden={hidden}",
@@ -59,9 +79,13 @@ def sweep_words(workload, folder):
 
 def measure_regsweep(workload, device):
     with tempfile.TemporaryDirectory() as folder:
-        timing = time_regsweep([*sweep_words(workload, Path(folder)), f"device={device}"], Path(folder))
+        timing = time_regsweep(
+            [*sweep_words(workload, Path(folder)), f"device={device}"], Path(folder)
+        )
     assert timing.summary["trials"] == {"complete": workload.n_trials}
-    return 1e6 * timing.working / (workload.n_trials * workload.n_folds * workload.n_steps * workload.n_epochs), timing
+    return 1e6 * timing.working / (
+        workload.n_trials * workload.n_folds * workload.n_steps * workload.n_epochs
+    ), timing
 
 
 class Peers:
@@ -79,16 +103,23 @@ class Peers:
     def best_way(self, name, workload):
         sizes = (1,) if name != "vmap" else workload.n_stacked if self.device == "cpu" else (64,)
         ways = [
-            (n_processes, size) for n_processes in {self.n_cores if self.device == "cpu" else 1, 1} for size in sizes
+            (n_processes, size)
+            for n_processes in {self.n_cores if self.device == "cpu" else 1, 1}
+            for size in sizes
         ]
-        self.measure(name, replace(workload, n_epochs=1, n_steps=4), ways[0])  # the first call pays for start-up
+        self.measure(
+            name, replace(workload, n_epochs=1, n_steps=4), ways[0]
+        )  # the first call pays for start-up
         return min(ways, key=lambda way: self.measure(name, replace(workload, n_epochs=1), way))
 
 
 def compare(title, workload, runner, n_repeats):
     if runner.device == "cuda":
         workload = replace(workload, n_trials=max(128, workload.n_trials))
-    ways = {name: runner.best_way(name, workload) for name in (peers.PEERS if workload.n_stacked else ["loop"])}
+    ways = {
+        name: runner.best_way(name, workload)
+        for name in (peers.PEERS if workload.n_stacked else ["loop"])
+    }
     times, timings = {name: [] for name in ("regsweep", *ways)}, []
     for _ in range(n_repeats):
         ours, timing = measure_regsweep(workload, runner.device)
@@ -100,7 +131,10 @@ def compare(title, workload, runner, n_repeats):
             times[name].append(runner.measure(name, shorter, way))
     medians = {name: median(values) for name, values in times.items()}
     ratio = min(medians[name] for name in ways) / medians["regsweep"]
-    cells = [f"{medians.get(name, math.nan):,.0f}".replace("nan", "") for name in ("regsweep", *peers.PEERS)]
+    cells = [
+        f"{medians.get(name, math.nan):,.0f}".replace("nan", "")
+        for name in ("regsweep", *peers.PEERS)
+    ]
     share = median(timing.driver_cpu / (timing.working * runner.n_cores) for timing in timings)
     extras = f"{median(t.startup for t in timings):.1f} s | {share:.0%} | {median(t.busy for t in timings):.0%}"
     print(
@@ -112,7 +146,9 @@ def compare(title, workload, runner, n_repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"from {', '.join(HEADLINE | VARIANTS)}")
-    parser.add_argument("--variants", action="store_true", help="the other kinds of network, beside the loop")
+    parser.add_argument(
+        "--variants", action="store_true", help="the other kinds of network, beside the loop"
+    )
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--optimizers", nargs="+", default=["sgd", "adamw"])
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
@@ -122,12 +158,19 @@ def main():
         return
     runner = Peers(arguments.device)
     print(f"{describe_hardware()}, {runner.n_cores} cores, torch {library_versions()['torch']}\n")
-    print("| workload | optimiser | regsweep | stock | loop | vmap | lead | goal | start-up | driver | cores busy |")
+    print(
+        "| workload | optimiser | regsweep | stock | loop | vmap | lead | goal | start-up | driver | cores busy |"
+    )
     print("|---" * 11 + "|")
     with runner.pool:
         for name in arguments.names or (VARIANTS if arguments.variants else HEADLINE):
             for optimizer in arguments.optimizers:
-                compare(name, replace((HEADLINE | VARIANTS)[name], optimizer=optimizer), runner, arguments.repeats)
+                compare(
+                    name,
+                    replace((HEADLINE | VARIANTS)[name], optimizer=optimizer),
+                    runner,
+                    arguments.repeats,
+                )
 
 
 if __name__ == "__main__":

@@ -24,14 +24,22 @@ class Table:
 
     def split(self, folder: Path, seed: int):
         """Returns 80% of the rows for training and 20% for testing, with no row's copy on the other side."""
-        rows = pd.read_csv(folder / self.file, **self.reading).drop(columns=list(self.unused)).drop_duplicates()
+        rows = (
+            pd.read_csv(folder / self.file, **self.reading)
+            .drop(columns=list(self.unused))
+            .drop_duplicates()
+        )
         rows.columns = [name if isinstance(name, str) else f"c{name}" for name in rows.columns]
         strata = None if self.is_regression else rows[self.target]
         return train_test_split(rows, test_size=0.2, random_state=seed, stratify=strata)
 
     def error(self, y, predicted):
         y, predicted = np.asarray(y), np.asarray(predicted)
-        return float(np.sqrt(np.mean((y - predicted) ** 2)) if self.is_regression else np.mean(y != predicted))
+        return float(
+            np.sqrt(np.mean((y - predicted) ** 2))
+            if self.is_regression
+            else np.mean(y != predicted)
+        )
 
     def write_split(self, folder: Path, seed: int, into: Path):
         """Returns all that regsweep is told: the files and the target."""
@@ -49,8 +57,12 @@ TABLES = {
     "wine": Table("winequality-red.csv", "quality", True, reading={"sep": ";"}),
     "bank": Table("bank-additional.csv", "y", unused=("duration",), reading={"sep": ";"}),
     "spambase": Table("spambase.data", "c57", reading={"header": None}),
-    "churn": Table("Telco-Customer-Churn.csv", "Churn", unused=("customerID",), reading={"na_values": [" "]}),
-    "bike": Table("bike-hour.csv", "cnt", True, unused=("instant", "dteday", "casual", "registered")),
+    "churn": Table(
+        "Telco-Customer-Churn.csv", "Churn", unused=("customerID",), reading={"na_values": [" "]}
+    ),
+    "bike": Table(
+        "bike-hour.csv", "cnt", True, unused=("instant", "dteday", "casual", "registered")
+    ),
     "california": Table("california-housing.csv", "median_house_value", True),
     "adult": Table("adult.data", "c14", reading={"header": None, "skipinitialspace": True}),
 }

@@ -34,9 +34,15 @@ def build(config, n_inputs, n_outputs):
     rates = config.reg.dropout
     dropout = nn.Dropout if rates.scaling == "inverted" else OriginalDropout
     layers, width = [dropout(rates.input)] if rates.input else [], n_inputs
-    activation = {"relu": lambda: nn.ReLU(inplace=True), "silu": nn.SiLU, "gelu": nn.GELU}[config.model.activation]
+    activation = {"relu": lambda: nn.ReLU(inplace=True), "silu": nn.SiLU, "gelu": nn.GELU}[
+        config.model.activation
+    ]
     for count in config.model.hidden:
-        layers += [nn.Linear(width, count), activation(), *([dropout(rates.hidden)] if rates.hidden else [])]
+        layers += [
+            nn.Linear(width, count),
+            activation(),
+            *([dropout(rates.hidden)] if rates.hidden else []),
+        ]
         width = count
     return nn.Sequential(*layers, nn.Linear(width, n_outputs))
 
@@ -56,7 +62,11 @@ def train(trial, config, data, n_outputs, target_scale):
     for epoch in range(1, settings.epochs + 1):
         network.train()
         for batch in torch.randperm(len(x)).split(settings.batch_size):
-            lr = settings.lr * ((step + 1) / n_warmup if step < n_warmup else (n_steps - step) / (n_steps - n_warmup))
+            lr = settings.lr * (
+                (step + 1) / n_warmup
+                if step < n_warmup
+                else (n_steps - step) / (n_steps - n_warmup)
+            )
             for group in optimiser.param_groups:
                 group["lr"] = lr
             optimiser.zero_grad()
@@ -98,7 +108,11 @@ def search(journal, config, dataset, n_trials, seed):
 
     def objective(trial):
         return train(
-            trial, config.with_values(suggest(trial, config.space)), data, dataset.n_outputs, fold.target_scale
+            trial,
+            config.with_values(suggest(trial, config.space)),
+            data,
+            dataset.n_outputs,
+            fold.target_scale,
         )
 
     while len(study.get_trials(deepcopy=False)) < n_trials:

@@ -47,20 +47,32 @@ class Workload:
         stream, n_rows = np.random.default_rng(0), self.n_train + self.n_train // 4
         x = stream.standard_normal((n_rows, *self.input_shape), dtype=np.float32)
         size = math.prod(self.input_shape)
-        scores = x.reshape(n_rows, size) @ stream.standard_normal((size, self.n_outputs)) / math.sqrt(size)
+        scores = (
+            x.reshape(n_rows, size)
+            @ stream.standard_normal((size, self.n_outputs))
+            / math.sqrt(size)
+        )
         return x, scores.argmax(axis=1) if self.n_outputs > 1 else scores[:, 0].astype(np.float32)
 
 
 P_INPUT, P_HIDDEN, L2, MAX_NORM, MOMENTUM = 0.2, 0.5, 1e-4, 3.0, 0.9
 
 HEADLINE = {
-    "table": Workload((32,), (128, 128), 2, 64, n_steps=128, n_epochs=40, n_trials=48, n_stacked=(8, 16), goal=3),
-    "image": Workload((784,), (256, 256), 10, 128, n_steps=64, n_epochs=12, n_trials=24, n_stacked=(2, 4), goal=2),
-    "paper": Workload((784,), (1024,) * 3, 10, 100, n_steps=60, n_epochs=4, n_trials=6, n_stacked=(1,), goal=1.4),
+    "table": Workload(
+        (32,), (128, 128), 2, 64, n_steps=128, n_epochs=40, n_trials=48, n_stacked=(8, 16), goal=3
+    ),
+    "image": Workload(
+        (784,), (256, 256), 10, 128, n_steps=64, n_epochs=12, n_trials=24, n_stacked=(2, 4), goal=2
+    ),
+    "paper": Workload(
+        (784,), (1024,) * 3, 10, 100, n_steps=60, n_epochs=4, n_trials=6, n_stacked=(1,), goal=1.4
+    ),
 }
 _SMALL = replace(HEADLINE["table"], n_epochs=12, n_trials=32, n_stacked=(), goal=1)
 VARIANTS = {
-    "odd shapes": replace(_SMALL, input_shape=(13,), hidden=(77, 301, 19), n_outputs=7, batch_size=37),
+    "odd shapes": replace(
+        _SMALL, input_shape=(13,), hidden=(77, 301, 19), n_outputs=7, batch_size=37
+    ),
     "regression": replace(_SMALL, n_outputs=1),
     "maxout": replace(_SMALL, activation="maxout"),
     "sigmoid": replace(_SMALL, activation="sigmoid"),

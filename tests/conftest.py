@@ -18,7 +18,9 @@ os.environ |= {
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
-gc.set_threshold(50_000)  # as the command line does; collections take much of the time of importing the libraries
+gc.set_threshold(
+    50_000
+)  # as the command line does; collections take much of the time of importing the libraries
 
 COMPOSED = {}
 

@@ -22,7 +22,9 @@ from regsweep.trainers.jobs import TrainJob
 from regsweep.trainers.runner import Runner, prepare_process
 from support import TINY, UNTRACKED
 
-gather_sources_once = cache(package.gather_sources)  # it parses much of the package, with the same result each time
+gather_sources_once = cache(
+    package.gather_sources
+)  # it parses much of the package, with the same result each time
 
 
 class Inline:
@@ -48,7 +50,10 @@ class Inline:
     def run(self, *words, expect=0):
         """Runs a command line, and returns all that it printed."""
         self.trained = []
-        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
+        with (
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+            contextlib.redirect_stderr(printed),
+        ):
             exit_code = main([str(word) for word in words])
         assert exit_code == expect, printed.getvalue()
         return printed.getvalue()

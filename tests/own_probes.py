@@ -13,7 +13,11 @@ class Clear(nn.Module):
 
     def __init__(self, n_inputs):
         super().__init__()
-        self.gain, self.first, self.second = nn.Parameter(torch.ones(1, n_inputs)), nn.Dropout(0.9), nn.Dropout(0.9)
+        self.gain, self.first, self.second = (
+            nn.Parameter(torch.ones(1, n_inputs)),
+            nn.Dropout(0.9),
+            nn.Dropout(0.9),
+        )
 
     def forward(self, x):
         return self.second(self.first(x * self.gain))
@@ -25,7 +29,9 @@ class Still(nn.Module):
     def __init__(self):
         super().__init__()
         self.layer, self.norm = nn.Linear(2, 2), nn.LayerNorm(2)
-        self.layer.load_state_dict({"weight": torch.tensor([[3, 4], [0.01, -0.5]]), "bias": torch.full((2,), 5.0)})
+        self.layer.load_state_dict(
+            {"weight": torch.tensor([[3, 4], [0.01, -0.5]]), "bias": torch.full((2,), 5.0)}
+        )
 
     def forward(self, x):
         return 0 * self.norm(self.layer(x))
@@ -56,7 +62,9 @@ class Witness(Still, pl.LightningModule):
 
     def test_step(self, rows):
         visits = self.train_visits + self.val_visits
-        self.log_dict({"test_loss": visits[rows].sum(), "n_rows_met": visits.count_nonzero().float()})
+        self.log_dict(
+            {"test_loss": visits[rows].sum(), "n_rows_met": visits.count_nonzero().float()}
+        )
 
     def configure_optimizers(self):
         return torch.optim.SGD(self.parameters(), lr=0.1)

@@ -9,7 +9,9 @@ def pairs_in(case):
 
 
 def feasible_cases(factors, is_feasible):
-    cases = (dict(zip(factors, values, strict=True)) for values in itertools.product(*factors.values()))
+    cases = (
+        dict(zip(factors, values, strict=True)) for values in itertools.product(*factors.values())
+    )
     return [case for case in cases if is_feasible(case)]
 
 

@@ -23,9 +23,15 @@ def require_ray():
     if not find_spec("ray"):
         give_up("Ray is not installed")
     try:
-        subprocess.run(isolated("unshare", "--pid", "--fork", "--mount-proc", "true"), check=True, capture_output=True)
+        subprocess.run(
+            isolated("unshare", "--pid", "--fork", "--mount-proc", "true"),
+            check=True,
+            capture_output=True,
+        )
     except (OSError, subprocess.CalledProcessError) as error:
-        give_up(f"Ray is tested only inside namespaces, which cannot be made here: {getattr(error, 'stderr', error)}")
+        give_up(
+            f"Ray is tested only inside namespaces, which cannot be made here: {getattr(error, 'stderr', error)}"
+        )
 
 
 def wait_until(condition, seconds=240):

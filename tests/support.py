@@ -30,7 +30,9 @@ UNTRACKED = "tracking.enabled=false"
 
 def regsweep(*words, cwd, expect=0, env=None):
     """Runs the command line, and returns the finished process."""
-    done = subprocess.run([*REGSWEEP, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        [*REGSWEEP, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == expect, done.stdout + done.stderr
     return done
 
@@ -62,7 +64,12 @@ def read_summary(out):
 
 def result_bytes(out):
     """Returns the files that equal runs must write byte for byte, the weights among them."""
-    paths = [out / "summary.json", out / "trials.csv", out / "best.yaml", *out.glob("study/members/*.safetensors")]
+    paths = [
+        out / "summary.json",
+        out / "trials.csv",
+        out / "best.yaml",
+        *out.glob("study/members/*.safetensors"),
+    ]
     return {path.name: path.read_bytes() for path in paths}
 
 
@@ -80,7 +87,9 @@ def random_dataset(input_shape=(7,), n_outputs=3, n_rows=50, n_folds=1, task="cl
     x = stream.standard_normal((1, n_rows, *input_shape), dtype=np.float32).repeat(n_folds, axis=0)
     scores = x[0].reshape(n_rows, -1) @ stream.standard_normal((x[0, 0].size, n_outputs))
     rows, n_parts = np.arange(n_rows), max(n_folds, 4)
-    folds = tuple(Fold(rows[rows % n_parts != fold], rows[rows % n_parts == fold]) for fold in range(n_folds))
+    folds = tuple(
+        Fold(rows[rows % n_parts != fold], rows[rows % n_parts == fold]) for fold in range(n_folds)
+    )
     if task == "regression":
         return Dataset(task, x, scores[:, 0], folds, 1)
     return Dataset(task, x, scores.argmax(axis=1), folds, n_outputs)

@@ -28,7 +28,9 @@ AFTER = """
 assert state() == before
 result.model.predict(table).assign(cultivar=table["cultivar"]).to_csv("predicted.csv")
 """
-TABLE = pd.DataFrame({"a": np.arange(40.0) ** 0.5, "b": np.cos(np.arange(40))}, index=np.arange(40)[::-1])
+TABLE = pd.DataFrame(
+    {"a": np.arange(40.0) ** 0.5, "b": np.cos(np.arange(40))}, index=np.arange(40)[::-1]
+)
 LABELS = np.array(["low", "high"]).repeat(20)
 
 
@@ -53,20 +55,30 @@ def request_of(monkeypatch):
 
 
 def test_the_example_runs_without_a_main_guard_and_leaves_the_caller_alone(tmp_path):
-    (tmp_path / "script.py").write_text(BEFORE + (ROOT / "examples/python_api.py").read_text() + AFTER)
-    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    (tmp_path / "script.py").write_text(
+        BEFORE + (ROOT / "examples/python_api.py").read_text() + AFTER
+    )
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=600
+    )
     assert (done.returncode, done.stderr) == (0, "")
     predicted = pd.read_csv(tmp_path / "predicted.csv")
     assert (predicted["prediction"] == predicted["cultivar"]).mean() > 0.9
     result = regsweep.load(tmp_path / "runs/wine")
     assert result.summary.model_dump(mode="json") == read_summary(result.out)
     assert result.trials["arm"].value_counts().to_dict() == {"regularised": 4, "baseline": 4}
-    assert result.trials.set_index("trial")["value"][result.summary.best.trial] == result.summary.best.search_value
+    assert (
+        result.trials.set_index("trial")["value"][result.summary.best.trial]
+        == result.summary.best.search_value
+    )
 
 
 def test_importing_the_package_imports_no_library():
     code = "import sys, regsweep; print({'numpy', 'pandas', 'pydantic', 'hydra', 'torch'} & sys.modules.keys())"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "set()\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,7 +101,11 @@ def test_each_form_of_data_pairs_rows_with_their_targets(request_of, data, targe
 
 
 def test_a_path_decides_the_kind_of_data(request_of, tmp_path):
-    for path, kind in (tmp_path, "images"), (tmp_path / "a.npz", "arrays"), (tmp_path / "a.xlsx", "table"):
+    for path, kind in (
+        (tmp_path, "images"),
+        (tmp_path / "a.npz", "arrays"),
+        (tmp_path / "a.xlsx", "table"),
+    ):
         data = request_of(path).config.data
         assert (data.name, data.path) == (kind, str(path))
     assert request_of().config.data.name == "digits"
@@ -124,7 +140,9 @@ def test_unclear_targets_are_refused(arguments, message):
 
 
 def test_a_result_never_gives_a_later_sweeps_model(tmp_path_factory, tmp_path):
-    result = regsweep.load(shutil.copytree(example_sweep("table", tmp_path_factory), tmp_path / "out"))
+    result = regsweep.load(
+        shutil.copytree(example_sweep("table", tmp_path_factory), tmp_path / "out")
+    )
     shutil.copytree(example_sweep("arrays", tmp_path_factory), result.out, dirs_exist_ok=True)
     with pytest.raises(regsweep.InputError, match="now holds a later sweep"):
         _ = result.model
@@ -136,4 +154,6 @@ def test_a_model_takes_one_row_or_many_and_keeps_the_index(tmp_path_factory):
     predicted = model.predict(rows)
     assert list(predicted.index) == [7, 3]
     for row in rows.loc[3], rows.loc[3].to_dict(), [rows.loc[3].to_dict()]:
-        assert model.predict(row).iloc[0].tolist() == pytest.approx(predicted.loc[3].tolist(), abs=1e-6)
+        assert model.predict(row).iloc[0].tolist() == pytest.approx(
+            predicted.loc[3].tolist(), abs=1e-6
+        )

@@ -18,13 +18,28 @@ from support import ROOT, read_summary
 
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    **{f"GIT_{role}_{field}": "test" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")},
+    **{
+        f"GIT_{role}_{field}": "test"
+        for role in ("AUTHOR", "COMMITTER")
+        for field in ("NAME", "EMAIL")
+    },
 }
-FILES = ("src", "conf", "pipelines", "dvc.yaml", "params.yaml", "requirements.lock", ".gitignore", ".dvcignore")
+FILES = (
+    "src",
+    "conf",
+    "pipelines",
+    "dvc.yaml",
+    "params.yaml",
+    "requirements.lock",
+    ".gitignore",
+    ".dvcignore",
+)
 
 
 def run(folder, *words):
-    done = subprocess.run(words, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        words, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=900
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -76,8 +91,14 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id])
     parents = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
     assert len(parents) == 3
-    assert all("summary.json" in [file.path for file in client.list_artifacts(run.info.run_id)] for run in parents)
-    assert sum(run.data.params.get("reg.l2") == "0.0123" for run in runs if run not in parents) == 2 + 2
+    assert all(
+        "summary.json" in [file.path for file in client.list_artifacts(run.info.run_id)]
+        for run in parents
+    )
+    assert (
+        sum(run.data.params.get("reg.l2") == "0.0123" for run in runs if run not in parents)
+        == 2 + 2
+    )
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
@@ -95,7 +116,9 @@ def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch
         ("data.val_path", "test.csv", "test.csv"),
         ("model", "models/other.py:Net", "helper.py"),
     ):
-        with pytest.raises(InputError, match=f"miss a change to {name}; add it to the deps of the stage sweep"):
+        with pytest.raises(
+            InputError, match=f"miss a change to {name}; add it to the deps of the stage sweep"
+        ):
             check_stage_inputs(load_config(followed | {key: value}))
 
 

@@ -21,8 +21,13 @@ NAMES = sorted(path.parent.name for path in ROOT.glob("pipelines/*/dvc.yaml"))
 def test_the_larger_scales_compose_on_mnist(scale):
     assert len(NAMES) == 8
     for name in NAMES:
-        files = [ROOT / "pipelines" / file for file in (f"{name}/config.yaml", f"{name}/{scale}.yaml", "params.yaml")]
-        values = {key: value for file in files if file.exists() for key, value in parse_file(file).items()}
+        files = [
+            ROOT / "pipelines" / file
+            for file in (f"{name}/config.yaml", f"{name}/{scale}.yaml", "params.yaml")
+        ]
+        values = {
+            key: value for file in files if file.exists() for key, value in parse_file(file).items()
+        }
         config = load_config(values | {"scale": scale})
         assert (config.data.name, config.train.optimizer) == ("mnist", "sgd")
         assert config.confirm.seeds >= (3 if scale == "laptop" else 2)
@@ -60,7 +65,9 @@ def test_every_pipeline_runs_and_gives_metrics_a_plot_and_tracked_runs(repositor
 @pytest.mark.pipelines
 def test_an_override_runs_the_laptop_scale_on_the_users_own_table(repository):
     x = np.random.default_rng(0).standard_normal((150, 2))
-    pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "is high": x[:, 0] > 0}).to_csv(repository / "my rows.csv", index=False)
+    pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "is high": x[:, 0] > 0}).to_csv(
+        repository / "my rows.csv", index=False
+    )
     override = "pipelines/params.yaml:data={path:my rows.csv,target:is high}"
     words = ["-S", override, "-S", "pipelines/params.yaml:scale=laptop", "pipelines/mnist/dvc.yaml"]
     run(repository, "dvc", "exp", "run", *words)

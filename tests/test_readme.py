@@ -19,14 +19,18 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def readme_commands():
-    blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "README.md").read_text(), re.DOTALL | re.MULTILINE)
+    blocks = re.findall(
+        r"^```\w*\n(.*?)^```", (ROOT / "README.md").read_text(), re.DOTALL | re.MULTILINE
+    )
     return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
 
 
 def recipe_of(target):
     """Returns what make would run once .venv is built."""
     words = ["make", "--silent", "--dry-run", "--old-file=.venv/.ready", target, "ARGS="]
-    return shlex.split(subprocess.run(words, cwd=ROOT, check=True, capture_output=True, text=True).stdout)
+    return shlex.split(
+        subprocess.run(words, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    )
 
 
 def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
@@ -54,15 +58,32 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
             case _:
                 pytest.fail(f"this test cannot run the README's {shlex.join(command)}")
     (digits,) = Path("runs").glob("digits-*")
-    assert {read_summary(out)["verdict"] for out in (digits, Path("runs/churn"))} <= {"better", "unclear", "worse"}
-    assert (pd.read_csv("predictions.csv")["prediction"] == pd.read_csv("churn.csv")["Churn"]).mean() > 0.6
+    assert {read_summary(out)["verdict"] for out in (digits, Path("runs/churn"))} <= {
+        "better",
+        "unclear",
+        "worse",
+    }
+    assert (
+        pd.read_csv("predictions.csv")["prediction"] == pd.read_csv("churn.csv")["Churn"]
+    ).mean() > 0.6
     assert "MATCH: the scores" in printed and "/#/experiments/1/runs?" in printed
 
 
 def test_the_reference_has_a_row_for_every_key_and_for_no_other():
-    keys = (ROOT / "docs/configuration.md").read_text().partition("## Keys")[2].partition("## Spaces")[0]
-    listed = {key for cell in re.findall(r"^\|(.*?)\|", keys, re.MULTILINE) for key in re.findall("`(.*?)`", cell)}
-    known = {re.sub(r"^(space|compare\.arms)\..*", r"\1", key) for key in Config.dotted_keys()} - {"auto"}
+    keys = (
+        (ROOT / "docs/configuration.md")
+        .read_text()
+        .partition("## Keys")[2]
+        .partition("## Spaces")[0]
+    )
+    listed = {
+        key
+        for cell in re.findall(r"^\|(.*?)\|", keys, re.MULTILINE)
+        for key in re.findall("`(.*?)`", cell)
+    }
+    known = {re.sub(r"^(space|compare\.arms)\..*", r"\1", key) for key in Config.dotted_keys()} - {
+        "auto"
+    }
     assert listed == known | {"data", "model", "executor"}
 
 
@@ -73,8 +94,12 @@ def test_links_lead_to_files_and_headings(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [
+        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()
+    ] == []

@@ -18,21 +18,30 @@ SMALL = {"model.hidden": [9, 5], "train.epochs": 3, "train.batch_size": 8}
 
 
 def objective_for(dataset):
-    return Objective(name="log_loss" if dataset.task == "classification" else "rmse", higher_is_better=False)
+    return Objective(
+        name="log_loss" if dataset.task == "classification" else "rmse", higher_is_better=False
+    )
 
 
 def fresh(values, seed=0, fold=0):
-    return Snapshot(Member(run="test", setting=setting_with(SMALL | values), seed=seed, fold=fold), Progress(), None)
+    return Snapshot(
+        Member(run="test", setting=setting_with(SMALL | values), seed=seed, fold=fold),
+        Progress(),
+        None,
+    )
 
 
 def start_module(snapshots, dataset, dtype=torch.float32):
-    return CohortModule(snapshots, DeviceDataset(dataset, "cpu", dtype), objective_for(dataset), math.inf)
+    return CohortModule(
+        snapshots, DeviceDataset(dataset, "cpu", dtype), objective_for(dataset), math.inf
+    )
 
 
 def train(snapshots, dataset, until=None, device="cpu", **job):
     until = until or snapshots[0].member.setting.train.epochs
     return train_cohort(
-        TrainJob(tuple(snapshots), until, objective_for(dataset), **job), DeviceDataset(dataset, device)
+        TrainJob(tuple(snapshots), until, objective_for(dataset), **job),
+        DeviceDataset(dataset, device),
     )
 
 

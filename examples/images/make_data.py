@@ -15,7 +15,11 @@ SIDE = 12
 def main() -> None:
     rng = np.random.default_rng(0)
     rows, columns = np.indices((SIDE, SIDE))
-    for name, position in {"horizontal": rows, "vertical": columns, "diagonal": (rows + columns) % SIDE}.items():
+    for name, position in {
+        "horizontal": rows,
+        "vertical": columns,
+        "diagonal": (rows + columns) % SIDE,
+    }.items():
         folder = Path("bars", name)
         folder.mkdir(parents=True, exist_ok=True)
         for number in range(80):

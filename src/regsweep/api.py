@@ -45,7 +45,9 @@ class Result:
     def model(self) -> Model:
         """The exported model. It is loaded on first use, since that imports PyTorch."""
         if folder.read_study(self.out) != self._study:
-            raise InputError(f"{self.out} now holds a later sweep; load this one from its {folder.EARLIER}/ folder")
+            raise InputError(
+                f"{self.out} now holds a later sweep; load this one from its {folder.EARLIER}/ folder"
+            )
         return Model(self.out)
 
     def __repr__(self) -> str:
@@ -74,10 +76,14 @@ def sweep(
         InputError: The data or a setting cannot be used as given.
     """
     given, implied = _take_data(data, target)
-    values = _take_settings(settings or {}) | implied | ({} if out is None else {"out": os.fspath(out)})
+    values = (
+        _take_settings(settings or {}) | implied | ({} if out is None else {"out": os.fspath(out)})
+    )
     config = load_config(values)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "IProgress not found")  # from Optuna's import of tqdm, in a notebook
+        warnings.filterwarnings(
+            "ignore", "IProgress not found"
+        )  # from Optuna's import of tqdm, in a notebook
         from .commands import sweep as workflow
         from .study.session import Request
     return Result(workflow.sweep(Request(config, Terminal(quiet), "regsweep.sweep(...)", given)))
@@ -99,27 +105,42 @@ def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
     named = {"data.target": _plain(target)} if is_name and target is not None else {}
     if data is None or isinstance(data, str | os.PathLike):
         if not is_name:
-            raise InputError("target holds values, but data is not in memory; give the name of the target's column")
+            raise InputError(
+                "target holds values, but data is not in memory; give the name of the target's column"
+            )
         if data is None:
             return None, named
-        return None, named | {"data": kind_of(os.fspath(data)), "data.path": str(Path(data).expanduser())}
+        return None, named | {
+            "data": kind_of(os.fspath(data)),
+            "data.path": str(Path(data).expanduser()),
+        }
     if isinstance(data, pd.DataFrame):
         table, named = (data, named) if is_name else _join_target(data, target)
         return table, named | {"data": "table"}
     if is_name:
-        raise InputError(f"target={target}: an array has no named columns; give a value per row, as in sweep(x, y)")
+        raise InputError(
+            f"target={target}: an array has no named columns; give a value per row, as in sweep(x, y)"
+        )
     return (np.asarray(data), np.asarray(target)), {"data": "arrays"}
 
 
 def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
     if np.shape(target) not in ((len(table),), (len(table), 1)):
-        raise InputError(f"target has shape {np.shape(target)}; give one value for each of the {len(table)} rows")
+        raise InputError(
+            f"target has shape {np.shape(target)}; give one value for each of the {len(table)} rows"
+        )
     if isinstance(target, pd.Series | pd.DataFrame) and not target.index.equals(table.index):
-        raise InputError("target's index is not the table's; align them, or pass target.to_numpy() to go by position")
+        raise InputError(
+            "target's index is not the table's; align them, or pass target.to_numpy() to go by position"
+        )
     label, values = next(pd.DataFrame(target).items())
     name = label if isinstance(label, str) else "target"
-    if find_name(name, table.columns) is not None:  # left among the inputs, it would give the answer away
-        raise InputError(f"the table already has a column {name}; pass target={name!r}, or drop or rename that column")
+    if (
+        find_name(name, table.columns) is not None
+    ):  # left among the inputs, it would give the answer away
+        raise InputError(
+            f"the table already has a column {name}; pass target={name!r}, or drop or rename that column"
+        )
     return table.assign(**{name: values.array}), {"data.target": name}
 
 

@@ -31,7 +31,10 @@ MODELS = {
     "convnet": ["model=convnet", "model.channels=[4]", "model.hidden=[16]"],
     "own": [f"model={OWN_MODULE}:Net", "model.args.width=16"],
 }
-METRICS = {"classification": ["log_loss", "accuracy", "balanced_accuracy", "roc_auc"], "regression": ["rmse", "mae"]}
+METRICS = {
+    "classification": ["log_loss", "accuracy", "balanced_accuracy", "roc_auc"],
+    "regression": ["rmse", "mae"],
+}
 FACTORS = {
     "data": ["digits", "table", "arrays", "images"],
     "task": list(METRICS),
@@ -43,7 +46,12 @@ FACTORS = {
     "workers": [1, 3],
 }
 # TPE and the GP draw at random until they are told six results, and hear of each a round late: the ninth is theirs.
-BUDGET = ["search.trials=9", "search.round_size=2", "search.baseline_trials=2", "search.rungs=[0.5]"]
+BUDGET = [
+    "search.trials=9",
+    "search.round_size=2",
+    "search.baseline_trials=2",
+    "search.rungs=[0.5]",
+]
 BUDGET += ["train.epochs=4", "train.batch_size=16"]
 N_ROWS, N_TEST = 130, 40
 
@@ -67,7 +75,11 @@ def pool():
 def draw_rows(task):
     """Returns 6×6 pictures that are brighter the higher their target is, and the targets."""
     stream = np.random.default_rng(SEED)
-    level = stream.choice(3, N_ROWS, p=[0.45, 0.3, 0.25]) if task == "classification" else stream.uniform(0, 2, N_ROWS)
+    level = (
+        stream.choice(3, N_ROWS, p=[0.45, 0.3, 0.25])
+        if task == "classification"
+        else stream.uniform(0, 2, N_ROWS)
+    )
     pixels = stream.normal(70 + 55 * level + stream.normal(0, 15, N_ROWS), 20, (6, 6, N_ROWS)).T
     y = np.array(["low", "mid", "high"])[level] if task == "classification" else 1000 + 50 * level
     return pixels.clip(0, 255).astype(np.uint8), y
@@ -104,15 +116,26 @@ def write_data(kind, task):
     pixels, y = draw_rows(task)
     if (kind, task) == ("table", "classification"):
         y = np.where(y == "low", "no", "yes")  # two classes take their own way through the metrics
-    train, test = write("train", pixels[N_TEST:], y[N_TEST:]), write("test", pixels[:N_TEST], y[:N_TEST])
-    words = [f"data={kind}", f"data.path={train}", f"data.test_path={test}", *["data.target=y"] * (kind == "table")]
+    train, test = (
+        write("train", pixels[N_TEST:], y[N_TEST:]),
+        write("test", pixels[:N_TEST], y[:N_TEST]),
+    )
+    words = [
+        f"data={kind}",
+        f"data.path={train}",
+        f"data.test_path={test}",
+        *["data.target=y"] * (kind == "table"),
+    ]
     return words, test, np.sort(y[:N_TEST]) if kind == "images" else y[:N_TEST]
 
 
 def score_with_sklearn(task, y, table):
     predicted = table["prediction"]
     if task == "regression":
-        return {"rmse": metrics.root_mean_squared_error(y, predicted), "mae": metrics.mean_absolute_error(y, predicted)}
+        return {
+            "rmse": metrics.root_mean_squared_error(y, predicted),
+            "mae": metrics.mean_absolute_error(y, predicted),
+        }
     probabilities = table[[f"probability_{label}" for label in np.unique(y)]]
     return {
         "log_loss": metrics.log_loss(y, probabilities),
@@ -124,16 +147,30 @@ def score_with_sklearn(task, y, table):
 
 def assert_ran_as_asked(out, case):
     study, summary = read_study(out), read_summary(out)
-    assert (study.data.task, study.data.n_folds, summary["metric"]) == (case["task"], case["folds"], case["metric"])
-    assert {study.config.with_values(run.params).train.optimizer for run in study.runs} == {case["optimiser"]}
-    assert (read_provenance(out).n_workers, summary["exported"]["n_networks"]) == (case["workers"], 2 * case["folds"])
+    assert (study.data.task, study.data.n_folds, summary["metric"]) == (
+        case["task"],
+        case["folds"],
+        case["metric"],
+    )
+    assert {study.config.with_values(run.params).train.optimizer for run in study.runs} == {
+        case["optimiser"]
+    }
+    assert (read_provenance(out).n_workers, summary["exported"]["n_networks"]) == (
+        case["workers"],
+        2 * case["folds"],
+    )
     assert "failed" not in summary["trials"]
 
     best_of = min if case["metric"] in ("log_loss", "rmse", "mae") else max
-    values = [float(row["value"]) for row in read_trials(out, "regularised") if row["state"] == "complete"]
+    values = [
+        float(row["value"]) for row in read_trials(out, "regularised") if row["state"] == "complete"
+    ]
     choices = summary["best"], summary["baseline"]
     assert summary["best"]["search_value"] == best_of(values)
-    assert summary["exported"]["arm"] == best_of(choices, key=lambda choice: choice["validation"])["arm"]
+    assert (
+        summary["exported"]["arm"]
+        == best_of(choices, key=lambda choice: choice["validation"])["arm"]
+    )
     regularised, baseline = (choice["test"][case["metric"]] for choice in choices)
     assert summary["difference"]["mean"] == pytest.approx(regularised - baseline, abs=1e-9)
 
@@ -155,7 +192,9 @@ def test_the_cases_hold_every_feasible_pair():
 def test_a_combination_is_swept_reported_predicted_and_replayed(case, inline, pool):
     data, test_file, y = write_data(case["data"], case["task"])
     keys = {"optimiser": "train.optimizer", "sampler": "search.sampler", "folds": "data.folds"}
-    words = [f"{keys.get(factor, factor)}={case[factor]}" for factor in (*keys, "metric", "workers")]
+    words = [
+        f"{keys.get(factor, factor)}={case[factor]}" for factor in (*keys, "metric", "workers")
+    ]
     executors = (inline, pool) if case["workers"] == 1 else (pool, inline)
 
     inline.executor = executors[0]
@@ -171,7 +210,13 @@ def test_a_combination_is_swept_reported_predicted_and_replayed(case, inline, po
     inline.run("predict", out, test_file, "-o", "predicted.csv")
     scores = score_with_sklearn(case["task"], y, pd.read_csv("predicted.csv"))
     assert summary["exported"]["test"] == pytest.approx(scores, rel=1e-5)
-    assert scores["roc_auc"] > 0.7 if case["task"] == "classification" else scores["rmse"] < 0.8 * y.std()
+    assert (
+        scores["roc_auc"] > 0.7
+        if case["task"] == "classification"
+        else scores["rmse"] < 0.8 * y.std()
+    )
 
     inline.executor = executors[1]  # the other number of workers must give the same bits
-    assert f"MATCH: the scores and weights of {9 + 2 + 4} runs" in inline.run("replay", out, "--all")
+    assert f"MATCH: the scores and weights of {9 + 2 + 4} runs" in inline.run(
+        "replay", out, "--all"
+    )

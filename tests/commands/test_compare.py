@@ -45,7 +45,12 @@ def test_own_arms_repeat_over_a_key_and_a_repeat_trains_nothing(inline):
     arms = "compare.arms=[{name:plain},{name:sparse,set:{reg.l1:0.01}}]"
     words = (arms, "compare.over=data.train_size", "compare.values=[50,400]", "search.trials=1")
     rows = read_summary(inline.sweep(*words, command="compare"))["rows"]
-    assert [(row["arm"], row["at"]) for row in rows] == [("plain", 50), ("sparse", 50), ("plain", 400), ("sparse", 400)]
+    assert [(row["arm"], row["at"]) for row in rows] == [
+        ("plain", 50),
+        ("sparse", 50),
+        ("plain", 400),
+        ("sparse", 400),
+    ]
     assert rows[2]["mean"] < rows[0]["mean"]
     assert rows[2]["probes"]["zero_weights"] == 0 < rows[3]["probes"]["zero_weights"]
     out = inline.sweep(*words, command="compare")
@@ -58,7 +63,9 @@ def test_own_arms_repeat_over_a_key_and_a_repeat_trains_nothing(inline):
 
 def test_an_arm_whose_regulariser_could_never_be_on_is_refused(inline):
     inline.sweep("compare.arms=[{name:decay,uses:[reg.weight_decay]}]", command="compare", expect=2)
-    assert "arm decay uses reg.weight_decay, which is neither in the space nor set" in inline.printed
+    assert (
+        "arm decay uses reg.weight_decay, which is neither in the space nor set" in inline.printed
+    )
 
 
 def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
@@ -70,8 +77,15 @@ def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
         "{name:unscaled,of:dropout,set:{reg.dropout.hidden:0}}",
         "{name:together,of:dropout,ensemble:true}",
     ]
-    fixed = ("reg.dropout.input=0", "reg.dropout.hidden=0.5", "reg.dropout.scaling=original", "search.trials=1")
-    out = inline.sweep(f"compare.arms=[{','.join(arms)}]", *fixed, "metric=log_loss", command="compare")
+    fixed = (
+        "reg.dropout.input=0",
+        "reg.dropout.hidden=0.5",
+        "reg.dropout.scaling=original",
+        "search.trials=1",
+    )
+    out = inline.sweep(
+        f"compare.arms=[{','.join(arms)}]", *fixed, "metric=log_loss", command="compare"
+    )
     dropout, same, one, many, unscaled, together = read_summary(out)["rows"]
     assert {trial["arm"] for trial in read_trials(out)} == {"dropout"}
     assert same["difference"] == {"mean": 0, "low": 0, "high": 0, "covers": "seeds and test rows"}
@@ -83,7 +97,9 @@ def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
     for row, scale in ((dropout, 0.5), (unscaled, 1)):
         losses = []
         for w in stored_weights(out, dropout):
-            hidden = np.maximum(test.x[0].reshape(len(test.y), -1) @ w["0.weight"].T + w["0.bias"], 0)
+            hidden = np.maximum(
+                test.x[0].reshape(len(test.y), -1) @ w["0.weight"].T + w["0.bias"], 0
+            )
             logits = scale * hidden @ w["1.weight"].T + w["1.bias"]
             losses.append(-log_softmax(logits, axis=1)[np.arange(len(test.y)), test.y].mean())
         assert row["best"]["test_by_seed"] == pytest.approx(losses, rel=1e-4)
@@ -96,7 +112,10 @@ def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
         ("{name:b,of:a},{name:a}", "must be an earlier arm that trains"),
         ("{name:a},{name:b,of:a,set:{reg.l2:0.1}}", "trains nothing"),
         ("{name:a,ensemble:true}", "name the arm whose networks it joins"),
-        ("{name:a,set:{reg.dropout.widen:true}},{name:b,of:a,set:{reg.dropout.hidden:0.5}}", "decides the widths"),
+        (
+            "{name:a,set:{reg.dropout.widen:true}},{name:b,of:a,set:{reg.dropout.hidden:0.5}}",
+            "decides the widths",
+        ),
     ],
 )
 def test_an_arm_that_could_not_predict_is_refused_before_any_training(inline, arms, message):
@@ -106,15 +125,28 @@ def test_an_arm_that_could_not_predict_is_refused_before_any_training(inline, ar
 
 
 def test_a_refit_trains_each_seed_on_all_rows_and_probes_look_inside(inline):
-    words = ("compare.arms=[{name:plain}]", "compare.refit=true", "confirm.finalists=3", "search.sampler=grid")
-    out = inline.sweep(*words, "train.optimizer=sgd", "train.momentum=0.9", "search.pruner=none", command="compare")
+    words = (
+        "compare.arms=[{name:plain}]",
+        "compare.refit=true",
+        "confirm.finalists=3",
+        "search.sampler=grid",
+    )
+    out = inline.sweep(
+        *words, "train.optimizer=sgd", "train.momentum=0.9", "search.pruner=none", command="compare"
+    )
     (row,), study = read_summary(out)["rows"], read_study(out)
-    trials, refits = ([run for run in study.runs if run.kind == kind] for kind in ("trial", "refit"))
+    trials, refits = (
+        [run for run in study.runs if run.kind == kind] for kind in ("trial", "refit")
+    )
     assert row["best"]["validation"] == min(trial.value for trial in trials)
     assert (len(trials), len({run.seed for run in refits}), len(study.runs)) == (3, 2, 5)
-    assert {s.member.fold for job in inline.trained for s in job.snapshots if "seed" in s.member.run} == {1}
+    assert {
+        s.member.fold for job in inline.trained for s in job.snapshots if "seed" in s.member.run
+    } == {1}
     assert row["tuned"] == {"train.lr_multiplier": refits[0].params["train.lr_multiplier"]}
-    assert json.loads((out / "metrics.json").read_text())["plain"]["log_loss"] == pytest.approx(row["mean"], rel=1e-5)
+    assert json.loads((out / "metrics.json").read_text())["plain"]["log_loss"] == pytest.approx(
+        row["mean"], rel=1e-5
+    )
     assert "train.lr_multiplier" in (out / "tuning.svg").read_text()
     assert "data:image/png" in (out / "features.svg").read_text()
 
@@ -127,7 +159,11 @@ def test_a_refit_trains_each_seed_on_all_rows_and_probes_look_inside(inline):
 
 
 def test_other_keys_move_along_and_sizes_beyond_the_data_are_left_out(inline):
-    over = ("compare.over=data.train_size", "compare.values=[50,100,9000]", "compare.along.train.epochs=[3,2,1]")
+    over = (
+        "compare.over=data.train_size",
+        "compare.values=[50,100,9000]",
+        "compare.along.train.epochs=[3,2,1]",
+    )
     out = inline.sweep("compare.arms=[{name:plain}]", *over, "search.trials=1", command="compare")
     assert [row["at"] for row in read_summary(out)["rows"]] == [50, 100]
     assert [read_study(part).runs[0].epochs for part in sorted((out / "parts").iterdir())] == [3, 2]

@@ -21,15 +21,21 @@ def copy(inline, tiny_sweep):
 
 def test_the_winner_any_trial_and_the_whole_sweep_replay(inline, copy):
     for scope, n_runs in (([], 3), (["--trial", 2], 1), (["--all"], 16)):
-        assert f"MATCH: the scores and weights of {n_runs} runs" in inline.run("replay", copy, *scope)
+        assert f"MATCH: the scores and weights of {n_runs} runs" in inline.run(
+            "replay", copy, *scope
+        )
         assert inline.trained
     assert "no such trial" in inline.run("replay", copy, "--trial", 99, expect=2)
 
 
 def test_a_pruned_trial_replays_as_far_as_it_came(inline):
-    out = inline.sweep("search.trials=10", "search.leeway=0", "search.baseline_trials=0", "confirm.seeds=0")
+    out = inline.sweep(
+        "search.trials=10", "search.leeway=0", "search.baseline_trials=0", "confirm.seeds=0"
+    )
     pruned = next(row for row in read_trials(out) if row["state"] == "pruned")
-    assert "MATCH: the scores and weights of 1 runs" in inline.run("replay", out, "--trial", pruned["trial"])
+    assert "MATCH: the scores and weights of 1 runs" in inline.run(
+        "replay", out, "--trial", pruned["trial"]
+    )
     assert [job.until for job in inline.trained] == [int(pruned["epochs"])]
 
 
@@ -44,8 +50,12 @@ def test_an_mlflow_run_id_replays(inline, tiny_sweep):
 
 
 def test_another_config_is_named(inline, copy):
-    assert "config: train.warmup was 0.05, and is 0.3" in inline.run("replay", copy, "train.warmup=0.3", expect=1)
-    (copy / "best.yaml").write_text((copy / "best.yaml").read_text().replace("epochs: 5", "epochs: 6"))
+    assert "config: train.warmup was 0.05, and is 0.3" in inline.run(
+        "replay", copy, "train.warmup=0.3", expect=1
+    )
+    (copy / "best.yaml").write_text(
+        (copy / "best.yaml").read_text().replace("epochs: 5", "epochs: 6")
+    )
     assert "config: best.yaml" in inline.run("replay", copy, expect=1)
 
 
@@ -61,14 +71,25 @@ def test_a_mismatch_names_the_code_versions_and_hardware_that_differ(inline, cop
         study["runs"][0]["weights"] = ["0"]
 
     edit_json(copy / "study/study.json", from_elsewhere)
-    edit_json(copy / "run.json", lambda run: [run["versions"].update(torch="1.0"), run["hardware"].update(cpu="Z80")])
+    edit_json(
+        copy / "run.json",
+        lambda run: [run["versions"].update(torch="1.0"), run["hardware"].update(cpu="Z80")],
+    )
     printed = inline.run("replay", copy, "--trial", 0, expect=1)
-    for words in ("its weights differ", "code: the source", "library versions: torch was 1.0", "hardware: cpu was Z80"):
+    for words in (
+        "its weights differ",
+        "code: the source",
+        "library versions: torch was 1.0",
+        "hardware: cpu was Z80",
+    ):
         assert words in printed
 
 
 def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_path_factory):
-    path, x = tmp_path_factory.mktemp("elsewhere") / "rows.npz", np.random.default_rng(0).random((80, 3))
+    path, x = (
+        tmp_path_factory.mktemp("elsewhere") / "rows.npz",
+        np.random.default_rng(0).random((80, 3)),
+    )
     np.savez(path, x=x, y=x[:, 0] > 0.5)
     out = inline.sweep("data=arrays", f"data.path={path}", "search.trials=1", "data.folds=1")
     assert "elsewhere" not in (out / "best.yaml").read_text()

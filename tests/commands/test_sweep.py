@@ -26,7 +26,10 @@ def test_a_sweep_writes_the_documented_files_and_says_what_it_found(tiny_sweep):
         path.read_text() for path in (tiny_sweep / "best.yaml", tiny_sweep / "study/study.json")
     )
     printed = (tiny_sweep.parent / "stdout.txt").read_text()
-    assert all(words in printed for words in ("Winner", "95% interval", "learning-rate rule", "report.html", "MLflow"))
+    assert all(
+        words in printed
+        for words in ("Winner", "95% interval", "learning-rate rule", "report.html", "MLflow")
+    )
     assert "\x1b" not in printed
     assert (tiny_sweep.parent / "stderr.txt").read_text() == ""
 
@@ -34,25 +37,36 @@ def test_a_sweep_writes_the_documented_files_and_says_what_it_found(tiny_sweep):
 def test_finalists_meet_the_same_fresh_seeds_and_the_best_on_validation_is_exported(inline):
     study = read_study(inline.sweep("confirm.finalists=2"))
     confirmations = [run for run in study.runs if run.kind == "confirmation"]
-    by_trial = {run.trial: [own for own in confirmations if own.trial == run.trial] for run in confirmations}
+    by_trial = {
+        run.trial: [own for own in confirmations if own.trial == run.trial] for run in confirmations
+    }
     seeds = {tuple(run.seed for run in runs) for runs in by_trial.values()}
     assert (len(by_trial), len(seeds)) == (4, 1)
     assert len({*seeds.pop(), study.config.seed}) == 3
-    means = {trial: (np.mean([run.value for run in runs]), runs[0].arm) for trial, runs in by_trial.items()}
-    assert study.summary.best.trial == min((t for t in means if means[t][1] == "regularised"), key=means.get)
+    means = {
+        trial: (np.mean([run.value for run in runs]), runs[0].arm)
+        for trial, runs in by_trial.items()
+    }
+    assert study.summary.best.trial == min(
+        (t for t in means if means[t][1] == "regularised"), key=means.get
+    )
     assert study.summary.exported.arm == min(means.values())[1]
 
 
 def test_trials_and_their_confirmations_train_with_the_regularisers_that_are_listed(inline):
     out = inline.sweep("search.trials=3", "reg.weight_decay=0.1")
     rows = {row["trial"]: row for row in read_trials(out)}
-    trained = {own.member.run: own.member.setting.reg for job in inline.trained for own in job.snapshots}
+    trained = {
+        own.member.run: own.member.setting.reg for job in inline.trained for own in job.snapshots
+    }
     keys = ("reg.dropout.input", "reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm")
     for run in read_study(out).runs:
         reg = trained[run.name]
         used = [reg.dropout.input, reg.dropout.hidden, reg.l1, reg.l2, reg.max_norm or 0]
         assert used == [float(rows[str(run.trial)][key] or 0) for key in keys]
-        assert (any(used), reg.weight_decay) == ((True, 0.1) if run.arm == "regularised" else (False, 0))
+        assert (any(used), reg.weight_decay) == (
+            (True, 0.1) if run.arm == "regularised" else (False, 0)
+        )
 
 
 def test_scrambled_test_labels_change_no_trial_and_no_winner(inline, monkeypatch):
@@ -71,16 +85,22 @@ def test_scrambled_test_labels_change_no_trial_and_no_winner(inline, monkeypatch
 
 
 def test_pruning_works_in_the_first_round_and_can_be_off(inline):
-    trials = read_trials(inline.sweep("search.trials=8", "search.round_size=8", "space.recipes=[]", "train.epochs=10"))
+    trials = read_trials(
+        inline.sweep(
+            "search.trials=8", "search.round_size=8", "space.recipes=[]", "train.epochs=10"
+        )
+    )
     pruned = {row["epochs"] for row in trials if row["state"] == "pruned"}
     assert pruned and pruned <= {"2", "4"}
-    assert {(row["state"], row["epochs"]) for row in read_trials(inline.sweep("search.pruner=none"))} == {
-        ("complete", "5")
-    }
+    assert {
+        (row["state"], row["epochs"]) for row in read_trials(inline.sweep("search.pruner=none"))
+    } == {("complete", "5")}
 
 
 def test_best_yaml_retrains_the_winner_to_the_bit(inline):
-    out = inline.sweep("space.model.hidden=[[8],[24]]", "space.reg.dropout.hidden.0={low:0.1,high:0.5}")
+    out = inline.sweep(
+        "space.model.hidden=[[8],[24]]", "space.reg.dropout.hidden.0={low:0.1,high:0.5}"
+    )
     inline.run("train", out / "best.yaml", "out=again", "tracking.enabled=false")
     study, (again,) = read_study(out), read_study(out.parent / "again").runs
     winner = next(run for run in study.runs if run.trial == study.summary.best.trial)
@@ -102,7 +122,13 @@ def test_far_too_much_regularisation_is_called_worse(inline):
 
 
 def test_a_winner_without_regularisers_gives_them_no_credit(inline):
-    off = ("reg.dropout.input=0", "reg.dropout.hidden=0", "reg.l1=0", "reg.l2=0", "reg.max_norm=null")
+    off = (
+        "reg.dropout.input=0",
+        "reg.dropout.hidden=0",
+        "reg.l1=0",
+        "reg.l2=0",
+        "reg.max_norm=null",
+    )
     assert not read_summary(inline.sweep(*off, "search.trials=1"))["is_regularised"]
     assert "The winner has no regulariser on" in inline.printed
     assert read_summary(inline.sweep(*off, "reg.max_norm=3", "search.trials=1"))["is_regularised"]
@@ -118,9 +144,10 @@ def test_the_rules_space_keeps_to_its_band_and_leaves_the_baseline_free(inline):
     assert min(float(row["train.lr_multiplier"]) for row in read_trials(out, "baseline")) < 10
     rates = [
         float(
-            min((r for r in read_trials(out, arm) if r["state"] == "complete"), key=lambda r: float(r["value"]))[
-                "train.lr_multiplier"
-            ]
+            min(
+                (r for r in read_trials(out, arm) if r["state"] == "complete"),
+                key=lambda r: float(r["value"]),
+            )["train.lr_multiplier"]
         )
         for arm in ("regularised", "baseline")
     ]
@@ -128,11 +155,14 @@ def test_the_rules_space_keeps_to_its_band_and_leaves_the_baseline_free(inline):
 
 
 def test_a_diverged_trial_costs_one_trial_and_cannot_win(inline):
-    out = inline.sweep("space.train.base_lr=[0.001,1e30]", "reg.max_norm=null", "search.sampler=grid")
+    out = inline.sweep(
+        "space.train.base_lr=[0.001,1e30]", "reg.max_norm=null", "search.sampler=grid"
+    )
     trials = read_trials(out)
     assert {row["state"] == "diverged" for row in trials} == {True, False}
     assert all(
-        (row["state"] == "diverged") == (row["train.base_lr"] == "1e+30") == (row["value"] == "") for row in trials
+        (row["state"] == "diverged") == (row["train.base_lr"] == "1e+30") == (row["value"] == "")
+        for row in trials
     )
     assert read_summary(out)["best"]["params"]["train.base_lr"] == 0.001
 
@@ -169,10 +199,14 @@ def test_if_all_trials_fail_it_exits_with_the_cause(inline):
 
 
 def test_folds_are_members_of_one_cohort_and_a_trial_is_their_mean(inline):
-    out = inline.sweep("data.folds=3", "search.trials=1", "model=convnet", "model.channels=[4]", "train.epochs=2")
+    out = inline.sweep(
+        "data.folds=3", "search.trials=1", "model=convnet", "model.channels=[4]", "train.epochs=2"
+    )
     assert {0, 1, 2} == {snapshot.member.fold for snapshot in inline.trained[0].snapshots}
     trial = read_study(out).runs[0]
-    curves = [json.loads((out / f"study/members/{key}.json").read_text())["val"] for key in trial.members]
+    curves = [
+        json.loads((out / f"study/members/{key}.json").read_text())["val"] for key in trial.members
+    ]
     assert trial.value == pytest.approx(np.mean([min(curve) for curve in curves]))
 
 
@@ -184,6 +218,10 @@ def test_optuna_opens_the_study_with_the_same_scores(tiny_sweep, tmp_path):
     journal.write_bytes((tiny_sweep / "optuna.log").read_bytes())
     storage = JournalStorage(JournalFileBackend(str(journal)))
     with (tiny_sweep / "trials.csv").open() as file:
-        values = [float(row["value"]) for row in csv.DictReader(file) if row["arm"] == "regularised"]
-    assert [trial.value for trial in optuna.load_study(study_name="regularised", storage=storage).trials] == values
+        values = [
+            float(row["value"]) for row in csv.DictReader(file) if row["arm"] == "regularised"
+        ]
+    assert [
+        trial.value for trial in optuna.load_study(study_name="regularised", storage=storage).trials
+    ] == values
     assert len(Client(wsgi(storage)).get("/api/studies/0").json["trials"]) == 6

@@ -21,16 +21,25 @@ def load(*words, config_dir=None):
 @pytest.mark.parametrize(
     ("word", "message"),
     [
-        ("reg.drpout.hidden=0.5", "reg.drpout.hidden=0.5: there is no such setting; did you mean reg.dropout.hidden?"),
+        (
+            "reg.drpout.hidden=0.5",
+            "reg.drpout.hidden=0.5: there is no such setting; did you mean reg.dropout.hidden?",
+        ),
         ("+train.epoch=3", "train.epoch=3: there is no such setting; did you mean train.epochs?"),
         ("reg.dropout.hidden=1", "reg.dropout.hidden=1: it should be less than 1"),
         ("reg.l2=-0.1", "reg.l2=-0.1: it should be greater than or equal to 0"),
         ("reg.l2=true", "reg.l2=true: it should be a number"),
         ("reg.l2=nan", "reg.l2=NaN: it should be a finite number"),
         ("reg.dropout.hidden=[0.1,0.2,0.3]", "one for each of 2 hidden layers"),
-        ("space.reg.l2.low=1", "space.reg.l2: the range from low=1 to high=0.01 is empty; make low less than high"),
+        (
+            "space.reg.l2.low=1",
+            "space.reg.l2: the range from low=1 to high=0.01 is empty; make low less than high",
+        ),
         ("space.reg.l2.low=0", "a log range must start above 0"),
-        ("space.reg.dropout.hidden.high=1", "space: reg.dropout.hidden=1.0: it should be less than 1"),
+        (
+            "space.reg.dropout.hidden.high=1",
+            "space: reg.dropout.hidden=1.0: it should be less than 1",
+        ),
         ("space.train.batch_size=[]", "there is nothing to choose from"),
         ("space.train.epoch=[1,2]", "did you mean train.epochs?"),
         ("space.data.folds=[1,2]", "`regsweep compare` repeats a search over any other key"),
@@ -55,20 +64,41 @@ def test_a_bad_setting_gets_one_line_with_key_value_and_remedy(word, message):
 
 
 def test_setting_a_searched_key_fixes_it():
-    config = load("reg.dropout.hidden=0.5", "reg.l1=0", "space.train.batch_size=[32,64]", "train.batch_size=16")
+    config = load(
+        "reg.dropout.hidden=0.5",
+        "reg.l1=0",
+        "space.train.batch_size=[32,64]",
+        "train.batch_size=16",
+    )
     assert (config.reg.dropout.hidden, config.train.batch_size) == (0.5, 16)
-    assert load().space.dimensions.keys() - config.space.dimensions.keys() == {"reg.dropout.hidden", "reg.l1"}
+    assert load().space.dimensions.keys() - config.space.dimensions.keys() == {
+        "reg.dropout.hidden",
+        "reg.l1",
+    }
     assert "train.batch_size" not in config.space.dimensions
 
 
 def test_asking_to_search_a_key_outranks_an_earlier_value():
     assert "train.epochs" in load("experiment=quick", "space.train.epochs=[5,10]").space.dimensions
-    assert "model.hidden.0" in load("model.hidden=[8,8]", "space.model.hidden.0=[4,8]").space.dimensions
-    assert load("space.train.batch_size={low:16,high:256}").space.dimensions["train.batch_size"].integer
+    assert (
+        "model.hidden.0"
+        in load("model.hidden=[8,8]", "space.model.hidden.0=[4,8]").space.dimensions
+    )
+    assert (
+        load("space.train.batch_size={low:16,high:256}")
+        .space.dimensions["train.batch_size"]
+        .integer
+    )
 
 
 def test_the_convnet_takes_a_rate_for_each_of_its_default_layers():
-    config = fit_to_data(load("model=convnet", "reg.dropout.hidden=[0.1,0.2,0.5]"), "classification", 999, (1, 8, 8), 1)
+    config = fit_to_data(
+        load("model=convnet", "reg.dropout.hidden=[0.1,0.2,0.5]"),
+        "classification",
+        999,
+        (1, 8, 8),
+        1,
+    )
     assert len(config.model.channels + config.model.hidden) == 3
 
 
@@ -77,7 +107,9 @@ def test_the_base_rate_follows_the_optimiser_unless_it_is_set():
     assert load("train.base_lr=0.5").with_values({"train.optimizer": "adamw"}).train.base_lr == 0.5
 
 
-@pytest.mark.parametrize("text", ["my data, (v2)=[final].csv", "данные/客户.csv", "1e3", "a#b&c~d", "${oc.env:HOME}"])
+@pytest.mark.parametrize(
+    "text", ["my data, (v2)=[final].csv", "данные/客户.csv", "1e3", "a#b&c~d", "${oc.env:HOME}"]
+)
 def test_paths_and_names_need_no_second_layer_of_quotes(text):
     config = load("data=table", f"data.path={text}", f"data.target={text}", f"out={text}")
     assert (config.data.path, config.data.target, config.out) == (text, text, text)
@@ -93,14 +125,25 @@ def test_a_users_folder_adds_to_and_overrides_the_built_in_one(tmp_path):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     config = load("seed=4", config_dir=folder)
-    assert (config.model.hidden, config.train.epochs, config.seed, config.confirm.seeds) == ([512], 7, 4, 5)
+    assert (config.model.hidden, config.train.epochs, config.seed, config.confirm.seeds) == (
+        [512],
+        7,
+        4,
+        5,
+    )
     assert list(config.space.dimensions) == ["reg.l2"]
 
 
 def test_a_space_file_replaces_the_space(tmp_path):
-    (tmp_path / "mine.yaml").write_text("model.hidden: [[8], [8, 8]]\nreg.l2: {low: 1e-5, high: 1e-3, log: true}")
+    (tmp_path / "mine.yaml").write_text(
+        "model.hidden: [[8], [8, 8]]\nreg.l2: {low: 1e-5, high: 1e-3, log: true}"
+    )
     dimensions = load(f"space={tmp_path / 'mine.yaml'}").space.dimensions
-    assert (dimensions["model.hidden"].choices, dimensions["reg.l2"].low, len(dimensions)) == ([[8], [8, 8]], 1e-5, 2)
+    assert (dimensions["model.hidden"].choices, dimensions["reg.l2"].low, len(dimensions)) == (
+        [[8], [8, 8]],
+        1e-5,
+        2,
+    )
 
 
 def test_an_empty_space_file_is_refused(tmp_path):
@@ -115,15 +158,22 @@ def test_dvcs_params_change_nothing_until_they_are_set():
 
 def test_an_error_is_one_line_and_comes_before_any_slow_import(tmp_path):
     code = "from regsweep.cli import main; import sys; print(main(['sweep', 'reg.l2=-1']), *sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path
+    )
     exit_code, *modules = done.stdout.split()
-    assert (exit_code, done.stderr) == ("2", "regsweep: error: reg.l2=-1: it should be greater than or equal to 0\n")
+    assert (exit_code, done.stderr) == (
+        "2",
+        "regsweep: error: reg.l2=-1: it should be greater than or equal to 0\n",
+    )
     assert {"torch", "mlflow", "optuna", "pandas", "numpy"}.isdisjoint(modules)
     assert "search.trials" in regsweep("sweep", "--help", cwd=tmp_path).stdout
 
 
 def test_without_its_dependencies_it_says_how_to_get_them():
-    done = subprocess.run([sys.executable, "-S", "-m", "src.sweep"], capture_output=True, text=True, cwd=ROOT)
+    done = subprocess.run(
+        [sys.executable, "-S", "-m", "src.sweep"], capture_output=True, text=True, cwd=ROOT
+    )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "make setup" in done.stderr
 
@@ -139,7 +189,12 @@ def test_a_regulariser_is_left_to_the_search_and_is_off_in_a_study_that_predates
 
 @pytest.mark.parametrize(
     ("text", "names"),
-    [("[True,1.0]", ["True", "1.0"]), ("[0,-1,b]", [0, -1, "b"]), ("['a,b',c]", ["a,b", "c"]), ("é,b", ["é", "b"])],
+    [
+        ("[True,1.0]", ["True", "1.0"]),
+        ("[0,-1,b]", [0, -1, "b"]),
+        ("['a,b',c]", ["a,b", "c"]),
+        ("é,b", ["é", "b"]),
+    ],
 )
 def test_a_columns_name_never_turns_into_a_position(text, names):
     assert parse_words([f"data.drop={text}"]) == {"data.drop": names}

@@ -28,7 +28,9 @@ def load(configure, tmp_path):
         if isinstance(table, pd.DataFrame):
             return load_data(configure(**values), table, refit)
         if isinstance(table, str | bytes):
-            (tmp_path / "table.csv").write_bytes(table.encode() if isinstance(table, str) else table)
+            (tmp_path / "table.csv").write_bytes(
+                table.encode() if isinstance(table, str) else table
+            )
             table = tmp_path / "table.csv"
         return load_data(configure(path=table, **values), refit=refit)
 

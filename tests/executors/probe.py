@@ -22,4 +22,6 @@ class Probe(torch.nn.Module):
             rows.n_uses = getattr(rows, "n_uses", 0) + 1
             raise ValueError(f"use {rows.n_uses} of {len(rows.y)} rows")
         denormal = (torch.tensor(1e-30) * 1e-10).item()
-        raise ValueError(f"{torch.get_num_threads()} thread, {denormal}, {os.environ['MALLOC_TRIM_THRESHOLD_']}")
+        raise ValueError(
+            f"{torch.get_num_threads()} thread, {denormal}, {os.environ['MALLOC_TRIM_THRESHOLD_']}"
+        )

@@ -21,7 +21,14 @@ from support import REGSWEEP, ROOT, UNTRACKED, regsweep, result_bytes
 pytestmark = pytest.mark.system
 
 HEAD = "127.0.0.2:6379"
-SWEEP = ["sweep", "model=net.py:Net", "search.trials=6", "train.epochs=8", "confirm.seeds=2", "confirm.finalists=1"]
+SWEEP = [
+    "sweep",
+    "model=net.py:Net",
+    "search.trials=6",
+    "train.epochs=8",
+    "confirm.seeds=2",
+    "confirm.finalists=1",
+]
 ON_RAY = [*REGSWEEP, *SWEEP, UNTRACKED, "executor=ray"]
 # A node has processes of its own, which all end with it, and an empty folder in place of the first two arguments.
 NODE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c"]
@@ -32,7 +39,9 @@ class Cluster:
     def __init__(self, project, cleanup):
         self.project, self._cleanup = project, cleanup
         self.environment = os.environ | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
-        network = self.start(isolated("sh", "-c", "echo ready && exec sleep 3600"), stdout=subprocess.PIPE)
+        network = self.start(
+            isolated("sh", "-c", "echo ready && exec sleep 3600"), stdout=subprocess.PIPE
+        )
         assert network.stdout.readline() == b"ready\n"
         self.enter = ["nsenter", f"--target={network.pid}", "--net"]
         self.enter += [] if IS_ROOT else ["--user", "--preserve-credentials"]
@@ -45,20 +54,42 @@ class Cluster:
     def add_node(self, *options):
         home = Path(tempfile.mkdtemp(prefix="ray-"))  # short, for its sockets
         self._cleanup.callback(shutil.rmtree, home, ignore_errors=True)
-        (home / "ray_bootstrap_config.yaml").write_text("{}")  # keeps Ray from asking which cloud it is in
-        ray = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=1", "--num-gpus=0"]
-        ray += [f"--temp-dir={home}", "--object-store-memory=100000000", "--disable-usage-stats", *options]
+        (home / "ray_bootstrap_config.yaml").write_text(
+            "{}"
+        )  # keeps Ray from asking which cloud it is in
+        ray = [
+            sys.executable,
+            "-m",
+            "ray.scripts.scripts",
+            "start",
+            "--block",
+            "--num-cpus=1",
+            "--num-gpus=0",
+        ]
+        ray += [
+            f"--temp-dir={home}",
+            "--object-store-memory=100000000",
+            "--disable-usage-stats",
+            *options,
+        ]
         environment = self.environment | {"HOME": str(home), "PYTHONUNBUFFERED": "1"}
         with (home / "log").open("w") as log:
             command = [*self.enter, *NODE, PACKAGE, self.project, *ray]
             node = self.start(command, cwd=home, env=environment, stdout=log, stderr=log)
-        wait_until(lambda: "Ray runtime started" in (home / "log").read_text() or node.poll() is not None)
+        wait_until(
+            lambda: "Ray runtime started" in (home / "log").read_text() or node.poll() is not None
+        )
         assert node.poll() is None, (home / "log").read_text()
         return node
 
     def start_sweep(self, *words, **environment):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return self.start([*self.enter, *ON_RAY, *words], cwd=self.project, env=self.environment | environment, **pipes)
+        return self.start(
+            [*self.enter, *ON_RAY, *words],
+            cwd=self.project,
+            env=self.environment | environment,
+            **pipes,
+        )
 
 
 @pytest.fixture(scope="module")
@@ -68,25 +99,42 @@ def cluster(tmp_path_factory):
     shutil.copy(ROOT / "examples/own_module/net.py", project)
     with ExitStack() as cleanup:
         cluster = Cluster(project, cleanup)
-        quick_to_notice = json.dumps({"health_check_period_ms": 500, "health_check_initial_delay_ms": 0})
+        quick_to_notice = json.dumps(
+            {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
+        )
         cluster.add_node(
-            "--head", "--node-ip-address=127.0.0.2", "--include-dashboard=false", f"--system-config={quick_to_notice}"
+            "--head",
+            "--node-ip-address=127.0.0.2",
+            "--include-dashboard=false",
+            f"--system-config={quick_to_notice}",
         )
         yield cluster
 
 
 def is_training(node):
     with suppress(psutil.NoSuchProcess):
-        return any(" ".join(child.cmdline()).strip() == "ray::run" for child in node.children(recursive=True))
+        return any(
+            " ".join(child.cmdline()).strip() == "ray::run"
+            for child in node.children(recursive=True)
+        )
     return False
 
 
 def test_a_sweep_that_loses_a_node_gives_the_bytes_of_a_local_one(cluster):
     project = cluster.project
-    ports = ["--min-worker-port=20000", "--max-worker-port=20999", "--dashboard-agent-listen-port=0"]
+    ports = [
+        "--min-worker-port=20000",
+        "--max-worker-port=20999",
+        "--dashboard-agent-listen-port=0",
+    ]
     node = cluster.add_node(f"--address={HEAD}", "--node-ip-address=127.0.0.3", *ports)
     sweep = cluster.start_sweep("out=on_ray", RAY_ADDRESS=HEAD)
-    wait_until(lambda: sweep.poll() is not None or (any(project.glob(".regsweep/*/members/*")) and is_training(node)))
+    wait_until(
+        lambda: (
+            sweep.poll() is not None
+            or (any(project.glob(".regsweep/*/members/*")) and is_training(node))
+        )
+    )
     assert sweep.poll() is None, sweep.communicate()
     kill_family(node)
     said, errors = sweep.communicate(timeout=400)
@@ -105,4 +153,6 @@ def test_a_node_with_other_libraries_is_refused_by_name(cluster, tmp_path):
     sweep = cluster.start_sweep("out=refused", f"executor.address={HEAD}", PYTHONPATH=path)
     (line,) = sweep.communicate(timeout=240)[1].splitlines()
     assert sweep.returncode == 2
-    assert f" has scipy {metadata.version('scipy')} (not 1.0.0); install the driver's versions" in line
+    assert (
+        f" has scipy {metadata.version('scipy')} (not 1.0.0); install the driver's versions" in line
+    )

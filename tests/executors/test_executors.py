@@ -54,7 +54,9 @@ def shared(executor, tmp_path):
 
 
 def fresh(values):
-    member = Member(run="test", setting=load_config({"train.epochs": 4} | values).setting, seed=0, fold=0)
+    member = Member(
+        run="test", setting=load_config({"train.epochs": 4} | values).setting, seed=0, fold=0
+    )
     return Snapshot(member, Progress(), None)
 
 
@@ -74,11 +76,17 @@ def test_training_in_two_jobs_gives_the_bytes_of_one(executor, shared):
     start = fresh({"model.hidden": [8]})
     (whole,) = train(executor, shared, start)
     (half,) = train(executor, shared, start, until=2)
-    assert (half.progress.epochs, whole.progress.epochs, whole.progress.status) == (2, 4, "finished")
+    assert (half.progress.epochs, whole.progress.epochs, whole.progress.status) == (
+        2,
+        4,
+        "finished",
+    )
     assert tuple(train(executor, shared, half)) == (whole,)
 
 
-def test_a_job_runs_on_one_thread_that_flushes_denormals_and_its_exception_is_a_failure(executor, shared):
+def test_a_job_runs_on_one_thread_that_flushes_denormals_and_its_exception_is_a_failure(
+    executor, shared
+):
     failure = probe(executor, shared, "report")
     assert failure.reason.startswith("ValueError: 1 thread, 0.0, 1073741824 (probe.py, line ")
     assert not failure.is_lost
@@ -86,7 +94,10 @@ def test_a_job_runs_on_one_thread_that_flushes_denormals_and_its_exception_is_a_
 
 def test_a_shared_value_is_loaded_once_and_never_mistaken_for_another(executor, shared, tmp_path):
     other = executor.share(random_dataset(n_rows=60), tmp_path / "other")
-    reports = [probe(executor, handle, "count").reason.partition(" (")[0] for handle in (shared, shared, other)]
+    reports = [
+        probe(executor, handle, "count").reason.partition(" (")[0]
+        for handle in (shared, shared, other)
+    ]
     assert reports == [f"ValueError: use {use} rows" for use in ("1 of 50", "2 of 50", "1 of 60")]
 
 
@@ -103,9 +114,21 @@ def test_a_busy_worker_ends_with_its_driver(kind, ending, tmp_path, monkeypatch)
     if kind == "ray":
         require_ray()
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    command = [*REGSWEEP, "sweep", *TINY, UNTRACKED, f"executor={kind}", "workers=1", f"model={PROBE}"]
-    command = [word for word in command if not word.startswith("model.hidden")] + ["model.args.act=hang"]
-    driver = psutil.Popen(isolated(*command) if kind == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE)
+    command = [
+        *REGSWEEP,
+        "sweep",
+        *TINY,
+        UNTRACKED,
+        f"executor={kind}",
+        "workers=1",
+        f"model={PROBE}",
+    ]
+    command = [word for word in command if not word.startswith("model.hidden")] + [
+        "model.args.act=hang"
+    ]
+    driver = psutil.Popen(
+        isolated(*command) if kind == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE
+    )
     family = []
     try:
         wait_until(lambda: (tmp_path / "hanging").exists() or driver.poll() is not None)
@@ -113,7 +136,10 @@ def test_a_busy_worker_ends_with_its_driver(kind, ending, tmp_path, monkeypatch)
         driver.send_signal(ending)
         errors = driver.communicate(timeout=60)[1].decode()
         if ending == signal.SIGTERM:
-            assert (driver.returncode, errors) == (143, "regsweep: stopped; the same command resumes it\n")
+            assert (driver.returncode, errors) == (
+                143,
+                "regsweep: stopped; the same command resumes it\n",
+            )
         assert family
         wait_until(lambda: not any(map(is_alive, family)), seconds=30)
     finally:
@@ -138,8 +164,12 @@ def test_an_address_that_is_not_a_heads_is_refused(address, monkeypatch):
 
 def test_an_unreachable_cluster_gets_one_line(tmp_path):
     require_ray()
-    command = isolated(*REGSWEEP, "sweep", UNTRACKED, "executor=ray", "executor.address=127.0.0.1:6379")
+    command = isolated(
+        *REGSWEEP, "sweep", UNTRACKED, "executor=ray", "executor.address=127.0.0.1:6379"
+    )
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2
-    assert line.startswith("regsweep: error: cannot join a Ray cluster at 127.0.0.1:6379 (Connection refused); ")
+    assert line.startswith(
+        "regsweep: error: cannot join a Ray cluster at 127.0.0.1:6379 (Connection refused); "
+    )

@@ -27,11 +27,26 @@ def post(table_out, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = ["mlflow", "models", "serve", "-m", table_out / "model", "--env-manager", "local", "--port", str(port)]
+    command = [
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        table_out / "model",
+        "--env-manager",
+        "local",
+        "--port",
+        str(port),
+    ]
     with (folder / "log").open("w") as log, requests.Session() as session:
         session.trust_env = False
         server = subprocess.Popen(
-            command, cwd=folder, env=bare_environment(folder), stdout=log, stderr=log, start_new_session=True
+            command,
+            cwd=folder,
+            env=bare_environment(folder),
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
         )
         try:
             deadline = time.monotonic() + 300
@@ -40,7 +55,9 @@ def post(table_out, tmp_path_factory):
                 assert time.monotonic() < deadline
                 time.sleep(0.2)
             url = f"http://127.0.0.1:{port}/invocations"
-            yield lambda body, kind: session.post(url, body.encode(), headers={"Content-Type": kind}, timeout=120)
+            yield lambda body, kind: session.post(
+                url, body.encode(), headers={"Content-Type": kind}, timeout=120
+            )
         finally:
             os.killpg(server.pid, signal.SIGKILL)
             server.wait()
@@ -59,7 +76,10 @@ def requests_for(rows):
         {"instances": records},
         {"inputs": {name: [record[name] for record in records] for name in rows}},
     ]
-    return [(rows.to_csv(index=False), "text/csv"), *((json.dumps(body), "application/json") for body in payloads)]
+    return [
+        (rows.to_csv(index=False), "text/csv"),
+        *((json.dumps(body), "application/json") for body in payloads),
+    ]
 
 
 def test_predict_pyfunc_and_a_server_agree_on_awkward_rows(table_out, awkward_rows, post, tmp_path):
@@ -67,7 +87,9 @@ def test_predict_pyfunc_and_a_server_agree_on_awkward_rows(table_out, awkward_ro
     predict_file(table_out, tmp_path / "rows.csv", tmp_path / "p.csv", {})
     expected, pyfunc = pd.read_csv(tmp_path / "p.csv"), load_pyfunc(table_out)
     assert expected["probability_Yes"].nunique() == 4
-    typed = awkward_rows.astype({"Plan": "category", "Support calls": "Int64", "Paperless": "boolean"})
+    typed = awkward_rows.astype(
+        {"Plan": "category", "Support calls": "Int64", "Paperless": "boolean"}
+    )
     as_text = awkward_rows.astype("str").fillna("")
     for rows in awkward_rows, typed, as_text, pd.read_csv(tmp_path / "rows.csv"):
         pd.testing.assert_frame_equal(pyfunc.predict(rows), expected, atol=1e-6)
@@ -79,7 +101,9 @@ def test_predict_pyfunc_and_a_server_agree_on_awkward_rows(table_out, awkward_ro
 
 def test_the_server_names_a_missing_column_and_an_ambiguous_cell(awkward_rows, post):
     cases = {"missing inputs ['Plan']": awkward_rows.drop(columns="Plan")}
-    cases["01/02/2023 could start with the day or the month"] = awkward_rows.assign(Joined="01/02/2023")
+    cases["01/02/2023 could start with the day or the month"] = awkward_rows.assign(
+        Joined="01/02/2023"
+    )
     for message, rows in cases.items():
         response = post(rows.to_csv(index=False), "text/csv")
         assert response.status_code == 400
@@ -96,19 +120,28 @@ def test_the_signature_names_the_columns(table_out):
         "Paperless",
     }
     outputs = {column.name: column.type.name for column in signature.outputs}
-    assert outputs == {"prediction": "string", "probability_No": "double", "probability_Yes": "double"}
+    assert outputs == {
+        "prediction": "string",
+        "probability_No": "double",
+        "probability_Yes": "double",
+    }
 
 
 def test_pyfunc_takes_arrays_of_any_number_type_and_refuses_another_width(arrays_out):
     x, pyfunc = np.arange(60).reshape(2, 30) % 3, load_pyfunc(arrays_out)
     for rows in x, x.astype("float32"), x.tolist(), pd.DataFrame(x):
-        pd.testing.assert_frame_equal(pyfunc.predict(rows), load_model(arrays_out).predict(x.astype("float64")))
+        pd.testing.assert_frame_equal(
+            pyfunc.predict(rows), load_model(arrays_out).predict(x.astype("float64"))
+        )
     with pytest.raises(import_mlflow().MlflowException, match="the model takes 30 numbers"):
         pyfunc.predict(np.zeros((2, 31)))
 
 
 def test_pyfunc_takes_pixels_and_opens_no_file_that_a_client_names(images_out):
-    paths, pyfunc = pd.DataFrame({"path": sorted(images_out.parent.glob("bars/*/000.png"))}), load_pyfunc(images_out)
+    paths, pyfunc = (
+        pd.DataFrame({"path": sorted(images_out.parent.glob("bars/*/000.png"))}),
+        load_pyfunc(images_out),
+    )
     pixels = np.stack([np.asarray(Image.open(path)) for path in paths["path"]])
     pd.testing.assert_frame_equal(pyfunc.predict(pixels), pyfunc.get_raw_model().predict(paths))
     with pytest.raises(import_mlflow().MlflowException, match="send pixels, not paths"):

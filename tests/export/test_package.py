@@ -53,12 +53,16 @@ def test_the_exported_score_of_a_regression_is_in_the_targets_units(arrays_out):
 def test_the_exported_score_is_that_of_the_single_network(images_out):
     paths = sorted(images_out.parent.glob("bars/*/*.png"))
     predicted = load_model(images_out).predict(pd.DataFrame({"path": paths}))
-    assert_is_exported(images_out, "single", 1, class_scores([path.parent.name for path in paths], predicted))
+    assert_is_exported(
+        images_out, "single", 1, class_scores([path.parent.name for path in paths], predicted)
+    )
 
 
 def test_the_exported_score_is_that_of_the_refit(own_out):
     rows = pd.read_csv(own_out.parent / "homes.csv")
-    assert_is_exported(own_out, "refit", 1, regression_scores(rows["price"], load_model(own_out).predict(rows)))
+    assert_is_exported(
+        own_out, "refit", 1, regression_scores(rows["price"], load_model(own_out).predict(rows))
+    )
 
 
 def export_again(out, folder, monkeypatch):
@@ -73,7 +77,10 @@ def test_equal_studies_give_equal_bytes_without_paths_or_pickles(table_out, tmp_
     files = read_tree(export_again(table_out, tmp_path, monkeypatch))
     assert files == read_tree(table_out / "model")
     assert {path.suffix for path in files} == {"", ".yaml", ".txt", ".json", ".safetensors", ".zip"}
-    assert not any(str(bundle.package_files()["api.py"].parent).encode() in content for content in files.values())
+    assert not any(
+        str(bundle.package_files()["api.py"].parent).encode() in content
+        for content in files.values()
+    )
 
 
 def test_models_of_two_releases_each_run_their_own_code(arrays_out, tmp_path, monkeypatch):
@@ -81,7 +88,10 @@ def test_models_of_two_releases_each_run_their_own_code(arrays_out, tmp_path, mo
     sources["export/layout.py"] += b'PREDICTION = "forecast"\n'
     monkeypatch.setattr("regsweep.export.package.gather_sources", lambda: sources)
     models = [load_model(arrays_out), load_model(export_again(arrays_out, tmp_path, monkeypatch))]
-    assert [list(model.predict(np.zeros((1, 30)))) for model in models] == [["prediction"], ["forecast"]]
+    assert [list(model.predict(np.zeros((1, 30)))) for model in models] == [
+        ["prediction"],
+        ["forecast"],
+    ]
 
 
 def test_own_modules_of_one_name_are_kept_apart(own_out, tmp_path, monkeypatch):
@@ -105,7 +115,9 @@ def test_a_model_loads_without_regsweep_and_leaves_its_folder_alone(own_out, tmp
         "print(model.predict(pandas.read_csv(sys.argv[1]))['prediction'].tolist())"
     )
     command, before = [sys.executable, "-c", code, own_out.parent / "homes.csv"], read_tree(model)
-    done = subprocess.run(command, cwd=tmp_path, env=bare_environment(tmp_path), capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=tmp_path, env=bare_environment(tmp_path), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     tested = safetensors.numpy.load_file(own_out / "study/test.safetensors")["exported"]
     np.testing.assert_allclose(json.loads(done.stdout), tested, rtol=1e-6)

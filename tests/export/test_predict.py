@@ -21,7 +21,9 @@ def test_a_model_folder_on_its_own_reads_files_as_told(table_out, awkward_rows, 
     model = shutil.copytree(table_out / "model", tmp_path / "copy")
     awkward_rows.to_csv(tmp_path / "rows.txt", sep="~", index=False, encoding="utf-16")
     predict_file(model, tmp_path / "rows.txt", tmp_path / "p.csv", {"data.separator": "~"})
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), load_model(model).predict(awkward_rows))
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "p.csv"), load_model(model).predict(awkward_rows)
+    )
 
 
 def test_a_row_of_blanks_gets_a_prediction_and_no_rows_get_a_header(table_out, tmp_path):
@@ -35,10 +37,14 @@ def test_a_row_of_blanks_gets_a_prediction_and_no_rows_get_a_header(table_out, t
 def test_arrays_and_image_folders_are_predicted(arrays_out, images_out, tmp_path):
     assert predict_file(arrays_out, arrays_out.parent / "signal.npz", tmp_path / "p.csv", {}) == 500
     with np.load(arrays_out.parent / "signal.npz") as arrays:
-        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), load_model(arrays_out).predict(arrays["x"]))
+        pd.testing.assert_frame_equal(
+            pd.read_csv(tmp_path / "p.csv"), load_model(arrays_out).predict(arrays["x"])
+        )
     assert predict_file(images_out, images_out.parent / "bars", tmp_path / "p.csv", {}) == 240
     written = pd.read_csv(tmp_path / "p.csv")
-    pd.testing.assert_frame_equal(written.drop(columns="path"), load_model(images_out).predict(written[["path"]]))
+    pd.testing.assert_frame_equal(
+        written.drop(columns="path"), load_model(images_out).predict(written[["path"]])
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,7 +86,9 @@ def test_a_late_failure_leaves_the_earlier_output(table_out, tmp_path, monkeypat
         ("p.csv", {"data.decimal": ","}, "data.decimal: .* fixed in training"),
     ],
 )
-def test_bad_requests_are_refused_by_name(table_out, awkward_rows, tmp_path, output, values, message):
+def test_bad_requests_are_refused_by_name(
+    table_out, awkward_rows, tmp_path, output, values, message
+):
     model = shutil.copytree(table_out / "model", tmp_path / "copy")
     awkward_rows.drop(columns="Plan").to_csv(tmp_path / "rows.csv", index=False)
     (tmp_path / "link.csv").symlink_to("rows.csv")

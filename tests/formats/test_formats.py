@@ -27,7 +27,9 @@ def stored(request, tmp_path):
 
 def test_the_study_opens_whole_and_gives_a_report(stored):
     study = folder.read_study(stored)
-    assert folder.agrees(json.loads((stored / "summary.json").read_text()), study.summary.model_dump())
+    assert folder.agrees(
+        json.loads((stored / "summary.json").read_text()), study.summary.model_dump()
+    )
     assert [run.value for run in study.runs if run.kind == "trial"] == pytest.approx(
         pd.read_csv(stored / "trials.csv").value.tolist()
     )
@@ -36,7 +38,9 @@ def test_the_study_opens_whole_and_gives_a_report(stored):
 
 def test_the_model_predicts_what_it_did(stored, tmp_path):
     predict_file(stored, HERE / "rows.csv", tmp_path / "now.csv", {})
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv"), pd.read_csv(stored / "predictions.csv"), rtol=1e-4)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "now.csv"), pd.read_csv(stored / "predictions.csv"), rtol=1e-4
+    )
 
 
 def test_its_best_yaml_still_trains(stored, inline):
@@ -51,7 +55,10 @@ def test_a_comparison_of_format_1_opens_whole_and_gives_its_table(tmp_path):
     before = pd.read_csv(out / "comparison.csv")
     write_report(out)
     pd.testing.assert_frame_equal(pd.read_csv(out / "comparison.csv"), before)
-    assert folder.agrees(json.loads((out / "summary.json").read_text()), folder.read_study(out).comparison.model_dump())
+    assert folder.agrees(
+        json.loads((out / "summary.json").read_text()),
+        folder.read_study(out).comparison.model_dump(),
+    )
 
 
 def test_a_study_keeps_the_settings_that_it_ran_under():

@@ -8,7 +8,9 @@ ONES = torch.ones(1, 400, 500)
 
 
 def noise(p, **choices):
-    config = setting_with({f"reg.dropout.{key}": value for key, value in choices.items()}).reg.dropout
+    config = setting_with(
+        {f"reg.dropout.{key}": value for key, value in choices.items()}
+    ).reg.dropout
     return Noise([p], [config], ONES)
 
 
@@ -16,7 +18,9 @@ def sample(source, key=1):
     return source.sample(ONES, torch.tensor([key]))[0]
 
 
-@pytest.mark.parametrize(("scaling", "kept", "at_test"), [("inverted", 1.25, 1.0), ("original", 1.0, 0.8)])
+@pytest.mark.parametrize(
+    ("scaling", "kept", "at_test"), [("inverted", 1.25, 1.0), ("original", 1.0, 0.8)]
+)
 def test_bernoulli_drops_a_share_p_and_scales_once(scaling, kept, at_test):
     source = noise(0.2, scaling=scaling)
     assert sample(source).unique().tolist() == [0, kept]
@@ -41,7 +45,10 @@ def test_a_batch_mask_thins_all_examples_alike():
 
 def test_masks_are_unrelated_across_keys_rows_and_units():
     mask = sample(noise(0.5))
-    others = [sample(noise(0.5), key) for key in (0, 2, 3, 1 + 2**31)] + [mask.roll(1, 0), mask.roll(1, 1)]
+    others = [sample(noise(0.5), key) for key in (0, 2, 3, 1 + 2**31)] + [
+        mask.roll(1, 0),
+        mask.roll(1, 1),
+    ]
     correlations = torch.corrcoef(torch.stack([own.flatten() for own in (mask, *others)]))[0, 1:]
     assert correlations.abs().max() < 0.01
 
@@ -55,4 +62,6 @@ def test_off_is_exactly_off_beside_a_member_that_drops(kind):
 @pytest.mark.parametrize("kind", ["bernoulli", "gaussian"])
 def test_the_tensor_form_draws_the_compiled_forms_noise(kind):
     source, keys = noise(0.3, noise=kind), torch.tensor([2**32 - 5])
-    assert torch.equal(source._sample_tensors(ONES.view(1, 1, -1), keys).view_as(ONES), source.sample(ONES, keys))
+    assert torch.equal(
+        source._sample_tensors(ONES.view(1, 1, -1), keys).view_as(ONES), source.sample(ONES, keys)
+    )

@@ -28,7 +28,10 @@ def step(request):
     def take(w, gradient, values, n_steps=1, kind=UNITS):
         setting = setting_with(PLAIN | values)
         w, gradient = (torch.tensor([rows], dtype=torch.float64) for rows in (w, gradient))
-        slots, bound = w.new_zeros(1 + (setting.train.optimizer == "adamw"), *w.shape), torch.tensor([False])
+        slots, bound = (
+            w.new_zeros(1 + (setting.train.optimizer == "adamw"), *w.shape),
+            torch.tensor([False]),
+        )
         for rates in torch.from_numpy(tabulate_rates(setting, np.arange(n_steps), n_steps)[kind]):
             arguments = (w, gradient, slots, rates[None], bound)
             if request.param == "compiled":
@@ -61,8 +64,12 @@ def test_one_step_matches_the_hand_worked_one(step, values, expected):
 
 
 def test_l2_and_decay_part_ways_under_momentum(step):
-    assert step([[1.0]], [[0.0]], {"train.momentum": 0.9, "reg.l2": 1.0}, n_steps=2) == pytest.approx(0.72)
-    assert step([[1.0]], [[0.0]], {"train.momentum": 0.9, "reg.weight_decay": 1.0}, n_steps=2) == pytest.approx(0.81)
+    assert step(
+        [[1.0]], [[0.0]], {"train.momentum": 0.9, "reg.l2": 1.0}, n_steps=2
+    ) == pytest.approx(0.72)
+    assert step(
+        [[1.0]], [[0.0]], {"train.momentum": 0.9, "reg.weight_decay": 1.0}, n_steps=2
+    ) == pytest.approx(0.81)
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
@@ -84,23 +91,39 @@ def test_max_norm_scales_back_only_the_units_above_the_limit(step):
 def test_biases_are_exempt_unless_asked_for_and_never_limited(step):
     values = {"reg.l2": 1.0, "reg.l1": 1.0, "reg.weight_decay": 1.0, "reg.max_norm": 1}
     assert step([[5.0]], [[0.0]], values, kind=BIAS) == 5
-    assert step([[5.0]], [[0.0]], values | {"reg.penalise_biases": True}, kind=BIAS) == pytest.approx(3.9)
+    assert step(
+        [[5.0]], [[0.0]], values | {"reg.penalise_biases": True}, kind=BIAS
+    ) == pytest.approx(3.9)
 
 
 @given(st.integers(1, 70), st.integers(1, 200), st.floats(0.1, 5))
 def test_no_unit_exceeds_the_limit_and_none_turns(n_units, fan_in, limit):
     w = np.random.default_rng(0).standard_normal((1, n_units, fan_in))
-    before, rates = w.copy(), tabulate_rates(setting_with(PLAIN | {"reg.max_norm": limit}), np.arange(1), 1)[UNITS]
+    before, rates = (
+        w.copy(),
+        tabulate_rates(setting_with(PLAIN | {"reg.max_norm": limit}), np.arange(1), 1)[UNITS],
+    )
     update_arrays_(w, np.zeros_like(w), np.zeros((1, *w.shape)), rates, np.zeros(1, bool))
-    np.testing.assert_allclose(w, before * np.minimum(1, limit / np.linalg.norm(before, axis=2, keepdims=True)))
+    np.testing.assert_allclose(
+        w, before * np.minimum(1, limit / np.linalg.norm(before, axis=2, keepdims=True))
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("linear", [0.5, 1, 1, 2 / 3, 1 / 3]), ("cosine", [0.5, 1, 1, 0.75, 0.25]), ("constant", [0.5, 1, 1, 1, 1])],
+    [
+        ("linear", [0.5, 1, 1, 2 / 3, 1 / 3]),
+        ("cosine", [0.5, 1, 1, 0.75, 0.25]),
+        ("constant", [0.5, 1, 1, 1, 1]),
+    ],
 )
 def test_the_rate_warms_up_and_then_decays(name, expected):
-    values = {"train.base_lr": 0.25, "train.lr_multiplier": 4, "train.schedule": name, "train.warmup": 0.4}
+    values = {
+        "train.base_lr": 0.25,
+        "train.lr_multiplier": 4,
+        "train.schedule": name,
+        "train.warmup": 0.4,
+    }
     assert schedule(setting_with(values).train, np.arange(5), 5) == pytest.approx(expected)
 
 
@@ -108,7 +131,10 @@ def test_the_rate_warms_up_and_then_decays(name, expected):
 def test_every_declared_regulariser_acts_in_the_cohort_and_around_a_users_optimiser(step, key):
     w, still = [[3.0, -4.0]], [[0.0, 0.0]]
     assert step(w, still, {key: 0.5}).tolist() != w
-    tensor, rates = torch.tensor([w]), rates_by_kind(setting_with({key: 0.5}).reg, 0.0, 0.1, 0)[UNITS]
+    tensor, rates = (
+        torch.tensor([w]),
+        rates_by_kind(setting_with({key: 0.5}).reg, 0.0, 0.1, 0)[UNITS],
+    )
     if has_penalties(rates):
         tensor -= rates.lr * add_penalties(0, tensor, rates)
     constrain_(tensor, rates, torch.tensor([False]))

@@ -22,8 +22,20 @@ from regsweep.scoring.objective import Objective
 from regsweep.study.search.points import decode_point
 
 DATA = {
-    **{"name": "toy", "task": "classification", "classes": (0, 1, 2), "class_counts": (400, 400, 400)},
-    **{"digest": "d" * 64, "input_shape": (4,), "n_train": 1000, "n_val": 200, "n_test": 300, "n_folds": 1},
+    **{
+        "name": "toy",
+        "task": "classification",
+        "classes": (0, 1, 2),
+        "class_counts": (400, 400, 400),
+    },
+    **{
+        "digest": "d" * 64,
+        "input_shape": (4,),
+        "n_train": 1000,
+        "n_val": 200,
+        "n_test": 300,
+        "n_folds": 1,
+    },
     **{"split": "stratified", "n_duplicates": 0, "leaks": ()},
 }
 MIDDLING = {"reg.dropout.hidden": 0.3, "reg.max_norm": 2.0, "train.lr_multiplier": 12.0}
@@ -37,47 +49,91 @@ class Sweep:
         self.out, self.config = out, config
         self.objective = Objective(name="log_loss", higher_is_better=False)
         self.data, self.summary, self.command = dict(DATA), {}, "sweep"
-        self.difference = {"mean": -0.1, "low": -0.15, "high": -0.05, "covers": "seeds and test rows"}
+        self.difference = {
+            "mean": -0.1,
+            "low": -0.15,
+            "high": -0.05,
+            "covers": "seeds and test rows",
+        }
         self.test_by_seed = {"regularised": (0.5, 0.5), "baseline": (0.6, 0.6)}
         self.fresh = {arm: {"value": 0.5, **OVERFITTING} for arm in self.test_by_seed}
         stream, self.trials = np.random.default_rng(0), []
         for number in range(n_trials):
             point = {
-                key: stream.random() * len(getattr(d, "choices", [0])) for key, d in config.space.dimensions.items()
+                key: stream.random() * len(getattr(d, "choices", [0]))
+                for key, d in config.space.dimensions.items()
             }
             params = decode_point(config.space, point) | (MIDDLING if number < 2 else {})
             arm = "baseline" if number % 2 else "regularised"
-            run = {"name": f"t{number}", "kind": "trial", "arm": arm, "trial": number, "seed": 0, "members": ("m",)}
-            run |= {"params": params | OFF if number % 2 else params, "state": "complete", "epochs": 5, "kept_epoch": 3}
-            self.trials.append(run | {"value": 0.5 + number / 1000, "max_norm_bound": True, **OVERFITTING})
+            run = {
+                "name": f"t{number}",
+                "kind": "trial",
+                "arm": arm,
+                "trial": number,
+                "seed": 0,
+                "members": ("m",),
+            }
+            run |= {
+                "params": params | OFF if number % 2 else params,
+                "state": "complete",
+                "epochs": 5,
+                "kept_epoch": 3,
+            }
+            self.trials.append(
+                run | {"value": 0.5 + number / 1000, "max_norm_bound": True, **OVERFITTING}
+            )
 
     def end(self, numbers, state, **changes):
         for number in numbers:
-            self.trials[number] |= {"state": state, "epochs": 2, "value": None, "val": (), "train": ()} | changes
+            self.trials[number] |= {
+                "state": state,
+                "epochs": 2,
+                "value": None,
+                "val": (),
+                "train": (),
+            } | changes
 
     def add_weights(self, tensors):
         (self.out / folder.MEMBERS).mkdir(parents=True)
-        safetensors.numpy.save_file(tensors, self.out / folder.MEMBERS / "regularised.0.safetensors")
+        safetensors.numpy.save_file(
+            tensors, self.out / folder.MEMBERS / "regularised.0.safetensors"
+        )
 
     def add_predictions(self, y, predicted):
         (self.out / "study").mkdir(parents=True, exist_ok=True)
-        safetensors.numpy.save_file({"y": np.array(y), "best": np.array(predicted)}, self.out / folder.TEST_PREDICTIONS)
+        safetensors.numpy.save_file(
+            {"y": np.array(y), "best": np.array(predicted)}, self.out / folder.TEST_PREDICTIONS
+        )
 
     def write(self):
         trials = [Run(**trial) for trial in self.trials]
         confirmed = [self._confirm(trial) for trial in self.trials[: len(self.fresh)]]
         best, baseline, *_ = [choice for choice, _ in confirmed] + [None]
-        difference = Difference(**self.difference) if baseline and self.config.confirm.seeds else None
+        difference = (
+            Difference(**self.difference) if baseline and self.config.confirm.seeds else None
+        )
         summary = {
             **{"metric": self.objective.name, "higher_is_better": self.objective.higher_is_better},
-            **{"verdict": difference and difference.verdict(self.objective), "difference": difference},
+            **{
+                "verdict": difference and difference.verdict(self.objective),
+                "difference": difference,
+            },
             **{"ensemble_difference": None, "best": best, "baseline": baseline, "stopped_at": None},
-            "exported": Exported(arm=best.arm, kind="single", params={}, runs=(), n_networks=1, test=best.test),
-            "rule": judge_rule(trials, trials[0], self.config, self.objective) if self.command == "sweep" else None,
+            "exported": Exported(
+                arm=best.arm, kind="single", params={}, runs=(), n_networks=1, test=best.test
+            ),
+            "rule": judge_rule(trials, trials[0], self.config, self.objective)
+            if self.command == "sweep"
+            else None,
             "trials": Counter(trial.state for trial in trials),
         }
         study = Study(
-            **{"command": self.command, "fingerprint": "f" * 16, "config": self.config, "code": {"regsweep": "c"}},
+            **{
+                "command": self.command,
+                "fingerprint": "f" * 16,
+                "config": self.config,
+                "code": {"regsweep": "c"},
+            },
             data=DataDescription(**self.data),
             objective=self.objective,
             runs=trials + [run for _, runs in confirmed for run in runs],
@@ -89,11 +145,20 @@ class Sweep:
     def _confirm(self, trial):
         arm = trial["arm"]
         own = trial | self.fresh[arm] | {"kind": "confirmation", "members": (arm,)}
-        runs = [Run(**own | {"name": f"{arm}-seed-{seed}"}) for seed in range(len(self.test_by_seed[arm]))]
-        scores = {"search_value": trial["value"], "validation": own["value"], "test_by_seed": self.test_by_seed[arm]}
+        runs = [
+            Run(**own | {"name": f"{arm}-seed-{seed}"})
+            for seed in range(len(self.test_by_seed[arm]))
+        ]
+        scores = {
+            "search_value": trial["value"],
+            "validation": own["value"],
+            "test_by_seed": self.test_by_seed[arm],
+        }
         scores["test"] = {self.objective.name: np.mean(self.test_by_seed[arm])}
         names = [run.name for run in runs]
-        return Choice(arm=arm, trial=trial["trial"], params=trial["params"], runs=names, **scores), runs
+        return Choice(
+            arm=arm, trial=trial["trial"], params=trial["params"], runs=names, **scores
+        ), runs
 
 
 @pytest.fixture(scope="session")
@@ -124,7 +189,13 @@ def browser():
         pytest.skip("needs chromium and chromedriver on PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = program
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking"]
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+    ]
     flags += ["disable-component-update", "disable-sync", "window-size=1200,900"]
     for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
         options.add_argument(f"--{flag}")

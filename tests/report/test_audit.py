@@ -34,7 +34,10 @@ def test_optimism_follows_the_direction_of_the_metric(sweep):
     sweep.objective = Objective(name="accuracy", higher_is_better=True)
     sweep.test_by_seed["regularised"] = (0.6, 0.6)
     *_, line = audit_lines(sweep.write())
-    assert "0.51, overstated the fresh seeds' (0.5) by 0.01 and understated the test rows' (0.6) by 0.09" in line
+    assert (
+        "0.51, overstated the fresh seeds' (0.5) by 0.01 and understated the test rows' (0.6) by 0.09"
+        in line
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,9 @@ def test_optimism_follows_the_direction_of_the_metric(sweep):
         (1, "train.lr_multiplier", 99.0, "high", 1000),
     ],
 )
-def test_a_value_at_the_edge_gets_a_wider_range_that_the_config_accepts(sweep, trial, key, value, end, further):
+def test_a_value_at_the_edge_gets_a_wider_range_that_the_config_accepts(
+    sweep, trial, key, value, end, further
+):
     sweep.trials[trial]["params"][key] = value
     line, config = only_warning(sweep)
     assert f"{['winner', 'baseline'][trial]}'s {key}={value:g} is at the {end} end" in line
@@ -90,7 +95,10 @@ def test_many_divergences_lower_the_highest_rate(sweep):
 def test_failures_are_told_in_one_line(sweep):
     sweep.end([4, 6], "failed", error="out of\nmemory")
     line = audit_lines(sweep.write())[0]
-    assert "2 of 12 trials failed, most often with: out of memory. Try regsweep replay OUT --trial 4" in line
+    assert (
+        "2 of 12 trials failed, most often with: out of memory. Try regsweep replay OUT --trial 4"
+        in line
+    )
 
 
 def test_an_unclear_verdict_is_blamed_on_the_test_rows_when_seeds_agree(sweep):
@@ -102,7 +110,10 @@ def test_an_unclear_verdict_is_blamed_on_the_test_rows_when_seeds_agree(sweep):
 
 def test_an_unclear_verdict_is_blamed_on_the_seeds_when_they_disagree(sweep):
     sweep.difference |= {"low": -0.4, "high": 0.2}
-    sweep.test_by_seed["regularised"] = (0.48, 0.52)  # t(1) = 12.7 standard errors of 0.02 make 0.25 of the 0.3
+    sweep.test_by_seed["regularised"] = (
+        0.48,
+        0.52,
+    )  # t(1) = 12.7 standard errors of 0.02 make 0.25 of the 0.3
     line, config = only_warning(sweep)
     assert "2 seeds are too few" in line
     assert config.confirm.seeds == 6
@@ -124,4 +135,7 @@ def test_a_tuned_baseline_that_only_holds_back_does_not_underfit(sweep):
 
 def test_a_timeout_is_reported(sweep):
     sweep.summary["stopped_at"] = {"regularised": 6, "baseline": 6}
-    assert "The timeout ended the search after 12 trials. Try search.timeout=null" in only_warning(sweep)[0]
+    assert (
+        "The timeout ended the search after 12 trials. Try search.timeout=null"
+        in only_warning(sweep)[0]
+    )

@@ -23,11 +23,21 @@ def text_of(browser, selector):
 def test_a_real_sweeps_report_shows_whole_and_fetches_nothing(browser, tiny_sweep):
     browser.get((tiny_sweep / "report.html").as_uri())
     assert len(text_of(browser, "section > h2")) == 7
-    assert f"{read_summary(tiny_sweep)['best']['test']['log_loss']:.4g}" in text_of(browser, "#verdict .lead")[0]
-    assert json.loads((tiny_sweep / "run.json").read_text())["command"] in text_of(browser, "#reproduce dd")
-    assert browser.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [True, True]
     assert (
-        browser.execute_script("return performance.getEntriesByType('resource').length + document.scripts.length") == 0
+        f"{read_summary(tiny_sweep)['best']['test']['log_loss']:.4g}"
+        in text_of(browser, "#verdict .lead")[0]
+    )
+    assert json.loads((tiny_sweep / "run.json").read_text())["command"] in text_of(
+        browser, "#reproduce dd"
+    )
+    assert browser.execute_script(
+        "return [...document.images].map(image => image.naturalWidth > 0)"
+    ) == [True, True]
+    assert (
+        browser.execute_script(
+            "return performance.getEntriesByType('resource').length + document.scripts.length"
+        )
+        == 0
     )
     assert browser.execute_script(CUT_OFF) == []
     assert browser.get_log("browser") == []
@@ -40,7 +50,9 @@ def test_a_real_sweeps_report_shows_whole_and_fetches_nothing(browser, tiny_swee
 
 def test_a_rebuilt_report_shows_in_a_narrow_sandboxed_frame(browser, tiny_sweep, tmp_path):
     shutil.copytree(tiny_sweep / "study", tmp_path / "study")  # without run.json
-    (tmp_path / "viewer.html").write_text('<iframe sandbox="allow-scripts" width="480" height="800"></iframe>')
+    (tmp_path / "viewer.html").write_text(
+        '<iframe sandbox="allow-scripts" width="480" height="800"></iframe>'
+    )
     browser.get((tmp_path / "viewer.html").as_uri())
     show = """const [page, done] = arguments, frame = document.querySelector("iframe");
         frame.onload = () => done(); frame.src = URL.createObjectURL(new Blob([page], {type: "text/html"}))"""

@@ -38,17 +38,23 @@ def markers(markup, title, series):
 
 
 def picture(markup):
-    return np.asarray(Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,([^"]+)', markup)[1]))))
+    return np.asarray(
+        Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,([^"]+)', markup)[1])))
+    )
 
 
 def test_the_verdict_has_the_difference_and_the_settings(sweep):
     verdict = words(build(sweep)["verdict"])
-    assert verdict.startswith("Regularisation helped Test log_loss 0.5 against the tuned baseline's 0.6")
+    assert verdict.startswith(
+        "Regularisation helped Test log_loss 0.5 against the tuned baseline's 0.6"
+    )
     assert "a difference of -0.1 (95% interval -0.15 to -0.05" in verdict
     assert "reg.dropout.hidden 0.3 off" in verdict
 
 
-@pytest.mark.parametrize(("name", "higher_is_better", "epoch"), [("log_loss", False, 3), ("accuracy", True, 1)])
+@pytest.mark.parametrize(
+    ("name", "higher_is_better", "epoch"), [("log_loss", False, 3), ("accuracy", True, 1)]
+)
 def test_the_best_epoch_is_marked(sweep, name, higher_is_better, epoch):
     sweep.objective = Objective(name=name, higher_is_better=higher_is_better)
     assert words(build(sweep)["diagnosis"]).count(f"best epoch: {epoch}") == 2
@@ -86,7 +92,10 @@ def test_scores_of_different_epochs_never_share_a_scale(sweep):
 
 def test_the_band_runs_from_ten_to_a_hundred(sweep):
     for number, multiplier in [(1, 10.0), (3, 100.0)]:
-        sweep.trials[number]["params"] |= {"train.lr_multiplier": multiplier, "train.optimizer": "sgd"}
+        sweep.trials[number]["params"] |= {
+            "train.lr_multiplier": multiplier,
+            "train.optimizer": "sgd",
+        }
     rule = build(sweep)["rule"]
     (start, _), (end, _), *_ = markers(rule, "Score against the multiplier under SGD", "baseline")
     assert re.search(rf'<path d="M{start} 0.0L{end} 0.0[^>]*data-series="10–100×"', rule)
@@ -167,9 +176,21 @@ def test_searched_lists_and_text_are_categories(make_sweep):
 
 
 def test_a_lightning_module_needs_no_curves_weights_or_predictions(make_sweep):
-    sweep = make_sweep(values={"model": "lit.py:Net", "data": "lit.py:Rows", "metric": "val/reward"})
-    sweep.objective, sweep.summary = Objective(name="val/reward", higher_is_better=True), {"rule": None}
-    sweep.data |= {"task": "own", "classes": (), "input_shape": (), "n_train": 0, "n_val": 0, "n_test": 0}
+    sweep = make_sweep(
+        values={"model": "lit.py:Net", "data": "lit.py:Rows", "metric": "val/reward"}
+    )
+    sweep.objective, sweep.summary = (
+        Objective(name="val/reward", higher_is_better=True),
+        {"rule": None},
+    )
+    sweep.data |= {
+        "task": "own",
+        "classes": (),
+        "input_shape": (),
+        "n_train": 0,
+        "n_val": 0,
+        "n_test": 0,
+    }
     for run in [*sweep.trials, *sweep.fresh.values()]:
         run |= {"train": (), "value": -3.0}
     sweep.add_weights({"best.ckpt": np.zeros(9, np.uint8)})
@@ -183,10 +204,10 @@ def test_a_lightning_module_needs_no_curves_weights_or_predictions(make_sweep):
 
 def test_two_thousand_trials_make_a_small_page_without_heavy_libraries(make_sweep):
     out = make_sweep(2000).write()
-    code = (
-        "import sys, pathlib, regsweep.report.page as p; p.write_report(pathlib.Path(sys.argv[1])); print(*sys.modules)"
-    )
-    modules = subprocess.run([sys.executable, "-c", code, out], capture_output=True, text=True, check=True).stdout
+    code = "import sys, pathlib, regsweep.report.page as p; p.write_report(pathlib.Path(sys.argv[1])); print(*sys.modules)"
+    modules = subprocess.run(
+        [sys.executable, "-c", code, out], capture_output=True, text=True, check=True
+    ).stdout
     assert {"torch", "matplotlib", "sklearn", "pandas", "mlflow"}.isdisjoint(modules.split())
     assert (out / "report.html").stat().st_size < 2_000_000
 

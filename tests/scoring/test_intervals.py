@@ -16,9 +16,17 @@ def test_one_source_of_noise_gives_students_interval(shape):
 
 @pytest.mark.parametrize(
     ("seeds", "rows", "noise", "cluster_size"),
-    [(0.1, 0.1, 0.1, 1), (0.0, 1.0, 1.0, 1), (0.07, 1.0, 1.0, 1), (0.0, 0.0, 1.0, 1), (0.02, 1.0, 1.0, 20)],
+    [
+        (0.1, 0.1, 0.1, 1),
+        (0.0, 1.0, 1.0, 1),
+        (0.07, 1.0, 1.0, 1),
+        (0.0, 0.0, 1.0, 1),
+        (0.02, 1.0, 1.0, 20),
+    ],
 )
-def test_the_interval_covers_a_known_difference_about_95_times_in_100(seeds, rows, noise, cluster_size):
+def test_the_interval_covers_a_known_difference_about_95_times_in_100(
+    seeds, rows, noise, cluster_size
+):
     stream, clusters, n_covered = np.random.default_rng(0), np.arange(200) // cluster_size, 0
     for _ in range(1000):
         effects = stream.normal(0, seeds, (5, 1)) + stream.normal(0, rows, 200)[clusters]

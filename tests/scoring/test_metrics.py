@@ -11,8 +11,15 @@ from regsweep.scoring.metrics import METRICS, check_metric
 
 def draw(seed, n_rows, n_classes):
     stream = np.random.default_rng(seed)
-    y = np.concatenate([np.arange(n_classes), stream.choice(n_classes, n_rows, p=stream.dirichlet([5] * n_classes))])
-    votes = stream.integers(1, 4, (len(y), n_classes)) + np.eye(n_classes)[y]  # whole numbers, so that there are ties
+    y = np.concatenate(
+        [
+            np.arange(n_classes),
+            stream.choice(n_classes, n_rows, p=stream.dirichlet([5] * n_classes)),
+        ]
+    )
+    votes = (
+        stream.integers(1, 4, (len(y), n_classes)) + np.eye(n_classes)[y]
+    )  # whole numbers, so that there are ties
     return y, votes / votes.sum(axis=1, keepdims=True)
 
 
@@ -27,7 +34,10 @@ def test_scores_equal_scikit_learns(seed, n_rows, n_classes):
         "rmse": reference.root_mean_squared_error(y, p[:, 0]),
         "mae": reference.mean_absolute_error(y, p[:, 0]),
     }
-    scores = {name: m.score(y, p if m.task == "classification" else p[:, 0]) for name, m in METRICS.items()}
+    scores = {
+        name: m.score(y, p if m.task == "classification" else p[:, 0])
+        for name, m in METRICS.items()
+    }
     assert scores == pytest.approx(expected)
 
 
@@ -35,8 +45,12 @@ def test_scores_equal_scikit_learns(seed, n_rows, n_classes):
 def test_the_spread_of_the_row_terms_is_that_of_the_bootstrapped_score(name):
     metric, (y, p), stream = METRICS[name], draw(0, 600, 3), np.random.default_rng(1)
     p = p if metric.task == "classification" else p[:, 0]
-    resampled = [metric.score(y[rows], p[rows]) for rows in stream.integers(len(y), size=(500, len(y)))]
-    assert metric.row_terms(y, p).std() / np.sqrt(len(y)) == pytest.approx(np.std(resampled), rel=0.1)
+    resampled = [
+        metric.score(y[rows], p[rows]) for rows in stream.integers(len(y), size=(500, len(y)))
+    ]
+    assert metric.row_terms(y, p).std() / np.sqrt(len(y)) == pytest.approx(
+        np.std(resampled), rel=0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,4 +62,9 @@ def test_a_metric_that_is_unknown_or_for_another_task_is_refused(name, message):
 
 
 def test_a_modules_metric_loses_its_word_for_validation_in_prose():
-    assert [*map(metric_label, ["val_loss", "acc/valid", "value", "log_loss"])] == ["loss", "acc", "value", "log_loss"]
+    assert [*map(metric_label, ["val_loss", "acc/valid", "value", "log_loss"])] == [
+        "loss",
+        "acc",
+        "value",
+        "log_loss",
+    ]

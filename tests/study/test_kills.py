@@ -124,14 +124,26 @@ def test_a_signal_stops_training_and_says_how_to_resume(number, exit_code, tmp_p
 
 @pytest.mark.system
 def test_different_sweeps_started_together_in_an_empty_folder_all_succeed(tmp_path):
-    drivers = [start(["sweep", *TINY, "search.trials=1", "workers=1", f"seed={seed}"], tmp_path) for seed in (1, 2)]
+    drivers = [
+        start(["sweep", *TINY, "search.trials=1", "workers=1", f"seed={seed}"], tmp_path)
+        for seed in (1, 2)
+    ]
     for driver in drivers:
         printed, _ = driver.communicate(timeout=300)
-        assert (driver.returncode, "cannot write" in printed, "not up to date" in printed) == (0, False, False), printed
+        assert (driver.returncode, "cannot write" in printed, "not up to date" in printed) == (
+            0,
+            False,
+            False,
+        ), printed
     assert len(list(tmp_path.glob("runs/*/summary.json"))) == 2
 
 
 def test_five_workers_under_slurms_variables_give_the_same_bytes(tiny_sweep, tmp_path):
-    slurm = {"SLURM_NTASKS": "4", "SLURM_PROCID": "1", "SLURM_JOB_NAME": "job", "MLFLOW_RUN_ID": "0" * 32}
+    slurm = {
+        "SLURM_NTASKS": "4",
+        "SLURM_PROCID": "1",
+        "SLURM_JOB_NAME": "job",
+        "MLFLOW_RUN_ID": "0" * 32,
+    }
     regsweep(*SWEEP, "workers=5", cwd=tmp_path, env=os.environ | slurm)
     assert result_bytes(tmp_path / "out") == result_bytes(tiny_sweep)

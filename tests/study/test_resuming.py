@@ -18,7 +18,10 @@ def n_epochs_asked(jobs):
 
 
 def test_the_number_of_workers_changes_the_cohorts_but_no_byte(inline):
-    alone, cohorts = result_bytes(inline.sweep(out="one")), [len(job.snapshots) for job in inline.trained]
+    alone, cohorts = (
+        result_bytes(inline.sweep(out="one")),
+        [len(job.snapshots) for job in inline.trained],
+    )
     inline.n_workers = 5
     assert result_bytes(inline.sweep("workers=5", out="five")) == alone
     assert [len(job.snapshots) for job in inline.trained] != cohorts
@@ -46,7 +49,11 @@ def test_repeating_trains_nothing_and_a_larger_budget_extends(inline):
     first = inline.sweep("search.trials=5")
     files, trials = result_bytes(first), read_trials(first)
     inline.sweep("search.trials=5", "workers=3")
-    assert (inline.trained, result_bytes(first), read_provenance(first).n_test_scorings) == ([], files, 1)
+    assert (inline.trained, result_bytes(first), read_provenance(first).n_test_scorings) == (
+        [],
+        files,
+        1,
+    )
 
     extended = inline.sweep("search.trials=9")
     names = {snapshot.member.run for job in inline.trained for snapshot in job.snapshots}
@@ -58,7 +65,9 @@ def test_repeating_trains_nothing_and_a_larger_budget_extends(inline):
     assert result_bytes(extended) == result_bytes(inline.sweep("search.trials=9", out="fresh"))
 
 
-@pytest.mark.parametrize("change", ["data.split_seed=1", "train.batch_size=32", "space.reg.l2.high=0.1"])
+@pytest.mark.parametrize(
+    "change", ["data.split_seed=1", "train.batch_size=32", "space.reg.l2.high=0.1"]
+)
 def test_changed_settings_start_afresh_and_lose_nothing(inline, change):
     Path("out/model").mkdir(parents=True)
     for name in ("notes.txt", "summary.json", "model/mine.pt"):
@@ -70,7 +79,11 @@ def test_changed_settings_start_afresh_and_lose_nothing(inline, change):
     assert result_bytes(out / "earlier/2") == files
     kept = [
         path.read_text()
-        for path in (out / "notes.txt", out / "earlier/1/summary.json", out / "earlier/1/model/mine.pt")
+        for path in (
+            out / "notes.txt",
+            out / "earlier/1/summary.json",
+            out / "earlier/1/model/mine.pt",
+        )
     ]
     assert kept == ["notes.txt", "summary.json", "model/mine.pt"]
 
@@ -80,7 +93,9 @@ def test_a_timeout_gives_both_arms_one_budget_and_is_replayed(inline):
     stopped = read_summary(out)["stopped_at"]
     assert stopped["regularised"] == stopped["baseline"] == len(read_trials(out, "baseline")) < 500
     assert "MATCH" in inline.run("replay", out, "--all")
-    assert read_trials(inline.sweep(f"search.trials={stopped['baseline']}", out="fixed")) == read_trials(out)
+    assert read_trials(
+        inline.sweep(f"search.trials={stopped['baseline']}", out="fixed")
+    ) == read_trials(out)
 
 
 def test_a_second_sweep_of_one_study_is_refused(inline):

@@ -45,7 +45,9 @@ class Project:
         children = {run.data.tags["regsweep.run"]: run for run in runs}
         assert len(children) == len(runs)
         parent = children.pop("parent", None)
-        assert all(run.data.tags["mlflow.parentRunId"] == parent.info.run_id for run in children.values())
+        assert all(
+            run.data.tags["mlflow.parentRunId"] == parent.info.run_id for run in children.values()
+        )
         return SimpleNamespace(parent=parent, children=children)
 
     def assert_mirrored(self, client=None):
@@ -56,10 +58,15 @@ class Project:
         for run in self.study.runs:
             child = tracked.children[run.name]
             assert child.info.status == ("FAILED" if run.value is None else "FINISHED")
-            assert (child.data.tags["state"], child.data.tags["trial"]) == (run.state, str(run.trial))
+            assert (child.data.tags["state"], child.data.tags["trial"]) == (
+                run.state,
+                str(run.trial),
+            )
             assert child.data.metrics.get("score") == run.value
             curve = client.get_metric_history(child.info.run_id, "curve/val_log_loss")
-            assert sorted((point.step, point.value) for point in curve) == list(enumerate(run.val, 1))
+            assert sorted((point.step, point.value) for point in curve) == list(
+                enumerate(run.val, 1)
+            )
         files = {file.path for file in client.list_artifacts(tracked.parent.info.run_id)}
         assert files >= {"summary.json", "trials.csv", "best.yaml", "report.html", "study.zip"}
         return tracked

@@ -18,8 +18,14 @@ def tracking(uri=None):
         ("https://ann:s3cret@host:5000/a", "https://***@host:5000/a"),
         ("postgresql+psycopg://ann:p@s/s#1@db/runs", "postgresql+psycopg://***@db/runs"),
         ("https://token@host", "https://***@host"),
-        ("sweep 'tracking.uri=http://ann:two words@host' seed=1", "sweep 'tracking.uri=http://***@host' seed=1"),
-        ("mysql://db/runs?user=ann&password=s3cret&ssl=1", "mysql://db/runs?user=ann&password=***&ssl=1"),
+        (
+            "sweep 'tracking.uri=http://ann:two words@host' seed=1",
+            "sweep 'tracking.uri=http://***@host' seed=1",
+        ),
+        (
+            "mysql://db/runs?user=ann&password=s3cret&ssl=1",
+            "mysql://db/runs?user=ann&password=***&ssl=1",
+        ),
         ('["http://a:b@one","http://c:d@two"]', '["http://***@one","http://***@two"]'),
         ("http://host:5000 out=ann@work", None),
         ("sqlite:////home/ann@work/mlflow.db", None),
@@ -38,7 +44,9 @@ def test_the_setting_beats_the_variable_which_beats_the_working_directory(tmp_pa
     assert locate(tracking("sqlite:///setting.db")).database == tmp_path / "setting.db"
 
 
-@pytest.mark.parametrize("uri", ["http://***@host", "http://ann:s3/cret@host", "http://ann:12/s3@host"])
+@pytest.mark.parametrize(
+    "uri", ["http://***@host", "http://ann:s3/cret@host", "http://ann:12/s3@host"]
+)
 def test_a_masked_or_misreadable_uri_is_refused_without_showing_it(uri):
     with pytest.raises(InputError, match=r"tracking\.uri") as caught:
         locate(tracking(uri)).check()
@@ -47,7 +55,10 @@ def test_a_masked_or_misreadable_uri_is_refused_without_showing_it(uri):
 
 def test_the_hint_leads_to_the_same_store(capsys):
     assert ui_hint(tracking()) == "regsweep ui"
-    assert ui_hint(tracking("sqlite:///my runs.db")) == "regsweep ui 'tracking.uri=sqlite:///my runs.db'"
+    assert (
+        ui_hint(tracking("sqlite:///my runs.db"))
+        == "regsweep ui 'tracking.uri=sqlite:///my runs.db'"
+    )
     assert ui_hint(tracking("https://ann:s3cret@host/mlflow")) == "https://host/mlflow"
     assert serve_ui(tracking("https://ann:s3cret@host/mlflow"), 5000) == 0
     assert capsys.readouterr().out == "The MLflow UI is at https://host/mlflow\n"

@@ -3,7 +3,9 @@ from regsweep.tracking.backlog import Backlog
 
 
 def run_at(epochs, state="running"):
-    return Run(name="a-0", kind="trial", arm="a", trial=0, params={}, seed=0, epochs=epochs, state=state)
+    return Run(
+        name="a-0", kind="trial", arm="a", trial=0, params={}, seed=0, epochs=epochs, state=state
+    )
 
 
 def written_epochs(runs):

@@ -85,7 +85,12 @@ class Relay(BaseHTTPRequestHandler):
 def link(server, project, request):
     """Points the project at the server, by way of a relay and with a password."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as link:
-        link.target, link.is_down, link.lose_answer_to, link.is_answering = server, False, None, threading.Event()
+        link.target, link.is_down, link.lose_answer_to, link.is_answering = (
+            server,
+            False,
+            None,
+            threading.Event(),
+        )
         link.connections, link.stale = [], []
         link.is_answering.set()
         threading.Thread(target=link.serve_forever, args=[0.05], daemon=True).start()
@@ -99,11 +104,15 @@ def link(server, project, request):
 
 
 @pytest.mark.parametrize("request_path", ["runs/create", "runs/log-batch"])
-def test_after_an_outage_each_run_arrives_once(project, link, wait_for, request_path, capfd, tmp_path):
+def test_after_an_outage_each_run_arrives_once(
+    project, link, wait_for, request_path, capfd, tmp_path
+):
     project.settings["export.register_as"] = request_path.replace("/", "-")
     client = project.client
     with closing(project.start_tracker()) as tracker:
-        wait_for(lambda: (parent := project.tracked(client).parent) and parent.inputs.dataset_inputs)
+        wait_for(
+            lambda: (parent := project.tracked(client).parent) and parent.inputs.dataset_inputs
+        )
         link.lose_answer_to = request_path
         for run in project.study.runs:
             tracker.update(run)
@@ -114,7 +123,9 @@ def test_after_an_outage_each_run_arrives_once(project, link, wait_for, request_
         tracker.finish(project.out)
     parent = project.assert_mirrored().parent
     assert "Training goes on" in project.said[0] and "working again" in project.said[1]
-    assert project.said[2:] == [f"Registered the model as {project.config.export.register_as}, version 1."]
+    assert project.said[2:] == [
+        f"Registered the model as {project.config.export.register_as}, version 1."
+    ]
     fetched, _ = fetch_study(parent.info.run_id, project.config.tracking, tmp_path / "fetched")
     assert folder.read_study(fetched) == project.study
     assert capfd.readouterr() == ("", "")
@@ -126,7 +137,9 @@ def test_connections_that_were_cut_while_idle_do_not_spoil_the_end(project, link
             tracker.update(run)
         wait_for(
             lambda: (
-                tracker._mirror and [held.status for held in [*tracker._mirror.held.values()]].count("FINISHED") == 4
+                tracker._mirror
+                and [held.status for held in [*tracker._mirror.held.values()]].count("FINISHED")
+                == 4
             )
         )
         link.stale = list(link.connections)
@@ -144,7 +157,10 @@ def test_a_silent_server_holds_up_nothing_and_sync_catches_up(project, link, wai
             tracker.update(run)
         wait_for(lambda: project.said)
         tracker.finish(project.out)
-    assert "(no answer)" in project.said[0] and "to catch up, run: regsweep sync out" in project.said[1]
+    assert (
+        "(no answer)" in project.said[0]
+        and "to catch up, run: regsweep sync out" in project.said[1]
+    )
     link.is_down = True
     link.is_answering.set()
     with pytest.raises(RegsweepError, match=r"MLflow at http://\*\*\*@127\.0\.0\.1"):
@@ -177,7 +193,13 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
         return browser.find_element(By.TAG_NAME, "body").text
 
     def follow(link_text):
-        browser.get(until(lambda _: browser.find_element(By.PARTIAL_LINK_TEXT, link_text).get_attribute("href")))
+        browser.get(
+            until(
+                lambda _: browser.find_element(By.PARTIAL_LINK_TEXT, link_text).get_attribute(
+                    "href"
+                )
+            )
+        )
 
     browser.get(f"{server}/#/experiments/1/runs?workflowType=machine_learning")
     follow("digits sweep")
@@ -185,7 +207,10 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
     parent_page = browser.current_url.partition("?")[0]
 
     follow("Trials by rank")
-    trials = sorted((run for run in study.runs if run.kind == "trial"), key=lambda run: rank_key(run, study.objective))
+    trials = sorted(
+        (run for run in study.runs if run.kind == "trial"),
+        key=lambda run: rank_key(run, study.objective),
+    )
     names = [f"{run.arm} trial {run.trial}" for run in trials]
 
     def rows_from_the_top():
@@ -195,5 +220,7 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
     until(lambda _: rows_from_the_top() == names)
 
     browser.get(f"{parent_page}/artifacts/{folder.REPORT}")
-    browser.switch_to.frame(until(lambda _: browser.find_element(By.CSS_SELECTOR, "iframe[src^='blob:']")))
+    browser.switch_to.frame(
+        until(lambda _: browser.find_element(By.CSS_SELECTOR, "iframe[src^='blob:']"))
+    )
     until(lambda _: "baseline" in text())

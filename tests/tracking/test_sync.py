@@ -30,21 +30,31 @@ def contents(root):
 
 def logged_model(project, parent):
     (model,) = project.client.search_logged_models([parent.info.experiment_id])
-    assert [output.model_id for output in project.client.get_run(parent.info.run_id).outputs.model_outputs] == [
-        model.model_id
+    assert [
+        output.model_id
+        for output in project.client.get_run(parent.info.run_id).outputs.model_outputs
+    ] == [model.model_id]
+    assert "MLmodel" in [
+        file.path for file in project.client.list_logged_model_artifacts(model.model_id)
     ]
-    assert "MLmodel" in [file.path for file in project.client.list_logged_model_artifacts(model.model_id)]
     return model
 
 
 def test_a_run_id_gives_back_the_folder_without_the_users_own_files(project, tmp_path):
-    expected = {name: content for name, content in contents(project.out).items() if name.parts[0] != folder.MODEL}
+    expected = {
+        name: content
+        for name, content in contents(project.out).items()
+        if name.parts[0] != folder.MODEL
+    }
     for name in ("private.csv", "comparison.csv", "earlier/1/summary.json"):
         (project.out / name).parent.mkdir(parents=True, exist_ok=True)
         (project.out / name).write_text("keep this at home")
     tracked, run = sync(project), project.study.runs[0]
     assert not any(b"keep this at home" in content for content in contents(Path("mlruns")).values())
-    for name, tracked_run, trial in (("a", tracked.parent, None), ("b", tracked.children[run.name], run.trial)):
+    for name, tracked_run, trial in (
+        ("a", tracked.parent, None),
+        ("b", tracked.children[run.name], run.trial),
+    ):
         assert fetch_study(tracked_run.info.run_id, project.config.tracking, tmp_path / name) == (
             tmp_path / name,
             trial,
@@ -54,8 +64,14 @@ def test_a_run_id_gives_back_the_folder_without_the_users_own_files(project, tmp
 
 def test_a_comparison_logs_its_tables_and_not_what_an_earlier_sweep_left(project):
     best = project.study.summary.best
-    row = Row(arm="l2 <b>", n_trials=1, best=best.model_copy(update={"trial": project.study.runs[0].trial}))
-    comparison = Comparison(metric="log_loss", higher_is_better=False, reference="", over=None, level=0.95, rows=[row])
+    row = Row(
+        arm="l2 <b>",
+        n_trials=1,
+        best=best.model_copy(update={"trial": project.study.runs[0].trial}),
+    )
+    comparison = Comparison(
+        metric="log_loss", higher_is_better=False, reference="", over=None, level=0.95, rows=[row]
+    )
     changes = {"command": "compare", "summary": None, "comparison": comparison}
     folder.write_record(project.out / folder.STUDY, project.study.model_copy(update=changes))
     (project.out / "comparison.md").write_text("a table")
@@ -70,7 +86,11 @@ def test_a_comparison_logs_its_tables_and_not_what_an_earlier_sweep_left(project
 
 def test_a_run_id_that_leads_nowhere_is_refused_by_name(project, tmp_path):
     foreign = project.client.create_run("0").info.run_id
-    for run_id, message in (("0" * 32, "has no run"), (foreign, "not one of regsweep's"), ("runs/typo", "neither")):
+    for run_id, message in (
+        ("0" * 32, "has no run"),
+        (foreign, "not one of regsweep's"),
+        ("runs/typo", "neither"),
+    ):
         with pytest.raises(InputError, match=message):
             fetch_study(run_id, project.config.tracking, tmp_path / "fetched")
 
@@ -83,8 +103,13 @@ def test_a_model_is_registered_once_and_a_changed_one_as_a_new_version(project):
     model = logged_model(project, sync(project).parent)
     (project.out / folder.MODEL / "added.txt").touch()
     sync(project)
-    new, old = sorted(project.client.search_model_versions(), key=lambda version: -int(version.version))
-    assert (old.name, old.source) == ("ann's model", model.artifact_location) and new.source != old.source
+    new, old = sorted(
+        project.client.search_model_versions(), key=lambda version: -int(version.version)
+    )
+    assert (old.name, old.source) == (
+        "ann's model",
+        model.artifact_location,
+    ) and new.source != old.source
     assert [line for line in project.said if line.startswith("Registered")] == [
         f"Registered the model as ann's model, version {number}." for number in (1, 2)
     ]
@@ -120,7 +145,9 @@ def test_artifacts_follow_a_project_that_is_moved(project, tmp_path, monkeypatch
     project.settings["export.register_as"] = "moved"
     before, old, new = sync(project).parent, Path.cwd(), tmp_path / "elsewhere"
     monkeypatch.chdir(old.rename(new))
-    assert logged_model(project, project.assert_mirrored().parent).artifact_location.startswith(new.as_uri())
+    assert logged_model(project, project.assert_mirrored().parent).artifact_location.startswith(
+        new.as_uri()
+    )
     assert project.client.get_model_version_download_uri("moved", "1").startswith(new.as_uri())
     assert sync(project).parent.info.run_id == before.info.run_id
     assert len(project.client.search_model_versions()) == 1 and not old.exists()
@@ -151,8 +178,15 @@ print(flush=True), input()
 print(connection.open_experiment(connection.connect(store), store, "shared"))
 """
     clean = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    processes = [subprocess.Popen([sys.executable, "-c", script], env=clean, **pipes) for _ in range(2)]
+    pipes = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
+    processes = [
+        subprocess.Popen([sys.executable, "-c", script], env=clean, **pipes) for _ in range(2)
+    ]
     for process in processes:
         process.stdout.readline()
     for process in processes:

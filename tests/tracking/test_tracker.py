@@ -39,7 +39,12 @@ def test_a_sweep_leaves_a_parent_and_a_child_for_each_run(swept, tiny_sweep):
     run = next(run for run in study.runs if run.name == summary.best.runs[1])
     child = tracked.children[run.name]
     assert child.info.run_name == f"regularised trial {summary.best.trial} confirmation 1"
-    expected = {"kind": "confirmation", "arm": "regularised", "chosen": "winner", "data_hash": study.data.digest}
+    expected = {
+        "kind": "confirmation",
+        "arm": "regularised",
+        "chosen": "winner",
+        "data_hash": study.data.digest,
+    }
     assert expected.items() <= child.data.tags.items()
     assert f"torch {swept.provenance.versions['torch']}" in child.data.tags["versions"]
     assert (child.data.params["seed"], child.data.params["train.epochs"]) == (str(run.seed), "5")
@@ -49,7 +54,9 @@ def test_a_sweep_leaves_a_parent_and_a_child_for_each_run(swept, tiny_sweep):
 
 def test_sorting_on_rank_gives_regsweeps_own_ranking(swept):
     experiment_id = swept.tracked().parent.info.experiment_id
-    found = swept.client.search_runs([experiment_id], "tags.kind = 'trial'", order_by=["metrics.rank"])
+    found = swept.client.search_runs(
+        [experiment_id], "tags.kind = 'trial'", order_by=["metrics.rank"]
+    )
     trials = [run for run in swept.study.runs if run.kind == "trial"]
     trials.sort(key=lambda run: rank_key(run, swept.study.objective))
     assert [run.data.tags["regsweep.run"] for run in found] == [run.name for run in trials]
@@ -72,26 +79,47 @@ def test_repeating_a_finished_study_writes_nothing_even_without_run_json(swept):
 
 
 @pytest.mark.parametrize("was_closed", [True, False])
-def test_an_interrupted_study_resumes_into_the_same_runs(project, wait_for, monkeypatch, was_closed):
+def test_an_interrupted_study_resumes_into_the_same_runs(
+    project, wait_for, monkeypatch, was_closed
+):
     monkeypatch.setenv("MLFLOW_RUN_ID", "somebody-elses")
     monkeypatch.setattr(backlog, "_SHORTEST_WAIT", 0)
-    project.provenance = project.provenance.model_copy(update={"git_commit": "abc123", "git_dirty": True})
+    project.provenance = project.provenance.model_copy(
+        update={"git_commit": "abc123", "git_dirty": True}
+    )
     ended, open_run = [run for run in project.study.runs if run.state == "complete"][:2]
     project.keep_runs([ended, open_run, project.study.runs[-1]])
     client = project.client
     with closing(project.start_tracker()) as tracker:
-        for run in (ended, cut_short(open_run, 3), cut_short(open_run, 1).model_copy(update={"name": "dropped-9"})):
+        for run in (
+            ended,
+            cut_short(open_run, 3),
+            cut_short(open_run, 1).model_copy(update={"name": "dropped-9"}),
+        ):
             tracker.update(run)
-        wait_for(lambda: sum("epochs" in run.data.metrics for run in project.tracked(client).children.values()) == 3)
+        wait_for(
+            lambda: (
+                sum(
+                    "epochs" in run.data.metrics
+                    for run in project.tracked(client).children.values()
+                )
+                == 3
+            )
+        )
     first = project.tracked()
-    assert [run.info.status for run in (first.parent, first.children[open_run.name])] == ["KILLED", "KILLED"]
+    assert [run.info.status for run in (first.parent, first.children[open_run.name])] == [
+        "KILLED",
+        "KILLED",
+    ]
     for run in [] if was_closed else [first.parent, *first.children.values()]:
         client.update_run(run.info.run_id, "RUNNING")  # as SIGKILL leaves them
 
     with closing(project.start_tracker()) as tracker:
         for run in (cut_short(ended, 1), cut_short(open_run, 4)):
             tracker.update(run)
-        wait_for(lambda: project.tracked(client).children[open_run.name].data.metrics["epochs"] == 4)
+        wait_for(
+            lambda: project.tracked(client).children[open_run.name].data.metrics["epochs"] == 4
+        )
         assert project.tracked(client).parent.info.status == "RUNNING"
         for run in (ended, ended, open_run):
             tracker.update(run)
@@ -108,7 +136,9 @@ def test_an_interrupted_study_resumes_into_the_same_runs(project, wait_for, monk
 def test_an_extension_renumbers_replaces_and_drops_runs(swept):
     first = swept.tracked()
     renumbered, pruned, diverged = [run for run in swept.study.runs if run.state == "complete"][:3]
-    swept.study = swept.study.model_copy(update={"config": swept.study.config.with_values({"search.trials": 60})})
+    swept.study = swept.study.model_copy(
+        update={"config": swept.study.config.with_values({"search.trials": 60})}
+    )
     swept.keep_runs(
         [
             renumbered.model_copy(update={"trial": 77}),
@@ -124,7 +154,10 @@ def test_an_extension_renumbers_replaces_and_drops_runs(swept):
     assert child.info.run_name == f"{renumbered.arm} trial 77"
     assert "chosen" not in child.data.tags
     assert second.children[diverged.name].data.metrics["rank"] == 3
-    assert (second.parent.info.run_id, second.parent.data.tags["search.trials"]) == (first.parent.info.run_id, "60")
+    assert (second.parent.info.run_id, second.parent.data.tags["search.trials"]) == (
+        first.parent.info.run_id,
+        "60",
+    )
 
 
 def test_a_damaged_database_is_reported_and_left_alone(project):

@@ -41,7 +41,10 @@ def audit_lines(out: Path) -> list[str]:
     """Returns the findings on a sweep's results folder, a line each, for the terminal."""
     study = folder.read_study(out)
     findings = [] if study.command == "compare" else audit(Evidence.gather(out, study))[0]
-    return [one_line(f"Audit: {item.text}" + f" Try {item.override}" * bool(item.override)) for item in findings]
+    return [
+        one_line(f"Audit: {item.text}" + f" Try {item.override}" * bool(item.override))
+        for item in findings
+    ]
 
 
 def audit(evidence: Evidence) -> tuple[list[Finding], list[str]]:
@@ -50,7 +53,9 @@ def audit(evidence: Evidence) -> tuple[list[Finding], list[str]]:
     findings = [finding for found in results.values() for finding in found]
     findings.sort(key=lambda finding: not finding.is_warning)
     blind = _blind_checks(evidence)
-    return findings, [name for name, found in results.items() if not found and _CHECKS[name] not in blind]
+    return findings, [
+        name for name, found in results.items() if not found and _CHECKS[name] not in blind
+    ]
 
 
 def _blind_checks(evidence: Evidence) -> list[Check]:
@@ -59,13 +64,21 @@ def _blind_checks(evidence: Evidence) -> list[Check]:
     blind += [_check_fit] if judge_fit(evidence).kind == "unknown" else []
     blind += [_check_max_norm] if evidence.winner.config.reg.max_norm is None else []
     if evidence.study.command == "train":
-        blind += [_check_procedure, _check_failures, _check_edges, _check_divergences, _check_optimism]
+        blind += [
+            _check_procedure,
+            _check_failures,
+            _check_edges,
+            _check_divergences,
+            _check_optimism,
+        ]
     return blind
 
 
 def _check_leaks(evidence: Evidence) -> Iterator[Finding]:
     for leak in evidence.study.data.leaks:
-        yield Finding(f"Possible leak: {leak}.", "'data.drop=[COLUMN]'" if evidence.study.data.columns else "")
+        yield Finding(
+            f"Possible leak: {leak}.", "'data.drop=[COLUMN]'" if evidence.study.data.columns else ""
+        )
 
 
 def _check_fit(evidence: Evidence) -> Iterator[Finding]:
@@ -77,20 +90,28 @@ def _check_fit(evidence: Evidence) -> Iterator[Finding]:
             wider = show([2 * width for width in config.model.hidden] or [128])
             override = f"'model.hidden={wider}' {override}"  # quoted, since a shell would take the list for a pattern
         scores = f"training {format_score(fit.train)}, validation {format_score(fit.val)}"
-        yield Finding(f"The {fit.side.name} underfits ({scores}), which no regulariser cures.", override)
+        yield Finding(
+            f"The {fit.side.name} underfits ({scores}), which no regulariser cures.", override
+        )
 
 
 def _check_edges(evidence: Evidence) -> Iterator[Finding]:
     for edge in find_edges(evidence):
-        text = f"The {edge.owner}'s {edge.key}={edge.value:g} is at the {edge.end} end of its range."
+        text = (
+            f"The {edge.owner}'s {edge.key}={edge.value:g} is at the {edge.end} end of its range."
+        )
         yield Finding(text, edge.override)
 
 
 def _check_last_epoch(evidence: Evidence) -> Iterator[Finding]:
     if sides := [side for side in evidence.sides if _is_still_improving(evidence, side)]:
-        who = " and the ".join(side.name for side in sides) + (" were" if len(sides) > 1 else " was")
+        who = " and the ".join(side.name for side in sides) + (
+            " were" if len(sides) > 1 else " was"
+        )
         n_epochs = max(side.config.train.epochs for side in sides)
-        yield Finding(f"The {who} still improving at the last epoch.", f"train.epochs={2 * n_epochs}")
+        yield Finding(
+            f"The {who} still improving at the last epoch.", f"train.epochs={2 * n_epochs}"
+        )
 
 
 def _is_still_improving(evidence: Evidence, side: Side) -> bool:
@@ -112,7 +133,10 @@ def _check_max_norm(evidence: Evidence) -> Iterator[Finding]:
     winner = evidence.winner
     limit = winner.config.reg.max_norm
     if limit is not None and not any(run.max_norm_bound for run in winner.runs):
-        yield Finding(f"The {winner.name}'s max-norm of {limit:g} never bound, so it did nothing.", "reg.max_norm=null")
+        yield Finding(
+            f"The {winner.name}'s max-norm of {limit:g} never bound, so it did nothing.",
+            "reg.max_norm=null",
+        )
 
 
 def _check_divergences(evidence: Evidence) -> Iterator[Finding]:
@@ -125,8 +149,12 @@ def _check_divergences(evidence: Evidence) -> Iterator[Finding]:
     override = f"{key}={typical / 3:.2g}"
     if isinstance(dimension := config.space.dimensions.get(key), Range):
         high = float(f"{typical / 2:.2g}")
-        override = f"space.{key}.high={high:g}" + f" space.{key}.low={high / 10:g}" * (high <= dimension.low)
-    yield Finding(f"{len(diverged):,} of {len(trials):,} trials diverged, which wastes the budget.", override)
+        override = f"space.{key}.high={high:g}" + f" space.{key}.low={high / 10:g}" * (
+            high <= dimension.low
+        )
+    yield Finding(
+        f"{len(diverged):,} of {len(trials):,} trials diverged, which wastes the budget.", override
+    )
 
 
 def _check_failures(evidence: Evidence) -> Iterator[Finding]:
@@ -134,26 +162,44 @@ def _check_failures(evidence: Evidence) -> Iterator[Finding]:
         ((error, _),) = Counter(trial.error for trial in failed).most_common(1)
         example = next(trial for trial in failed if trial.error == error)
         cause = " ".join((error or "no reason was given").split())[:160].rstrip(".")
-        text = f"{len(failed):,} of {len(evidence.trials):,} trials failed, most often with: {cause}."
+        text = (
+            f"{len(failed):,} of {len(evidence.trials):,} trials failed, most often with: {cause}."
+        )
         yield Finding(text, f"regsweep replay OUT --trial {example.trial}")
 
 
 def _check_test_rows(evidence: Evidence) -> Iterator[Finding]:
     summary, data, n_test = evidence.summary, evidence.study.config.data, evidence.study.data.n_test
-    can_grow = not data.test_path and data.name not in ("mnist", "fashion_mnist") and data.test_fraction < 0.4
-    more_rows = f"data.test_fraction={min(0.4, 2 * data.test_fraction):g}" if can_grow else "data.test_path=MORE_ROWS"
+    can_grow = (
+        not data.test_path
+        and data.name not in ("mnist", "fashion_mnist")
+        and data.test_fraction < 0.4
+    )
+    more_rows = (
+        f"data.test_fraction={min(0.4, 2 * data.test_fraction):g}"
+        if can_grow
+        else "data.test_path=MORE_ROWS"
+    )
     more_rows = "" if data.name == "own" else more_rows
     if summary.verdict == "unclear" and summary.difference and summary.baseline:
         margin = (summary.difference.high - summary.difference.low) / 2
-        gaps = [a - b for a, b in zip(summary.best.test_by_seed, summary.baseline.test_by_seed, strict=True)]
+        gaps = [
+            a - b
+            for a, b in zip(summary.best.test_by_seed, summary.baseline.test_by_seed, strict=True)
+        ]
         unseen = f"to tell a difference below {margin:.2g}"
         mean, _, high = paired_interval(np.array(gaps)[:, None])
         if (high - mean) ** 2 > margin**2 / 2:  # the seeds alone account for most of the margin
-            yield Finding(f"{len(gaps)} seeds are too few {unseen}.", f"confirm.seeds={3 * len(gaps)}")
+            yield Finding(
+                f"{len(gaps)} seeds are too few {unseen}.", f"confirm.seeds={3 * len(gaps)}"
+            )
         elif margin:
             yield Finding(f"The test set, of {n_test:,} rows, is too small {unseen}.", more_rows)
     elif 0 < n_test < _FEW_TEST_ROWS:
-        yield Finding(f"The test set, of {n_test} rows, is too small for its scores to be more than rough.", more_rows)
+        yield Finding(
+            f"The test set, of {n_test} rows, is too small for its scores to be more than rough.",
+            more_rows,
+        )
 
 
 def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
@@ -161,22 +207,43 @@ def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
     trials = evidence.trials_of(evidence.winner)
     if len(trials) < 2:
         return
-    top = min((trial.value for trial in trials if trial.state == "complete" and trial.value is not None), key=loss)
-    on_its_rows = [run.value or 0 for run in evidence.winner.runs if run.fold == trials[0].fold]  # folds may rotate
+    top = min(
+        (trial.value for trial in trials if trial.state == "complete" and trial.value is not None),
+        key=loss,
+    )
+    on_its_rows = [
+        run.value or 0 for run in evidence.winner.runs if run.fold == trials[0].fold
+    ]  # folds may rotate
     later = (
         {"fresh seeds'": float(np.mean(on_its_rows)) if study.data.rotates else best.validation}
         if study.config.confirm.seeds
         else {}
     )
-    later |= {"test rows'": best.test[evidence.objective.name]} if evidence.objective.name in best.test else {}
+    later |= (
+        {"test rows'": best.test[evidence.objective.name]}
+        if evidence.objective.name in best.test
+        else {}
+    )
     if not later:
         return
     verbs = ["overstated" if loss(score) > loss(top) else "understated" for score in later.values()]
-    gaps = [f"the {name} ({format_score(score)}) by {abs(score - top):.2g}" for name, score in later.items()]
-    gaps = [gap if index and verbs[0] == verbs[1] else f"{verbs[index]} {gap}" for index, gap in enumerate(gaps)]
-    is_warning = max(map(loss, later.values())) - loss(top) > _FLATTERS * (evidence.error_of(top) or abs(top))
-    can_fold = len(trials[0].members) < 5 and not study.config.data.val_path and study.data.task != "own"
-    override = "data.folds=5" if can_fold else f"confirm.finalists={2 * study.config.confirm.finalists}"
+    gaps = [
+        f"the {name} ({format_score(score)}) by {abs(score - top):.2g}"
+        for name, score in later.items()
+    ]
+    gaps = [
+        gap if index and verbs[0] == verbs[1] else f"{verbs[index]} {gap}"
+        for index, gap in enumerate(gaps)
+    ]
+    is_warning = max(map(loss, later.values())) - loss(top) > _FLATTERS * (
+        evidence.error_of(top) or abs(top)
+    )
+    can_fold = (
+        len(trials[0].members) < 5 and not study.config.data.val_path and study.data.task != "own"
+    )
+    override = (
+        "data.folds=5" if can_fold else f"confirm.finalists={2 * study.config.confirm.finalists}"
+    )
     text = f"The search's best score, {format_score(top)}, {' and '.join(gaps)}."
     yield Finding(text, override if is_warning else "", is_warning)
 
@@ -186,16 +253,30 @@ def _check_procedure(evidence: Evidence) -> Iterator[Finding]:
     if evidence.study.command == "train":
         return
     if not config.search.baseline_trials:
-        yield Finding("Without a baseline there is no verdict.", f"search.baseline_trials={config.search.trials}")
+        yield Finding(
+            "Without a baseline there is no verdict.",
+            f"search.baseline_trials={config.search.trials}",
+        )
     elif summary.baseline is None:
-        yield Finding("No baseline trial came through.", f"search.baseline_trials={2 * config.search.baseline_trials}")
+        yield Finding(
+            "No baseline trial came through.",
+            f"search.baseline_trials={2 * config.search.baseline_trials}",
+        )
     if not config.confirm.seeds:
-        yield Finding("Nothing was confirmed on fresh seeds, so the winner may be luck.", "confirm.seeds=5")
+        yield Finding(
+            "Nothing was confirmed on fresh seeds, so the winner may be luck.", "confirm.seeds=5"
+        )
     if summary.stopped_at:
-        yield Finding(f"The timeout ended the search after {len(evidence.trials):,} trials.", "search.timeout=null")
+        yield Finding(
+            f"The timeout ended the search after {len(evidence.trials):,} trials.",
+            "search.timeout=null",
+        )
     if provenance and provenance.n_test_scorings > 1:
         text = f"The test rows were scored {provenance.n_test_scorings} times; stopping on a good look flatters."
-        yield Finding(text, "" if config.data.name == "own" else f"data.split_seed={config.data.split_seed + 1}")
+        yield Finding(
+            text,
+            "" if config.data.name == "own" else f"data.split_seed={config.data.split_seed + 1}",
+        )
 
 
 _CHECKS: dict[str, Check] = {

@@ -30,7 +30,9 @@ class Fit:
 def judge_fit(evidence: Evidence) -> Fit:
     side = evidence.baseline or evidence.winner
     val = side.choice.validation
-    scores = np.array([score for run in evidence.trials_of(side) + side.runs for score in run.train])
+    scores = np.array(
+        [score for run in evidence.trials_of(side) + side.runs for score in run.train]
+    )
     if not np.isfinite(scores).any():
         return Fit(side, "unknown", None, val)
     train = evidence.best_of(scores[np.isfinite(scores)])

@@ -18,13 +18,17 @@ MIN_TRIALS = 16
 _TRIALS_PER_BIN, _MAX_BINS = 8, 6
 
 
-def measure_importances(trials: Sequence[Run], space: Space, objective: Objective) -> dict[str, float]:
+def measure_importances(
+    trials: Sequence[Run], space: Space, objective: Objective
+) -> dict[str, float]:
     """Returns a share from 0 to 1 for each key that varies, largest first; nothing if one arm's trials are too few."""
     if len(trials) < MIN_TRIALS:
         return {}
     # The last item is the trial's number. Without it, ties share a rank, so that mere order explains nothing.
     standings = [rank_key(trial, objective)[:-1] for trial in trials]
-    _, levels, counts = np.unique(np.array(standings, dtype=float), axis=0, return_inverse=True, return_counts=True)
+    _, levels, counts = np.unique(
+        np.array(standings, dtype=float), axis=0, return_inverse=True, return_counts=True
+    )
     ranks = (counts.cumsum() - counts / 2)[levels]
     groups = {key: _group(key, dimension, trials) for key, dimension in space.dimensions.items()}
     shares = {key: _share_explained(ranks, own) for key, own in groups.items() if own.any()}
@@ -48,5 +52,7 @@ def _share_explained(ranks: np.ndarray, groups: np.ndarray) -> float:
     sizes = np.bincount(groups)
     if len(sizes) == len(ranks) or not ranks.var():
         return 0.0
-    within = np.square(ranks - (np.bincount(groups, ranks) / sizes)[groups]).sum() / (len(ranks) - len(sizes))
+    within = np.square(ranks - (np.bincount(groups, ranks) / sizes)[groups]).sum() / (
+        len(ranks) - len(sizes)
+    )
     return max(0.0, float(1 - within / ranks.var(ddof=1)))

@@ -20,7 +20,11 @@ def _uses_sgd(setting: Setting) -> bool:
 def is_under_rule(setting: Setting) -> bool:
     """The rule speaks of SGD with Bernoulli dropout in its original scaling."""
     dropout = setting.reg.dropout
-    return _uses_sgd(setting) and dropout.is_on and (dropout.scaling, dropout.noise) == ("original", "bernoulli")
+    return (
+        _uses_sgd(setting)
+        and dropout.is_on
+        and (dropout.scaling, dropout.noise) == ("original", "bernoulli")
+    )
 
 
 def recipe_of(setting: Setting) -> Literal["high rate", "high momentum"] | None:
@@ -47,9 +51,14 @@ def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Ob
     high_momentum = best(REGULARISED, lambda setting: recipe_of(setting) == "high momentum")
     either = best(REGULARISED, lambda setting: recipe_of(setting) is not None)
     sides = (REGULARISED, is_under_rule), (BASELINE, _uses_sgd)
-    dropout_lr, baseline_lr = (settings[trial.name].train.lr if (trial := best(*side)) else None for side in sides)
+    dropout_lr, baseline_lr = (
+        settings[trial.name].train.lr if (trial := best(*side)) else None for side in sides
+    )
     ratio = dropout_lr / baseline_lr if dropout_lr and baseline_lr else None
-    is_tuned = all(len({settings[trial.name].train.lr for trial in tried(*side)}) >= _FEWEST_RATES for side in sides)
+    is_tuned = all(
+        len({settings[trial.name].train.lr for trial in tried(*side)}) >= _FEWEST_RATES
+        for side in sides
+    )
     return Rule(
         best_multiplier=settings[winner.name].train.lr_multiplier,
         high_rate=high_rate.value if high_rate else None,

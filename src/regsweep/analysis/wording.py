@@ -28,14 +28,18 @@ def metric_label(name: str) -> str:
 
 def format_params(params: Mapping[str, Any]) -> str:
     """Spells settings as overrides, leaving out the regularisers that are off."""
-    return " ".join(f"{key}={show(value)}" for key, value in params.items() if not is_off(key, value))
+    return " ".join(
+        f"{key}={show(value)}" for key, value in params.items() if not is_off(key, value)
+    )
 
 
 def verdict_sentence(summary: Summary) -> str:
     best = f"test {metric_label(summary.metric)} {format_score(summary.best.test[summary.metric])}"
     if summary.baseline is None:
         return f"No verdict, since there is no baseline to compare with: {best}."
-    scores = f"{best} against the tuned baseline's {format_score(summary.baseline.test[summary.metric])}"
+    scores = (
+        f"{best} against the tuned baseline's {format_score(summary.baseline.test[summary.metric])}"
+    )
     if summary.verdict is None or summary.difference is None:
         return f"No verdict, since nothing was confirmed on fresh seeds: {scores}."
     opening = {
@@ -43,7 +47,11 @@ def verdict_sentence(summary: Summary) -> str:
         "unclear": "It is unclear whether regularisation helped",
         "worse": "Regularisation did worse",
     }[summary.verdict]
-    opening = opening if summary.is_regularised else "The winner has no regulariser on, so none is shown to help"
+    opening = (
+        opening
+        if summary.is_regularised
+        else "The winner has no regulariser on, so none is shown to help"
+    )
     difference = summary.difference
     mean, low, high = (
         f"{value:+.3g}" if abs(value) < 1e3 else f"{value:+,.0f}"
@@ -62,7 +70,9 @@ def rule_sentence(rule: Rule) -> str:
     follows = f"the {rule.winner_recipe} recipe" if rule.winner_recipe else "neither recipe"
     winner = f" The winner follows {follows}, at a multiplier of {rule.best_multiplier:g}."
     if rule.held is None:
-        return f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"
+        return (
+            f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"
+        )
     return (
         f"The 10–100× learning-rate rule {'held' if rule.held else 'did not hold'}: under SGD, dropout's best rate "
         f"was {rule.measured_multiplier:.2g}× the tuned baseline's.{recipes}{winner}"

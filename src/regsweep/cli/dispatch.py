@@ -52,7 +52,9 @@ def replay(arguments: Namespace, typed: str) -> int:
         return not replay(out, Terminal(), values, trial, arguments.all)
     from ..tracking.fetch import fetch_study
 
-    tracking = load_config({key: value for key, value in values.items() if key.startswith("tracking.")}).tracking
+    tracking = load_config(
+        {key: value for key, value in values.items() if key.startswith("tracking.")}
+    ).tracking
     with TemporaryDirectory() as scratch:
         out, run_trial = fetch_study(arguments.out, tracking, Path(scratch))
         trial = run_trial if trial is None else trial
@@ -99,5 +101,7 @@ def _read_config_file(path: Path) -> dict[str, Any]:
     from ..results.portable import locate_files
 
     values = parse_file(path)
-    provenance = read_provenance(path.parent)  # best.yaml holds no absolute paths; its neighbour does
+    provenance = read_provenance(
+        path.parent
+    )  # best.yaml holds no absolute paths; its neighbour does
     return values | (locate_files(values, provenance) if provenance else {})

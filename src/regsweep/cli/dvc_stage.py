@@ -16,9 +16,15 @@ def check_stage_inputs(config: Config) -> None:
 
     file, _, name = address.replace("../", "").rpartition(":")
     with Repo() as repository:
-        stages = [stage for stage in repository.index.stages if getattr(stage, "name", None) == name]
+        stages = [
+            stage for stage in repository.index.stages if getattr(stage, "name", None) == name
+        ]
     # The address is relative to wherever dvc was run, so several stages may fit it.
-    stages = [stage for stage in stages if stage.path.endswith(file) and Path(stage.wdir).resolve() == Path.cwd()]
+    stages = [
+        stage
+        for stage in stages
+        if stage.path.endswith(file) and Path(stage.wdir).resolve() == Path.cwd()
+    ]
     followed = [Path(dependency.fs_path).resolve() for stage in stages for dependency in stage.deps]
     for path in inputs if stages else []:
         if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
@@ -30,6 +36,16 @@ def check_stage_inputs(config: Config) -> None:
 
 def _input_files(config: Config) -> list[Path]:
     data = config.data
-    names = [data.path, data.val_path, data.test_path, *data.args.values(), *config.model.args.values()]
-    paths = [Path(name).expanduser() for name in names if name and isinstance(name, str) and name != data.dir]
+    names = [
+        data.path,
+        data.val_path,
+        data.test_path,
+        *data.args.values(),
+        *config.model.args.values(),
+    ]
+    paths = [
+        Path(name).expanduser()
+        for name in names
+        if name and isinstance(name, str) and name != data.dir
+    ]
     return [path for path in paths if os.path.exists(path)] + list(user_files(config).values())  # noqa: PTH110 (any text)

@@ -10,7 +10,17 @@ from importlib.util import find_spec
 from ..core.errors import RegsweepError, is_disk_full
 from .parser import parse_arguments
 
-_DEPENDENCIES = ("hydra", "mlflow", "numba", "optuna", "pandas", "pydantic", "pytorch_lightning", "rich", "torch")
+_DEPENDENCIES = (
+    "hydra",
+    "mlflow",
+    "numba",
+    "optuna",
+    "pandas",
+    "pydantic",
+    "pytorch_lightning",
+    "rich",
+    "torch",
+)
 _RESUMABLE = ("sweep", "train", "compare")
 
 
@@ -36,20 +46,29 @@ def main(words: list[str] | None = None) -> int:
     try:
         from . import dispatch
 
-        return int(getattr(dispatch, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0)
+        return int(
+            getattr(dispatch, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0
+        )
     except _Stopped as stop:
         return _fail(f"stopped{resume}", stop.exit_code)
     except RegsweepError as error:
         return _fail(f"error: {error}", error.exit_code)
     except OSError as error:
         if is_disk_full(error):
-            return _fail(f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}", 1)
+            return _fail(
+                f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}",
+                1,
+            )
         return _fail(f"error: {error}", 1)
 
 
 def _tune_interpreter() -> None:
-    sys.setswitchinterval(0.001)  # a worker's result is read in pieces, and each waits for MLflow's thread to yield
-    gc.set_threshold(50_000)  # importing MLflow would otherwise spend a third of its time in collections
+    sys.setswitchinterval(
+        0.001
+    )  # a worker's result is read in pieces, and each waits for MLflow's thread to yield
+    gc.set_threshold(
+        50_000
+    )  # importing MLflow would otherwise spend a third of its time in collections
     atexit.register(gc.freeze)  # and the last collection, at exit, a second
 
 

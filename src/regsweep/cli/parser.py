@@ -43,37 +43,62 @@ def build_parser() -> argparse.ArgumentParser:
         )
         if settings == "all":
             command.add_argument(
-                "--config", type=Path, metavar="FILE", help="settings from a YAML file, such as best.yaml"
+                "--config",
+                type=Path,
+                metavar="FILE",
+                help="settings from a YAML file, such as best.yaml",
             )
-            command.add_argument("--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder")
+            command.add_argument(
+                "--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder"
+            )
             command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="settings")
         elif settings:
             command.add_argument("out", metavar="OUT", help=settings)
         return command
 
     sweep = add("sweep", "search for the best regularisation, confirm it and export a model", "all")
-    sweep.add_argument("--dry-run", action="store_true", help="list what each layer gets, and estimate the time")
+    sweep.add_argument(
+        "--dry-run", action="store_true", help="list what each layer gets, and estimate the time"
+    )
     add("train", "train one setting, such as a sweep's best.yaml", "all")
     add("compare", "tune several named arms on equal budgets, and tabulate them", "all")
 
     predict = add("predict", "predict raw rows with a sweep's model", "a results folder")
-    predict.add_argument("file", type=Path, metavar="FILE", help="a table, an .npz file or a folder of images")
     predict.add_argument(
-        "-o", "--output", type=Path, metavar="CSV", required=True, help="where to write the predictions"
+        "file", type=Path, metavar="FILE", help="a table, an .npz file or a folder of images"
     )
-    predict.add_argument("words", nargs="*", metavar="KEY=VALUE", help="how to read FILE, such as data.separator=';'")
+    predict.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="CSV",
+        required=True,
+        help="where to write the predictions",
+    )
+    predict.add_argument(
+        "words", nargs="*", metavar="KEY=VALUE", help="how to read FILE, such as data.separator=';'"
+    )
 
     replay = add(
-        "replay", "retrain what was recorded, and say whether it matches", "a results folder, or an MLflow run id"
+        "replay",
+        "retrain what was recorded, and say whether it matches",
+        "a results folder, or an MLflow run id",
     )
     scope = replay.add_mutually_exclusive_group()
     scope.add_argument("--trial", type=int, metavar="N", help="this trial instead of the winner")
     scope.add_argument("--all", action="store_true", help="the whole study, search included")
-    replay.add_argument("words", nargs="*", metavar="KEY=VALUE", help="data.path, workers, tracking.uri and the like")
+    replay.add_argument(
+        "words",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="data.path, workers, tracking.uri and the like",
+    )
 
     add("report", "rebuild report.html", "a results folder")
     sync = add("sync", "bring MLflow up to date with a results folder", "a results folder")
-    sync.add_argument("words", nargs="*", metavar="KEY=VALUE", help="tracking.uri, tracking.experiment")
+    sync.add_argument(
+        "words", nargs="*", metavar="KEY=VALUE", help="tracking.uri, tracking.experiment"
+    )
     ui = add("ui", "open the MLflow UI on this folder's runs")
     ui.add_argument("--port", type=int, default=5000)
     ui.add_argument("words", nargs="*", metavar="KEY=VALUE", help="tracking.uri")
@@ -85,7 +110,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     arguments, rest = parser.parse_known_args(words or ["--help"])
     # Settings that follow an option are left over.
     if rest and ("words" not in arguments or any(word.startswith("-") for word in rest)):
-        advice = "; settings are written as KEY=VALUE, such as search.trials=32" * ("words" in arguments)
+        advice = "; settings are written as KEY=VALUE, such as search.trials=32" * (
+            "words" in arguments
+        )
         parser.error(f"unrecognised arguments: {' '.join(rest)}{advice}")
     arguments.words = [*getattr(arguments, "words", []), *rest]
     return arguments

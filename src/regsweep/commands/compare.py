@@ -36,7 +36,11 @@ def compare(request: Request) -> Path:
     if "search.trials" in config.auto:
         config = _fix(config, "search.trials", _DEFAULT_TRIALS)
     over = config.compare.over
-    configs = [_at_value(config, over, index) for index in range(len(config.compare.values))] if over else [config]
+    configs = (
+        [_at_value(config, over, index) for index in range(len(config.compare.values))]
+        if over
+        else [config]
+    )
     for own in configs:
         compare_arms(own)  # refuses a bad arm before any training
     with closing(start_executor(config)) as executor:
@@ -64,12 +68,17 @@ def _fix(config: Config, key: str, value: object) -> Config:
 def _run_one(request: Request, executor: Executor) -> tuple[Study, Path]:
     with open_session("compare", request, executor) as session:
         arms = compare_arms(session.study.config)
-        study = run_study(session, arms, conclude, lambda session, _: write_comparison(session.workspace.staging))
+        study = run_study(
+            session, arms, conclude, lambda session, _: write_comparison(session.workspace.staging)
+        )
     return study, session.out
 
 
 def _run_parts(request: Request, configs: list[Config], executor: Executor) -> tuple[Study, Path]:
-    settings, out = request.config.compare, request.config.out and Path(request.config.out).expanduser()
+    settings, out = (
+        request.config.compare,
+        request.config.out and Path(request.config.out).expanduser(),
+    )
     if out and (out / folder.STUDY).exists() and not (out / folder.SUMMARY).exists():
         # DVC has deleted the result in order to have it made again, so the parts no longer count as finished.
         for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
@@ -79,9 +88,13 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
         request.terminal.say("", f"{settings.over}={show(value)}", style="bold")
         name = re.sub(r"[^\w.-]+", "_", f"{index}-{show(value)}")[:60]
         own = config.with_values({"out": str(out / PARTS / name)}) if out else config
-        if parts and str(settings.over).startswith("data."):  # the network must not change along with the data
+        if parts and str(settings.over).startswith(
+            "data."
+        ):  # the network must not change along with the data
             first = parts[0][0].config.model_dump()
-            for key in {"model.hidden", "train.batch_size"} & set(own.auto) - own.space.dimensions.keys():
+            for key in {"model.hidden", "train.batch_size"} & set(
+                own.auto
+            ) - own.space.dimensions.keys():
                 own = own if own.data.name == "own" else _fix(own, key, lookup(first, key))
         try:
             parts.append(_run_one(replace(request, config=own), executor))
@@ -92,12 +105,20 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
     return _merge(parts, out or None, request)
 
 
-def _merge(parts: list[tuple[Study, Path]], out: Path | None, request: Request) -> tuple[Study, Path]:
+def _merge(
+    parts: list[tuple[Study, Path]], out: Path | None, request: Request
+) -> tuple[Study, Path]:
     studies = [study for study, _ in parts]
     comparisons = [study.comparison for study in studies if study.comparison]
-    merged = comparisons[0].model_copy(update={"rows": [row for part in comparisons for row in part.rows]})
-    identity = hashlib.sha256("".join(study.fingerprint for study in studies).encode()).hexdigest()[:16]
-    whole = studies[0].model_copy(update={"fingerprint": identity, "runs": [], "comparison": merged})
+    merged = comparisons[0].model_copy(
+        update={"rows": [row for part in comparisons for row in part.rows]}
+    )
+    identity = hashlib.sha256("".join(study.fingerprint for study in studies).encode()).hexdigest()[
+        :16
+    ]
+    whole = studies[0].model_copy(
+        update={"fingerprint": identity, "runs": [], "comparison": merged}
+    )
     out = out or Path("runs", f"{whole.data.name}-{identity[:8]}")
     if finished_study(out, identity) != whole:
         with open_workspace(identity, make_root()) as workspace:
@@ -105,8 +126,13 @@ def _merge(parts: list[tuple[Study, Path]], out: Path | None, request: Request) 
             folder.write_record(workspace.staging / folder.SUMMARY, merged)
             folder.write_record(workspace.staging / folder.STUDY, whole, indent=None)
             if first := folder.read_provenance(parts[0][1]):
-                whole_run = {"id": workspace.ledger.id, "seconds": round(time.time() - first.started, 1)}
-                folder.write_record(workspace.staging / folder.PROVENANCE, first.model_copy(update=whole_run))
+                whole_run = {
+                    "id": workspace.ledger.id,
+                    "seconds": round(time.time() - first.started, 1),
+                }
+                folder.write_record(
+                    workspace.staging / folder.PROVENANCE, first.model_copy(update=whole_run)
+                )
             write_comparison(workspace.staging)
             workspace.publish(out)
     if provenance := folder.read_provenance(out):

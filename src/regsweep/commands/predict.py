@@ -53,30 +53,43 @@ def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any
 
 def _check_output(output: Path, file: Path, model: Path) -> None:
     if output.exists() and not output.is_file():
-        raise InputError(f"-o {output}: that is not a regular file; name one, such as predictions.csv")
-    is_in_input = output.resolve().is_relative_to(file.resolve()) and output.suffix.lower() != ".csv"
+        raise InputError(
+            f"-o {output}: that is not a regular file; name one, such as predictions.csv"
+        )
+    is_in_input = (
+        output.resolve().is_relative_to(file.resolve()) and output.suffix.lower() != ".csv"
+    )
     if output.exists() and file.exists() and (output.samefile(file) or is_in_input):
         raise InputError(f"-o {output}: that would overwrite the input; name another file")
     if output.resolve().is_relative_to(model):
-        raise InputError(f"-o {output}: that would change the model's folder; name a file outside it")
+        raise InputError(
+            f"-o {output}: that would change the model's folder; name a file outside it"
+        )
 
 
 def _recall_reading(model: Path, data_values: dict[str, Any]) -> tuple[DataConfig, DataDescription]:
     if others := [key for key in data_values if key not in _SETTABLE]:
-        raise InputError(f"{others[0]}: all but the file's form is fixed in training; set only {', '.join(_SETTABLE)}")
+        raise InputError(
+            f"{others[0]}: all but the file's form is fixed in training; set only {', '.join(_SETTABLE)}"
+        )
     try:
         record = json.loads((model / DATA / RECORD).read_bytes())
     except ValueError as error:
         raise InputError(f"{model / DATA / RECORD} is damaged ({error}); restore it") from None
     # The model keeps only the fields that a reader needs.
-    return load_config(record["reading"] | data_values).data, DataDescription.model_construct(**record["description"])
+    return load_config(record["reading"] | data_values).data, DataDescription.model_construct(
+        **record["description"]
+    )
 
 
 def _spell_labels(table: pd.DataFrame) -> pd.DataFrame:
     labels = table[PREDICTION]
     if labels.dtype != "str":
         return table
-    cells = {label: label if _NO_FORMULA.fullmatch(label) else as_cell(label) for label in labels.unique()}
+    cells = {
+        label: label if _NO_FORMULA.fullmatch(label) else as_cell(label)
+        for label in labels.unique()
+    }
     return table.assign(**{PREDICTION: labels.map(cells)})
 
 

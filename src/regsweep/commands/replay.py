@@ -32,7 +32,15 @@ from ..study.tuning import make_scheduler, open_run_context, tune
 from . import compare, sweep
 
 # These may differ from the record without changing what is trained.
-_FREE_KEYS = ("auto", "data.dir", "data.path", "data.val_path", "data.test_path", "model.source", "data.source")
+_FREE_KEYS = (
+    "auto",
+    "data.dir",
+    "data.path",
+    "data.val_path",
+    "data.test_path",
+    "model.source",
+    "data.source",
+)
 
 
 @dataclass
@@ -45,7 +53,12 @@ class Findings:
 
 
 def replay(
-    out: Path, terminal: Terminal, values: Mapping[str, Any], trial: int | None, whole: bool, name: str = ""
+    out: Path,
+    terminal: Terminal,
+    values: Mapping[str, Any],
+    trial: int | None,
+    whole: bool,
+    name: str = "",
 ) -> bool:
     """Retrains the winner, one trial or the whole study, and returns whether all of it matched.
 
@@ -62,16 +75,23 @@ def replay(
         return all([replay(part, terminal, values, None, whole) for part in parts])  # noqa: C419 (none is skipped)
     runs = _select(recorded, trial)
     request = Request(_config_for(recorded, out, values), terminal)
-    terminal.say(f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {name or out}")
+    terminal.say(
+        f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {name or out}"
+    )
     with (
         TemporaryDirectory(dir=make_root()) as root,
         closing(start_executor(request.config)) as executor,
         open_session(recorded.command, request, executor, Path(root)) as session,
     ):
         session.workspace.begin(extended=None)
-        findings = Findings(list(_check_files(out, recorded, Path(root))), list(_find_causes(out, recorded, session)))
+        findings = Findings(
+            list(_check_files(out, recorded, Path(root))),
+            list(_find_causes(out, recorded, session)),
+        )
         if session.study.data.digest != recorded.data.digest:
-            findings.mismatches.append("nothing was trained, since the data is not the recorded data")
+            findings.mismatches.append(
+                "nothing was trained, since the data is not the recorded data"
+            )
         elif whole:
             _replay_study(recorded, session, findings)
         else:
@@ -93,7 +113,11 @@ def _select(study: Study, trial: int | None) -> list[Run]:
 def _winners(study: Study) -> list[Choice]:
     if study.summary:
         return [study.summary.best]
-    return [row.best for row in study.comparison.rows if row.best and not row.of] if study.comparison else []
+    return (
+        [row.best for row in study.comparison.rows if row.best and not row.of]
+        if study.comparison
+        else []
+    )
 
 
 def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
@@ -104,7 +128,9 @@ def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
             paths[key] = str(out / folder.CODE / Path(source).name)
     # What was chosen for the data stays as it was chosen, whatever this release would choose.
     auto = [
-        key for key in config.auto if key == "train.base_lr" or (key, config.data.name) == ("train.batch_size", "own")
+        key
+        for key in config.auto
+        if key == "train.base_lr" or (key, config.data.name) == ("train.batch_size", "own")
     ]
     named = {"executor.name" if key == "executor" else key: value for key, value in values.items()}
     return config.with_values(paths | {"auto": auto} | named)
@@ -135,10 +161,16 @@ def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
         yield f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
     for name in (name for name, digest in recorded.code.items() if now.code.get(name) != digest):
         yield f"code: {'your model or data files have' if name == 'own' else 'the source of regsweep has'} changed"
-    then_config, now_config = (flatten(study.config.model_dump(mode="json")) for study in (recorded, now))
-    yield from _changes("config", {k: v for k, v in then_config.items() if k not in _FREE_KEYS}, now_config)
+    then_config, now_config = (
+        flatten(study.config.model_dump(mode="json")) for study in (recorded, now)
+    )
+    yield from _changes(
+        "config", {k: v for k, v in then_config.items() if k not in _FREE_KEYS}, now_config
+    )
     if provenance:
-        yield from _changes("library versions", provenance.versions, session.describe_run().versions)
+        yield from _changes(
+            "library versions", provenance.versions, session.describe_run().versions
+        )
         hardware = session.describe_run().hardware
         yield from _changes("hardware", dict.fromkeys(hardware) | provenance.hardware, hardware)
 
@@ -154,18 +186,26 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
     assert record
     arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
     if record.stopped_at:
-        session.workspace.note(stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json())
+        session.workspace.note(
+            stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json()
+        )
     with open_run_context(session, arms, lambda run: None) as context:
         outcomes = tune(arms, context, session.workspace, heed_timeout=False)
-        study = (compare_rows if recorded.comparison else sweep).conclude(session, context, outcomes)
+        study = (compare_rows if recorded.comparison else sweep).conclude(
+            session, context, outcomes
+        )
     again = {run.name: run for run in study.runs}
     for run in recorded.runs:
         _compare_runs(run, again.get(run.name), findings)
-    if not folder.agrees(record.model_dump(), (study.summary or study.comparison or record).model_dump()):
+    if not folder.agrees(
+        record.model_dump(), (study.summary or study.comparison or record).model_dump()
+    ):
         findings.mismatches.append(f"{folder.SUMMARY} comes out differently")
 
 
-def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: Findings, with_test: bool) -> None:
+def _replay_runs(
+    recorded: Study, runs: list[Run], session: Session, findings: Findings, with_test: bool
+) -> None:
     n_epochs, epochs = sum(run.epochs for run in runs), {}
     with session.request.terminal.waiting(f"training {n_epochs} epochs again") as reword:
 
@@ -179,10 +219,14 @@ def _replay_runs(recorded: Study, runs: list[Run], session: Session, findings: F
         _compare_runs(run, own, findings)
     if with_test and not findings.mismatches:
         scorer = HeldOutScorer(
-            context, session.prepared.held_out if session.prepared else None, session.workspace.scratch
+            context,
+            session.prepared.held_out if session.prepared else None,
+            session.workspace.scratch,
         )
         for choice in _winners(recorded):
-            if not folder.agrees(choice.test, scorer.test([run for run in runs if run.name in choice.runs]).scores):
+            if not folder.agrees(
+                choice.test, scorer.test([run for run in runs if run.name in choice.runs]).scores
+            ):
                 findings.mismatches.append(f"the test scores of trial {choice.trial} differ")
 
 
@@ -197,7 +241,9 @@ def _train_again(runs: list[Run], context: RunContext) -> list[Run]:
 def _compare_runs(recorded: Run, again: Run | None, findings: Findings) -> None:
     findings.n_runs += 1
     if again is None or not folder.agrees(recorded.params, again.params):
-        findings.mismatches.append(f"{recorded.name}: the search did not come to this setting again")
+        findings.mismatches.append(
+            f"{recorded.name}: the search did not come to this setting again"
+        )
     elif (again.state, again.value, again.val) != (recorded.state, recorded.value, recorded.val):
         findings.mismatches.append(
             f"{recorded.name}: its scores differ; it was {recorded.state} at {recorded.value}, "
@@ -212,8 +258,13 @@ def _report(findings: Findings, terminal: Terminal) -> None:
         terminal.say(f"MISMATCH, in {len(findings.mismatches)} places", style="bold")
         terminal.say(*(f"  {line}" for line in findings.mismatches[:8]))
     else:
-        terminal.say(f"MATCH: the scores and weights of {findings.n_runs} runs are the same, bit for bit", style="bold")
+        terminal.say(
+            f"MATCH: the scores and weights of {findings.n_runs} runs are the same, bit for bit",
+            style="bold",
+        )
     if findings.causes:
         terminal.say("These differ from the record:", *(f"  {line}" for line in findings.causes))
     elif findings.mismatches:
-        terminal.say("The data, code, config, library versions and hardware are as recorded, as far as it tells.")
+        terminal.say(
+            "The data, code, config, library versions and hardware are as recorded, as far as it tells."
+        )

@@ -25,8 +25,13 @@ from .closing import print_summary
 
 def sweep(request: Request, command: Command = "sweep") -> Path:
     """Runs, resumes or extends a sweep, and returns its results folder."""
-    with closing(start_executor(request.config)) as executor, open_session(command, request, executor) as session:
-        study = run_study(session, sweep_arms(session.study.config), conclude, _write_model_and_report)
+    with (
+        closing(start_executor(request.config)) as executor,
+        open_session(command, request, executor) as session,
+    ):
+        study = run_study(
+            session, sweep_arms(session.study.config), conclude, _write_model_and_report
+        )
     print_summary(study, session.out, request)
     return session.out
 
@@ -34,13 +39,21 @@ def sweep(request: Request, command: Command = "sweep") -> Path:
 def train(request: Request) -> Path:
     """Trains one setting. That is a sweep with nothing to search and no baseline, so it gives the same files."""
     auto = [key for key in request.config.auto if not key.endswith("trials")]
-    alone = {"space": Space(dimensions={}), "auto": auto, "search.trials": 1, "search.baseline_trials": 0}
+    alone = {
+        "space": Space(dimensions={}),
+        "auto": auto,
+        "search.trials": 1,
+        "search.baseline_trials": 0,
+    }
     return sweep(replace(request, config=request.config.with_values(alone)), "train")
 
 
 def dry_run(request: Request) -> None:
     """Says what a sweep would do, and trains nothing."""
-    with closing(start_executor(request.config)) as executor, open_session("sweep", request, executor) as session:
+    with (
+        closing(start_executor(request.config)) as executor,
+        open_session("sweep", request, executor) as session,
+    ):
         config, terminal = session.study.config, request.terminal
         terminal.say(*session.study.data.lines())
         session.workspace.scratch.mkdir(parents=True, exist_ok=True)
@@ -72,6 +85,8 @@ def _write_checkpoint(staging: Path, study: Study) -> None:
     assert study.summary
     key = next(run.members[0] for run in study.runs if run.name in study.summary.exported.runs)
     members = folder.open_members(staging)
-    (checkpoint,) = unpack_files(members.state_path(key, members.progress(key)).read_bytes()).values()
+    (checkpoint,) = unpack_files(
+        members.state_path(key, members.progress(key)).read_bytes()
+    ).values()
     (staging / folder.MODEL).mkdir()
     (staging / folder.MODEL / "model.ckpt").write_bytes(checkpoint)

@@ -29,11 +29,17 @@ _TABLE_RUN_FLOPS = 1.8e11
 _FEWEST_EPOCHS, _MOST_EPOCHS = 6, 40
 
 
-def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int, ...], n_folds: int) -> Config:
+def fit_to_data(
+    config: Config, task: str, n_train: int, input_shape: tuple[int, ...], n_folds: int
+) -> Config:
     """Chooses the `auto` settings that depend on the data. Only its task and sizes count, never its contents."""
     is_table = len(input_shape) == 1
     hidden = (
-        CONVNET_HIDDEN if config.model.name == "convnet" else [128, 128] if is_table or n_train < 4_000 else [256, 256]
+        CONVNET_HIDDEN
+        if config.model.name == "convnet"
+        else [128, 128]
+        if is_table or n_train < 4_000
+        else [256, 256]
     )
     epochs = 4_500 / math.sqrt(n_train)
     if is_table:
@@ -48,7 +54,9 @@ def fit_to_data(config: Config, task: str, n_train: int, input_shape: tuple[int,
         "train.epochs": max(_FEWEST_EPOCHS, min(_MOST_EPOCHS, round(epochs))),
         "search.trials": trials,
         "search.round_size": 32 if config.device == "cuda" else 8,  # a GPU wants large cohorts
-        "search.baseline_trials": trials if "search.trials" in config.auto else config.search.trials,
+        "search.baseline_trials": trials
+        if "search.trials" in config.auto
+        else config.search.trials,
     }
     if config.model.name == "own":
         del chosen["model.hidden"]

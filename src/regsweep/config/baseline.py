@@ -8,8 +8,15 @@ from .training import OFF
 
 def without_regularisers(space: Space) -> tuple[Space, dict[str, Any]]:
     """Returns the space of every other key, and the values that switch the regularisers off."""
-    held = {key: dimension.baseline for key, dimension in space.dimensions.items() if dimension.baseline is not None}
-    rest = {key: _for_baseline(dimension) for key, dimension in space.without(["reg", *held]).dimensions.items()}
+    held = {
+        key: dimension.baseline
+        for key, dimension in space.dimensions.items()
+        if dimension.baseline is not None
+    }
+    rest = {
+        key: _for_baseline(dimension)
+        for key, dimension in space.without(["reg", *held]).dimensions.items()
+    }
     return Space(dimensions=rest, recipes=space.recipes), OFF | held
 
 

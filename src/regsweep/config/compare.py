@@ -31,9 +31,13 @@ class ArmConfig(Section):
     @model_validator(mode="after")
     def _check_trains_or_predicts(self) -> Self:
         if self.ensemble and not self.of:
-            raise ValueError(f"arm {self.name} is an ensemble; name the arm whose networks it joins, as in of: plain")
+            raise ValueError(
+                f"arm {self.name} is an ensemble; name the arm whose networks it joins, as in of: plain"
+            )
         if self.of and (self.uses or not all(is_under(key, *_PREDICTION_KEYS) for key in self.set)):
-            raise ValueError(f"arm {self.name} trains nothing, so it can set only {', '.join(_PREDICTION_KEYS)}")
+            raise ValueError(
+                f"arm {self.name} trains nothing, so it can set only {', '.join(_PREDICTION_KEYS)}"
+            )
         return self
 
 
@@ -55,18 +59,28 @@ class CompareConfig(Section):
     def _check_arms(self) -> Self:
         names = [arm.name for arm in self.arms]
         if not names or len(set(names)) < len(names):
-            raise ValueError(f"compare.arms has the names {show(names)}; give at least one arm, each with its own name")
+            raise ValueError(
+                f"compare.arms has the names {show(names)}; give at least one arm, each with its own name"
+            )
         for name in set(self.only) - set(names):
-            raise ValueError(f"compare.only={show(self.only)}: there is no arm {name}; {suggest(name, names)}")
+            raise ValueError(
+                f"compare.only={show(self.only)}: there is no arm {name}; {suggest(name, names)}"
+            )
         if bool(self.over) != bool(self.values):
-            raise ValueError("compare.over names a key and compare.values lists its values; give both or neither")
+            raise ValueError(
+                "compare.over names a key and compare.values lists its values; give both or neither"
+            )
         for key, values in self.along.items():
             if len(values) != len(self.values):
-                raise ValueError(f"compare.along.{key}={show(values)}: give one value for each of compare.values")
+                raise ValueError(
+                    f"compare.along.{key}={show(values)}: give one value for each of compare.values"
+                )
         trained: list[str] = []
         for arm in self.chosen_arms:
             if not arm.of:
                 trained.append(arm.name)
             elif arm.of not in trained:
-                raise ValueError(f"arm {arm.name} is of {arm.of}, which must be an earlier arm that trains")
+                raise ValueError(
+                    f"arm {arm.name} is of {arm.of}, which must be an earlier arm that trains"
+                )
         return self

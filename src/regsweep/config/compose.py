@@ -45,27 +45,37 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
         raise InputError(f"--config-dir {config_dir}: there is no such folder")
     folders = [folder.resolve() for folder in (config_dir, builtin_conf()) if folder]
     has_own = config_dir and (config_dir / "config.yaml").is_file()
-    own_groups, own_values = _split_groups(parse_file(folders[0] / "config.yaml") if has_own else {})
+    own_groups, own_values = _split_groups(
+        parse_file(folders[0] / "config.yaml") if has_own else {}
+    )
     groups, values = _split_groups(given := values or {})
     groups = own_groups | groups
 
     if groups.get("data") == "own":
         groups.setdefault("space", "lightning")
     space_file = Path(groups.pop("space")) if is_yaml(groups.get("space", "")) else None
-    tree = _compose(folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)})
+    tree = _compose(
+        folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)}
+    )
     composed_space = tree.pop("space", None) or {}
     leaves = flatten(read_yaml(space_file) if space_file else composed_space)
     if space_file and not leaves:
-        raise InputError(f"space={space_file}: the file is empty; map keys to ranges or choices in it")
+        raise InputError(
+            f"space={space_file}: the file is empty; map keys to ranges or choices in it"
+        )
     for key, value in (own_values | values).items():
         if _in_space(key):
-            leaves.pop(key.removeprefix("space."), None)  # so that it comes last, and amends the rest
+            leaves.pop(
+                key.removeprefix("space."), None
+            )  # so that it comes last, and amends the rest
             leaves[key.removeprefix("space.")] = value
         elif key in values:
             _assign(tree, key, value)
     if "data" not in groups and (kind := _kind_of_path(tree)):
         return load_config({"data": kind, **given}, config_dir)
-    return _validate(tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"])
+    return _validate(
+        tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"]
+    )
 
 
 def _kind_of_path(tree: dict[str, Any]) -> str | None:
@@ -81,11 +91,15 @@ def _in_space(key: str) -> bool:
 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
     try:
-        if key.startswith("reg.dropout.hidden.") and not isinstance(tree["reg"]["dropout"]["hidden"], list):
+        if key.startswith("reg.dropout.hidden.") and not isinstance(
+            tree["reg"]["dropout"]["hidden"], list
+        ):
             raise IndexError
         assign(tree, key, value)
     except (AttributeError, LookupError, ValueError):
-        raise InputError(f"{key}={show(value)}: there is no such item; set the whole list, as in [1,2]") from None
+        raise InputError(
+            f"{key}={show(value)}: there is no such item; set the whole list, as in [1,2]"
+        ) from None
 
 
 def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
@@ -107,11 +121,17 @@ def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, 
     return groups, rest
 
 
-def _compose(folders: list[Path], groups: dict[str, str], own_values: dict[str, Any]) -> dict[str, Any]:
+def _compose(
+    folders: list[Path], groups: dict[str, str], own_values: dict[str, Any]
+) -> dict[str, Any]:
     for group, choice in groups.items():
-        options = sorted({path.stem for folder in folders for path in folder.glob(f"{group}/*.yaml")} - {"base"})
+        options = sorted(
+            {path.stem for folder in folders for path in folder.glob(f"{group}/*.yaml")} - {"base"}
+        )
         if choice not in options:
-            raise InputError(f"{group}={choice}: there is no such {group}; {suggest(choice, options)}")
+            raise InputError(
+                f"{group}={choice}: there is no such {group}; {suggest(choice, options)}"
+            )
     # A primary config from the store lets the search path put the user's folder before the built-in one.
     primary = read_yaml(folders[-1] / "config.yaml")
     primary["defaults"] += [_USERS, {"scale": None}, {"experiment": None}]
@@ -121,7 +141,10 @@ def _compose(folders: list[Path], groups: dict[str, str], own_values: dict[str, 
     ConfigStore.instance().store(_PRIMARY, primary)
     ConfigStore.instance().store(_USERS, users, package="_global_")
     search_path = ",".join(_quote(f"file://{folder}") for folder in folders)
-    words = [f"hydra.searchpath=[{search_path}]", *(f"{group}={_quote(choice)}" for group, choice in groups.items())]
+    words = [
+        f"hydra.searchpath=[{search_path}]",
+        *(f"{group}={_quote(choice)}" for group, choice in groups.items()),
+    ]
     try:
         with _own_hydra():
             tree = OmegaConf.to_container(compose(_PRIMARY, words), resolve=True)
@@ -157,7 +180,9 @@ def _validate(tree: dict[str, Any], space: Space, set_by_hand: list[str]) -> Con
         assign(tree, key, CONVNET_HIDDEN if is_convnet_top else FALLBACKS[key])
     free = space.without([*set_by_hand, *(key for key in FALLBACKS if key not in auto)]).dimensions
     config = Config.parse(tree | {"space": space, "auto": auto})
-    whole = [key for key, value in flatten(config.setting.model_dump()).items() if type(value) is int]
+    whole = [
+        key for key, value in flatten(config.setting.model_dump()).items() if type(value) is int
+    ]
     dimensions = {
         key: dimension.model_copy(update={"integer": True})
         if key in whole and isinstance(dimension, Range)
@@ -195,7 +220,11 @@ def check_space(config: Config) -> None:
         else:
             extremes = dimension.ends
             # A point that is no whole number shows up a key that takes only those.
-            extremes += [] if dimension.integer else [dimension.low + (dimension.high - dimension.low) / math.pi]
+            extremes += (
+                []
+                if dimension.integer
+                else [dimension.low + (dimension.high - dimension.low) / math.pi]
+            )
         for value in extremes:
             try:
                 config.with_values({key: value})

@@ -63,7 +63,9 @@ def parse_file(path: Path) -> dict[str, Any]:
     """Returns the values that a config file sets, by dotted key. Its `defaults` list chooses config groups."""
     tree = read_yaml(path)
     entries = [entry for entry in tree.pop("defaults", []) if isinstance(entry, dict)]
-    groups = {key.split()[-1].lstrip("/"): value for entry in entries for key, value in entry.items()}
+    groups = {
+        key.split()[-1].lstrip("/"): value for entry in entries for key, value in entry.items()
+    }
     return groups | {key: value for key, value in flatten(tree).items() if value != UNSET}
 
 
@@ -76,7 +78,9 @@ def _parse_value(key: str, text: str) -> Any:
     typed = [_unquote(item.strip()) for item in text.removeprefix("[").removesuffix("]").split(",")]
     items = value if isinstance(value, list) else [value]
     # Hydra knows quoted commas, but would make the names True and 1.0 into the position 1.
-    is_as_typed = all(isinstance(item, str) or (type(item) is int and str(item) in typed) for item in items)
+    is_as_typed = all(
+        isinstance(item, str) or (type(item) is int and str(item) in typed) for item in items
+    )
     return items if is_as_typed and value != text else typed
 
 

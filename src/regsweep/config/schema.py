@@ -36,7 +36,9 @@ class ConfirmConfig(Section):
     @model_validator(mode="after")
     def _check_spread_is_measurable(self) -> Self:
         if self.seeds == 1:
-            raise ValueError("confirm.seeds=1: one seed shows no spread; use 2 or more, or 0 to skip confirmation")
+            raise ValueError(
+                "confirm.seeds=1: one seed shows no spread; use 2 or more, or 0 to skip confirmation"
+            )
         return self
 
 
@@ -88,7 +90,9 @@ class Config(Setting):
     @model_validator(mode="after")
     def _check_own_data_has_own_model(self) -> Self:
         if self.data.name == "own" and self.model.name != "own":
-            raise ValueError("your own data module needs your own LightningModule; add model=FILE.py:CLASS")
+            raise ValueError(
+                "your own data module needs your own LightningModule; add model=FILE.py:CLASS"
+            )
         return self
 
     @property
@@ -103,8 +107,12 @@ class Config(Setting):
         # Sorted, so that a whole list is set before one of its items.
         for key, value in sorted(values.items()):
             if key.startswith("reg.dropout.hidden.") and not isinstance(dropout["hidden"], list):
-                dropout["hidden"] = [dropout["hidden"]] * len(tree["model"]["channels"] + tree["model"]["hidden"])
+                dropout["hidden"] = [dropout["hidden"]] * len(
+                    tree["model"]["channels"] + tree["model"]["hidden"]
+                )
             assign(tree, key, list(value) if isinstance(value, list) else value)
         if "train.base_lr" in self.auto and "train.base_lr" not in values:
-            tree["train"]["base_lr"] = BASE_LR.get(tree["train"]["optimizer"], tree["train"]["base_lr"])
+            tree["train"]["base_lr"] = BASE_LR.get(
+                tree["train"]["optimizer"], tree["train"]["base_lr"]
+            )
         return Config.parse(tree)

@@ -33,7 +33,9 @@ Fraction = Annotated[Number, Field(gt=0, lt=1)]
 class Section(BaseModel):
     """A frozen, validated group of settings. Defaults live in conf/."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
@@ -49,8 +51,15 @@ class Section(BaseModel):
         fields: dict[str, FieldInfo] = {}
         for name, field in cls.model_fields.items():
             kinds = (field.annotation, *get_args(field.annotation))
-            inner = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
-            fields |= {f"{name}.{key}": own for key, own in inner.dotted_fields().items()} if inner else {name: field}
+            inner = next(
+                (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)),
+                None,
+            )
+            fields |= (
+                {f"{name}.{key}": own for key, own in inner.dotted_fields().items()}
+                if inner
+                else {name: field}
+            )
         return fields
 
     @classmethod
@@ -61,7 +70,9 @@ class Section(BaseModel):
 def show(value: Any) -> str:
     """Spells a value as it would be typed on the command line."""
     return (
-        value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
+        value
+        if isinstance(value, str)
+        else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
     )
 
 
@@ -91,8 +102,12 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
         return f"{prefix}{path}={show(first['input'])}: this is a group of settings; {suggest(path, keys)}"
     key = next((key for key in keys if is_under(path, key)), None)
     # A setting with several forms fails once per form; the form that the value came closest to says most.
-    rivals = [item for item in error.errors() if key and is_under(".".join(map(str, item["loc"])), key)]
-    best = next((item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first)
+    rivals = [
+        item for item in error.errors() if key and is_under(".".join(map(str, item["loc"])), key)
+    ]
+    best = next(
+        (item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first
+    )
     reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     reason += f", as in [{show(best['input'])}]" * (best["type"] == "list_type")
     if key and best["type"].startswith("greater") and NoneType in get_args(keys[key].annotation):

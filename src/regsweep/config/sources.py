@@ -14,7 +14,11 @@ def user_sources(config: Config) -> dict[str, str]:
 
 def user_files(config: Config) -> dict[str, Path]:
     """Returns all of the user's code that a config depends on."""
-    return {name: path for source in user_sources(config).values() for name, path in find_files(source).items()}
+    return {
+        name: path
+        for source in user_sources(config).values()
+        for name, path in find_files(source).items()
+    }
 
 
 def read_user_code(config: Config) -> dict[str, bytes]:

@@ -52,7 +52,9 @@ class Space(Section):
         for key, dimension in self.dimensions.items():
             if isinstance(dimension, Choices):
                 if not dimension.choices:
-                    raise ValueError(f"space.{key}=[]: there is nothing to choose from; list at least one value")
+                    raise ValueError(
+                        f"space.{key}=[]: there is nothing to choose from; list at least one value"
+                    )
             elif dimension.low >= dimension.high:
                 raise ValueError(
                     f"space.{key}: the range from low={dimension.low:g} to high={dimension.high:g} is empty; "
@@ -81,16 +83,28 @@ class Space(Section):
             elif value is None:
                 specs.pop(path, None)
             else:
-                raise InputError(f"space.{path}={show(value)}: give choices, [a,b], or a range, {{low:a,high:b}}")
+                raise InputError(
+                    f"space.{path}={show(value)}: give choices, [a,b], or a range, {{low:a,high:b}}"
+                )
         dimensions = {
-            key: (Choices if "choices" in spec else Range).parse(spec, f"space.{key}.") for key, spec in specs.items()
+            key: (Choices if "choices" in spec else Range).parse(spec, f"space.{key}.")
+            for key, spec in specs.items()
         }
         recipes = leaves.get("recipes") or []
         if not isinstance(recipes, list) or not all(isinstance(recipe, dict) for recipe in recipes):
-            raise InputError(f"space.recipes={show(recipes)}: give a list of mappings from keys to values")
-        return cls.parse({"dimensions": dict(sorted(dimensions.items())), "recipes": [flatten(r) for r in recipes]})
+            raise InputError(
+                f"space.recipes={show(recipes)}: give a list of mappings from keys to values"
+            )
+        return cls.parse(
+            {
+                "dimensions": dict(sorted(dimensions.items())),
+                "recipes": [flatten(r) for r in recipes],
+            }
+        )
 
     def without(self, keys: list[str]) -> "Space":
         """Returns the space with these keys, and all below them, taken out."""
-        kept = {key: dimension for key, dimension in self.dimensions.items() if not is_under(key, *keys)}
+        kept = {
+            key: dimension for key, dimension in self.dimensions.items() if not is_under(key, *keys)
+        }
         return Space(dimensions=kept, recipes=self.recipes)

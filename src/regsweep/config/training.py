@@ -27,11 +27,17 @@ class ModelConfig(Section):
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         if (self.name == "own") != (self.source is not None):
-            raise ValueError(f"model.source={show(self.source)}: name your own model as in model=net.py:Net")
+            raise ValueError(
+                f"model.source={show(self.source)}: name your own model as in model=net.py:Net"
+            )
         if self.args and self.name != "own":
-            raise ValueError(f"model.args={show(self.args)}: only your own model (model=net.py:Net) takes arguments")
+            raise ValueError(
+                f"model.args={show(self.args)}: only your own model (model=net.py:Net) takes arguments"
+            )
         if (self.name == "convnet") != bool(self.channels):
-            raise ValueError(f"model.channels={show(self.channels)}: give channels for model=convnet, and only for it")
+            raise ValueError(
+                f"model.channels={show(self.channels)}: give channels for model=convnet, and only for it"
+            )
         return self
 
 
@@ -52,7 +58,9 @@ class DropoutConfig(Section):
 
     @property
     def is_on(self) -> bool:
-        return bool(self.input or (any(self.hidden) if isinstance(self.hidden, list) else self.hidden))
+        return bool(
+            self.input or (any(self.hidden) if isinstance(self.hidden, list) else self.hidden)
+        )
 
 
 class RegConfig(Section):

@@ -16,4 +16,6 @@ def open_stream(purpose: str, *keys: int) -> np.random.Generator:
 
 
 def _sequence(purpose: str, keys: tuple[int, ...]) -> np.random.SeedSequence:
-    return np.random.SeedSequence(int.from_bytes(hashlib.sha256(repr((purpose, *map(int, keys))).encode()).digest()))
+    return np.random.SeedSequence(
+        int.from_bytes(hashlib.sha256(repr((purpose, *map(int, keys))).encode()).digest())
+    )

@@ -66,12 +66,20 @@ def import_class(source: str) -> Any:
             f'{file.name} exits when imported; put its script under `if __name__ == "__main__":`'
         ) from None
     except Exception as error:
-        raise InputError(f"{file.name} cannot be imported: {type(error).__name__}: {error}") from error
+        raise InputError(
+            f"{file.name} cannot be imported: {type(error).__name__}: {error}"
+        ) from error
     if file.stem in sys.stdlib_module_names and not hasattr(module, name):
         raise InputError(f"{file.name} has the name of one of Python's own modules; rename it")
     if not hasattr(module, name):
-        classes = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
-        raise InputError(f"{file.name} defines no {name}; it has {', '.join(classes) or 'no classes'}")
+        classes = [
+            key
+            for key, value in vars(module).items()
+            if getattr(value, "__module__", None) == module.__name__
+        ]
+        raise InputError(
+            f"{file.name} defines no {name}; it has {', '.join(classes) or 'no classes'}"
+        )
     return getattr(module, name)
 
 
@@ -79,11 +87,15 @@ def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, An
     """Calls the user's class with their arguments, and with those of the offered values that it has a name for."""
     factory = import_class(source)
     signature = inspect.signature(factory)
-    arguments = {name: value for name, value in offered.items() if name in signature.parameters} | args
+    arguments = {
+        name: value for name, value in offered.items() if name in signature.parameters
+    } | args
     try:
         signature.bind(**arguments)
     except TypeError as error:
         given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
-        advice = f"set its arguments, {', '.join(signature.parameters)}, as {key}.args.NAME=VALUE{given}"
+        advice = (
+            f"set its arguments, {', '.join(signature.parameters)}, as {key}.args.NAME=VALUE{given}"
+        )
         raise InputError(f"{key}={source}: {error}; {advice}") from None
     return factory(**arguments)

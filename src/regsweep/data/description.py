@@ -67,9 +67,14 @@ class DataDescription(Reading):
         if self.task == "own":
             return [f"Data: {self.name}; {self.split}"]
         target = f" of {self.target}" if self.target else ""
-        lines = [f"Data: {self.name}, {self.task}{target}, {'x'.join(map(str, self.input_shape))} inputs"]
+        lines = [
+            f"Data: {self.name}, {self.task}{target}, {'x'.join(map(str, self.input_shape))} inputs"
+        ]
         if self.classes:
-            counted = (f"{label} ({count:,})" for label, count in zip(self.classes, self.class_counts, strict=True))
+            counted = (
+                f"{label} ({count:,})"
+                for label, count in zip(self.classes, self.class_counts, strict=True)
+            )
             lines.append(f"Classes ({len(self.classes)}): {shorten(counted, 10)}")
         folds = f" in {self.n_folds} folds" if self.n_folds > 1 else ""
         folds += " that the seeds take in turn" * self.rotates
@@ -77,22 +82,29 @@ class DataDescription(Reading):
             f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, {self.n_test:,} test; {self.split}"
         )
         lines += [
-            f"{kind.capitalize()} columns ({len(names)}): {shorten(names)}" for kind, names in _by_value(self.columns)
+            f"{kind.capitalize()} columns ({len(names)}): {shorten(names)}"
+            for kind, names in _by_value(self.columns)
         ]
-        lines += [f"Left out, {reason}: {shorten(names)}" for reason, names in _by_value(self.left_out)]
+        lines += [
+            f"Left out, {reason}: {shorten(names)}" for reason, names in _by_value(self.left_out)
+        ]
         if self.n_dropped:
             lines.append(f"Dropped rows without a target: {self.n_dropped:,}")
         if self.n_duplicates:
             lines.append(f"Duplicate rows: {self.n_duplicates:,}")
         notes = [f"Note: {note}" for note in self.notes]
-        lines += notes if len(notes) <= 12 else [*notes[:10], f"Note: and {len(notes) - 10} more notes"]
+        lines += (
+            notes if len(notes) <= 12 else [*notes[:10], f"Note: and {len(notes) - 10} more notes"]
+        )
         return lines + [f"Warning: {leak}" for leak in self.leaks]
 
 
 def shorten(items: Iterable[object], limit: int = 20) -> str:
     """Lists the first items, and counts the rest."""
     words = [str(item) for item in items]
-    return ", ".join(words[:limit]) + (f" and {len(words) - limit:,} more" if len(words) > limit else "")
+    return ", ".join(words[:limit]) + (
+        f" and {len(words) - limit:,} more" if len(words) > limit else ""
+    )
 
 
 def _by_value(mapping: dict[str, str]) -> Iterable[tuple[str, list[str]]]:

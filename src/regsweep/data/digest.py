@@ -26,7 +26,12 @@ def _parts(source: Source, split: Split) -> Iterator[object]:
     reading = source.reading
     kinds = sorted((name.casefold(), kind) for name, kind in reading.columns.items())
     yield [reading.task, reading.classes, (reading.target or "").casefold(), kinds]
-    yield from (source.y, split.test, split.clusters, *(rows for fold in split.folds for rows in fold))
+    yield from (
+        source.y,
+        split.test,
+        split.clusters,
+        *(rows for fold in split.folds for rows in fold),
+    )
     if isinstance(source.rows, np.ndarray):
         yield source.rows
         return

@@ -39,7 +39,9 @@ class Prepared:
     description: DataDescription
 
 
-def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_own_model: bool = False) -> Prepared:
+def load_data(
+    config: DataConfig, given: Given = None, refit: bool = False, for_own_model: bool = False
+) -> Prepared:
     """Reads, splits and encodes the data.
 
     Args:
@@ -56,20 +58,32 @@ def load_data(config: DataConfig, given: Given = None, refit: bool = False, for_
     encoders = _fit_encoders(source, split, used, refit)
     n_rows, rotates = len(used) + len(split.test), False
     # With one validation set, no exported network would ever have trained on a fifth of the rows.
-    if may_rotate(source, config, split) and _count_bytes(n_rows, encoders) <= min(_MOST_ROTATED, config.max_gb * 1e8):
+    if may_rotate(source, config, split) and _count_bytes(n_rows, encoders) <= min(
+        _MOST_ROTATED, config.max_gb * 1e8
+    ):
         with suppress(InputError):  # too few groups for the folds
-            split, rotates = split_rows(source, config.model_copy(update={"folds": N_AUTO_FOLDS}), copies.units), True
+            split, rotates = (
+                split_rows(source, config.model_copy(update={"folds": N_AUTO_FOLDS}), copies.units),
+                True,
+            )
             encoders = _fit_encoders(source, split, used, refit)
-    check_size(len(encoders) * _count_bytes(n_rows, encoders), "the encoded rows of all folds", config)
+    check_size(
+        len(encoders) * _count_bytes(n_rows, encoders), "the encoded rows of all folds", config
+    )
     pairs = [*split.folds, (used, used[:0])] if refit else split.folds
     reading = source.reading
     dataset = Dataset(
         task=reading.task,
         x=_encode(source, used, encoders),
         y=source.y[used],
-        folds=tuple(_make_fold(source, used, *pair, encoder) for pair, encoder in zip(pairs, encoders, strict=True)),
+        folds=tuple(
+            _make_fold(source, used, *pair, encoder)
+            for pair, encoder in zip(pairs, encoders, strict=True)
+        ),
         n_outputs=len(reading.classes) or 1,
-        class_weights=_class_weights(source, split) if config.class_weights and reading.classes else None,
+        class_weights=_class_weights(source, split)
+        if config.class_weights and reading.classes
+        else None,
         rotates=rotates,
     )
     held_out = HeldOut(_encode(source, split.test, encoders), source.y[split.test], split.clusters)
@@ -86,9 +100,15 @@ def _read(config: DataConfig, given: Given) -> Source:
     if config.group is not None and config.time is not None:
         raise InputError("data.group and data.time each decide the split; set only one")
     if given is not None and config.name != ("arrays" if isinstance(given, tuple) else "table"):
-        raise InputError(f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays")
-    if config.name in IMAGE_KINDS and (config.task == "regression" or (config.group, config.time) != (None, None)):
-        raise InputError(f"data={config.name} has only images and classes; unset data.task, data.group and data.time")
+        raise InputError(
+            f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays"
+        )
+    if config.name in IMAGE_KINDS and (
+        config.task == "regression" or (config.group, config.time) != (None, None)
+    ):
+        raise InputError(
+            f"data={config.name} has only images and classes; unset data.task, data.group and data.time"
+        )
     if config.name == "table":
         from .read.table import read_table_source
 
@@ -103,7 +123,9 @@ def _read(config: DataConfig, given: Given) -> Source:
         return read_image_source(config)
     if config.name in builtin.NAMES:
         return builtin.read_builtin(config)
-    raise InputError(f"data.name={config.name}: there is no such kind of data; start from one in conf/data/")
+    raise InputError(
+        f"data.name={config.name}: there is no such kind of data; start from one in conf/data/"
+    )
 
 
 def _find_copies(source: Source, config: DataConfig) -> Copies:
@@ -122,7 +144,9 @@ def _find_leaks(source: Source, split: Split, copies: Copies) -> tuple[str, ...]
     return find_leaks(source, split.folds[0][0], copies.units)
 
 
-def _fit_encoders(source: Source, split: Split, used: np.ndarray, refit: bool) -> tuple[Encoder, ...]:
+def _fit_encoders(
+    source: Source, split: Split, used: np.ndarray, refit: bool
+) -> tuple[Encoder, ...]:
     encoders = [source.fit(source.take(train)) for train, _ in split.folds]
     # A refit may meet more levels than any fold, and must fit the same network; images have one shape anyway.
     if refit or source.rows.ndim == 2:
@@ -140,12 +164,18 @@ def _encode(source: Source, positions: np.ndarray, encoders: tuple[Encoder, ...]
     return x
 
 
-def _make_fold(source: Source, used: np.ndarray, train: np.ndarray, val: np.ndarray, encoder: Encoder) -> Fold:
-    fold = Fold(np.searchsorted(used, train), np.searchsorted(used, val), columns=encoder.layout.columns)
+def _make_fold(
+    source: Source, used: np.ndarray, train: np.ndarray, val: np.ndarray, encoder: Encoder
+) -> Fold:
+    fold = Fold(
+        np.searchsorted(used, train), np.searchsorted(used, val), columns=encoder.layout.columns
+    )
     if source.reading.task == "classification":
         return fold
     targets = source.y[train]
-    return replace(fold, target_mean=float(targets.mean()), target_scale=float(targets.std()) or 1.0)
+    return replace(
+        fold, target_mean=float(targets.mean()), target_scale=float(targets.std()) or 1.0
+    )
 
 
 def _class_weights(source: Source, split: Split) -> np.ndarray:
@@ -161,18 +191,29 @@ def _describe_split(source: Source, copies: Copies, config: DataConfig) -> str:
     elif source.groups is not None:
         how = f"by groups of {config.group}"
     else:
-        how = ("stratified" if config.stratify else "at random") + ", copies kept together" * (copies.units is not None)
+        how = ("stratified" if config.stratify else "at random") + ", copies kept together" * (
+            copies.units is not None
+        )
     files = {"validation": VAL, "test": TEST}
-    return ", ".join([how, *(f"{name} rows as given" for name, origin in files.items() if origin in source.origin)])
+    return ", ".join(
+        [
+            how,
+            *(f"{name} rows as given" for name, origin in files.items() if origin in source.origin),
+        ]
+    )
 
 
-def _describe(source: Source, split: Split, copies: Copies, dataset: Dataset, config: DataConfig) -> DataDescription:
+def _describe(
+    source: Source, split: Split, copies: Copies, dataset: Dataset, config: DataConfig
+) -> DataDescription:
     classes = source.reading.classes
     return DataDescription(
         **source.reading.model_dump(exclude={"notes"}),
         notes=source.reading.notes + copies.notes,
         digest=digest_of(source, split),
-        class_counts=tuple(np.bincount(dataset.y, minlength=len(classes)).tolist()) if classes else (),
+        class_counts=tuple(np.bincount(dataset.y, minlength=len(classes)).tolist())
+        if classes
+        else (),
         input_shape=dataset.input_shape,
         n_train=dataset.n_train(),
         n_val=sum(len(val) for _, val in split.folds),

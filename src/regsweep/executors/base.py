@@ -70,11 +70,18 @@ def capture_failure(work: Callable[[], Any]) -> Any:
     except Exception as error:
         if is_disk_full(error):
             return Failure(
-                f"a worker's disk is full ({error}); free some space, and the same command resumes", is_fatal=True
+                f"a worker's disk is full ({error}); free some space, and the same command resumes",
+                is_fatal=True,
             )
         frames = traceback.extract_tb(error.__traceback__)
         # The innermost frame outside installed libraries is the one that the user can do something about.
-        outside = [f for f in frames if "site-packages" not in f.filename and f.name != "__torch_function__"]
+        outside = [
+            f
+            for f in frames
+            if "site-packages" not in f.filename and f.name != "__torch_function__"
+        ]
         frame = (outside or frames)[-1]
         message = " ".join(str(error).split())
-        return Failure(f"{type(error).__name__}: {message} ({frame.filename.rpartition('/')[2]}, line {frame.lineno})")
+        return Failure(
+            f"{type(error).__name__}: {message} ({frame.filename.rpartition('/')[2]}, line {frame.lineno})"
+        )

@@ -18,11 +18,20 @@ def classify(member: Member, dataset: Dataset | UserLoaders) -> tuple[Hashable, 
     if model.name == "own" or isinstance(dataset, UserLoaders):
         return member.key, _GPU_VALUES
     layers = plan_layers(member.setting, dataset.input_shape, dataset.n_outputs)
-    n_values = sum(layer.n_rows * (layer.fan_in + train.batch_size * max(1, layer.n_positions)) for layer in layers)
+    n_values = sum(
+        layer.n_rows * (layer.fan_in + train.batch_size * max(1, layer.n_positions))
+        for layer in layers
+    )
     kind = (
         (layers, model.activation, model.maxout_pieces),
         (dropout.noise, dropout.mask, dropout.mc_samples),
-        (train.optimizer, train.epochs, train.batch_size, train.label_smoothing, member.fold < dataset.n_folds),
+        (
+            train.optimizer,
+            train.epochs,
+            train.batch_size,
+            train.label_smoothing,
+            member.fold < dataset.n_folds,
+        ),
     )
     return kind, n_values
 

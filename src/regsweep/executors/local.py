@@ -32,11 +32,17 @@ class LocalExecutor:
     """Workers are started as plain commands, so that a caller needs no `__main__` guard and may be a notebook."""
 
     def __init__(
-        self, workers: int | str, device: str, code_folders: Sequence[Path], code_files: Iterable[Path] = ()
+        self,
+        workers: int | str,
+        device: str,
+        code_folders: Sequence[Path],
+        code_files: Iterable[Path] = (),
     ) -> None:
         n_gpus = 0 if device == "cpu" else count_gpus()
         if device == "cuda" and not n_gpus:
-            raise InputError("device=cuda: PyTorch finds no CUDA device here; use device=cpu or device=auto")
+            raise InputError(
+                "device=cuda: PyTorch finds no CUDA device here; use device=cpu or device=auto"
+            )
         self.device = "cuda" if n_gpus else "cpu"
         # joblib's count heeds CPU affinity and container quotas.
         self.n_workers = workers if isinstance(workers, int) else n_gpus or joblib.cpu_count()
@@ -47,7 +53,9 @@ class LocalExecutor:
         self._idle: queue.SimpleQueue[tuple[Connection, str]] = queue.SimpleQueue()
         self._threads = ThreadPoolExecutor(self.n_workers)
         self._starting = threading.Lock()
-        self._start([f"cuda:{index % n_gpus}" if n_gpus else "cpu" for index in range(self.n_workers)])
+        self._start(
+            [f"cuda:{index % n_gpus}" if n_gpus else "cpu" for index in range(self.n_workers)]
+        )
 
     def share(self, value: Any, path: Path) -> str:
         """Writes the value to a file that all workers map, so that they hold one copy between them."""
@@ -69,7 +77,9 @@ class LocalExecutor:
 
     def _start(self, devices: list[str]) -> None:
         pipes = [Pipe() for _ in devices]
-        assigned = {theirs.fileno(): device for (_, theirs), device in zip(pipes, devices, strict=True)}
+        assigned = {
+            theirs.fileno(): device for (_, theirs), device in zip(pipes, devices, strict=True)
+        }
         with self._starting:
             if not self._lifeline[0].closed:
                 lifeline = self._lifeline[0].fileno()
@@ -93,10 +103,17 @@ class LocalExecutor:
             result = connection.recv()
         except (EOFError, OSError):
             connection.close()
-            if edited := [path for path, code in self._code.items() if not path.exists() or path.read_bytes() != code]:
-                self._idle.put((connection, device))  # so that no other job waits for a worker in vain
+            if edited := [
+                path
+                for path, code in self._code.items()
+                if not path.exists() or path.read_bytes() != code
+            ]:
+                self._idle.put(
+                    (connection, device)
+                )  # so that no other job waits for a worker in vain
                 return Failure(
-                    f"a worker died, and {edited[0]} has been edited since; undo that to resume", is_fatal=True
+                    f"a worker died, and {edited[0]} has been edited since; undo that to resume",
+                    is_fatal=True,
                 )
             self._start([device])
             return WORKER_DIED

@@ -51,7 +51,12 @@ class Scheduler:
         objective: Objective,
         scratch: Path,
     ) -> None:
-        self.executor, self.store, self.dataset, self.objective = executor, store, dataset, objective
+        self.executor, self.store, self.dataset, self.objective = (
+            executor,
+            store,
+            dataset,
+            objective,
+        )
         self.shared = executor.share(dataset, scratch / "dataset")
         self.n_epochs_trained = 0
         self._progress: dict[str, Progress] = {}
@@ -100,7 +105,11 @@ class Scheduler:
                 if isinstance(result, Failure) and result.is_lost:
                     result = self.executor.submit(job, shared).result()
             if isinstance(result, Failure):
-                raise InputError(result.reason) if result.is_explained else RegsweepError(result.reason)
+                raise (
+                    InputError(result.reason)
+                    if result.is_explained
+                    else RegsweepError(result.reason)
+                )
             results.append(result)
         return results
 
@@ -113,17 +122,23 @@ class Scheduler:
                 if member.key not in self._kinds:
                     self._kinds[member.key] = classify(member, self.dataset)
                 kind, epoch = self._kinds[member.key][0], self.progress(member).epochs
-                groups.setdefault((kind, epoch, want.until, self._size_limits.get(member.key)), []).append(want)
+                groups.setdefault(
+                    (kind, epoch, want.until, self._size_limits.get(member.key)), []
+                ).append(want)
 
         # One job more than there are workers waits in line, so that none idles while the driver thinks.
         n_workers = self.executor.n_workers
         while groups and len(self._running) <= n_workers:
             name = min(groups, key=lambda name: groups[name][0].priority)
             group, key = groups[name], groups[name][0].member.key
-            most = self._size_limits.get(key) or best_size(self._kinds[key][1], self.executor.device)
+            most = self._size_limits.get(key) or best_size(
+                self._kinds[key][1], self.executor.device
+            )
             n_idle = n_workers - len(self._running)
             n_cohorts = max(math.ceil(len(group) / most), math.ceil(n_idle / len(groups)))
-            if n_cohorts > 1 and len(groups) == 1:  # with nothing else to do, a worker would idle through the last one
+            if (
+                n_cohorts > 1 and len(groups) == 1
+            ):  # with nothing else to do, a worker would idle through the last one
                 n_cohorts += -n_cohorts % n_workers
             size = math.ceil(len(group) / n_cohorts)
             self._submit(group[:size])
@@ -137,12 +152,16 @@ class Scheduler:
         self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}
         cohort = tuple(s for s in snapshots if s.progress.epochs == snapshots[0].progress.epochs)
         job = TrainJob(cohort, wants[0].until, self.objective)
-        self._running[self.executor.submit(job, self.shared)] = [snapshot.member for snapshot in cohort]
+        self._running[self.executor.submit(job, self.shared)] = [
+            snapshot.member for snapshot in cohort
+        ]
 
     def _collect(self, members: list[Member], result: Any) -> None:
         if not isinstance(result, Failure):
             for snapshot in result:
-                self.n_epochs_trained += snapshot.progress.epochs - self.progress(snapshot.member).epochs
+                self.n_epochs_trained += (
+                    snapshot.progress.epochs - self.progress(snapshot.member).epochs
+                )
                 self.store.save(snapshot)
                 self._progress[snapshot.member.key] = snapshot.progress
                 self._losses.pop(snapshot.member.key, None)

@@ -12,5 +12,7 @@ def start_executor(config: Config) -> Executor:
     """Returns at once; the workers go on starting while the caller reads the data."""
     folders = [root for source in user_sources(config).values() for root in import_roots(source)]
     if config.executor.name == "ray":
-        return RayExecutor(config.executor.address, config.workers, config.device, folders, user_files(config))
+        return RayExecutor(
+            config.executor.address, config.workers, config.device, folders, user_files(config)
+        )
     return LocalExecutor(config.workers, config.device, folders, user_files(config).values())

@@ -30,7 +30,9 @@ def serve(lifeline: int, devices: dict[int, str]) -> None:
             _die_with_driver(lifeline)
             break
     for descriptor in devices.keys() - {own}:
-        os.close(descriptor)  # so that the driver sees the end of a connection whose worker has died
+        os.close(
+            descriptor
+        )  # so that the driver sees the end of a connection whose worker has died
 
     connection, runner = Connection(own), Runner(devices[own])
     load = lru_cache(maxsize=2)(partial(joblib.load, mmap_mode="c"))
@@ -44,11 +46,15 @@ def serve(lifeline: int, devices: dict[int, str]) -> None:
 
 def _die_with_driver(lifeline: int) -> None:
     def watch() -> None:
-        os.read(lifeline, 1)  # nothing is ever written; this returns when the driver closes its end or dies
+        os.read(
+            lifeline, 1
+        )  # nothing is ever written; this returns when the driver closes its end or dies
         _end_process_group()
 
     threading.Thread(target=watch, daemon=True).start()
 
 
 def _end_process_group() -> None:
-    os.killpg(0, signal.SIGKILL)  # the group is the workers' own, and holds any DataLoader's processes too
+    os.killpg(
+        0, signal.SIGKILL
+    )  # the group is the workers' own, and holds any DataLoader's processes too

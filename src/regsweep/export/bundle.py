@@ -14,7 +14,10 @@ from ..core.provenance import package_files
 ENTRY = "export.loader"
 _ROOT = "package"
 # By import name. Looking a name up among all that is installed is slow, so it is done only for a user's own imports.
-_LIBRARIES = {name: name for name in ("mlflow", "numba", "numpy", "pandas", "pydantic", "safetensors", "torch")}
+_LIBRARIES = {
+    name: name
+    for name in ("mlflow", "numba", "numpy", "pandas", "pydantic", "safetensors", "torch")
+}
 _LIBRARIES["PIL"] = "pillow"
 
 
@@ -30,7 +33,9 @@ def gather_sources() -> dict[str, bytes]:
         if path and path not in sources:
             sources[path] = files[path].read_bytes()
             imports = _find_imports(sources[path], ".".join([_ROOT, *path.split("/")[:-1]]))
-            waiting += [name.removeprefix(f"{_ROOT}.") for name in imports if name.startswith(f"{_ROOT}.")]
+            waiting += [
+                name.removeprefix(f"{_ROOT}.") for name in imports if name.startswith(f"{_ROOT}.")
+            ]
             waiting.append(module.rpartition(".")[0])
     return dict(sorted(sources.items()))
 
@@ -44,18 +49,29 @@ def write_bundle(sources: dict[str, bytes], folder: Path) -> Path:
     folder.mkdir()
     with zipfile.ZipFile(folder / f"{name}.zip", "w") as archive:
         for path, source in sources.items():
-            archive.writestr(zipfile.ZipInfo(f"{name}/{path}"), source)  # a bare ZipInfo has a fixed date
+            archive.writestr(
+                zipfile.ZipInfo(f"{name}/{path}"), source
+            )  # a bare ZipInfo has a fixed date
     return folder / f"{name}.zip"
 
 
 def list_requirements(user_code: Path) -> list[str]:
     """Pins regsweep's libraries for inference, and the installed ones that the user's own files import."""
-    imports = (name for path in user_code.rglob("*.py") for name in _find_imports(path.read_bytes(), None))
+    imports = (
+        name for path in user_code.rglob("*.py") for name in _find_imports(path.read_bytes(), None)
+    )
     local = {path.stem for path in user_code.glob("*")}
     # An index may hold a stranger's package under regsweep's name.
-    others = {name.partition(".")[0] for name in imports} - {*_LIBRARIES, *sys.stdlib_module_names, *local, "regsweep"}
+    others = {name.partition(".")[0] for name in imports} - {
+        *_LIBRARIES,
+        *sys.stdlib_module_names,
+        *local,
+        "regsweep",
+    }
     providers = metadata.packages_distributions() if others else {}
-    return _pin([*_LIBRARIES.values(), *(name for other in others for name in providers.get(other, []))])
+    return _pin(
+        [*_LIBRARIES.values(), *(name for other in others for name in providers.get(other, []))]
+    )
 
 
 def _pin(distributions: Iterable[str]) -> list[str]:

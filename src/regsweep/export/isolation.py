@@ -38,4 +38,8 @@ class UserModules:
                 sys.modules.update(others)
 
     def _withdraw(self) -> dict[str, ModuleType]:
-        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in self._names}
+        return {
+            name: sys.modules.pop(name)
+            for name in list(sys.modules)
+            if name.partition(".")[0] in self._names
+        }

@@ -34,9 +34,17 @@ class _Pyfunc:
             return rows
         if not self._predictor.is_table and "path" in rows.columns:
             # Otherwise any client could make a server read the server's own files.
-            raise InputError("send pixels, not paths; `regsweep predict` and get_raw_model().predict read image files")
-        if self._predictor.is_table and len(rows) == 1 and all(isinstance(cell, list) for cell in rows.iloc[0]):
-            return pd.DataFrame(rows.iloc[0].to_dict())  # MLflow takes lists of nothing but text for one row's cells
+            raise InputError(
+                "send pixels, not paths; `regsweep predict` and get_raw_model().predict read image files"
+            )
+        if (
+            self._predictor.is_table
+            and len(rows) == 1
+            and all(isinstance(cell, list) for cell in rows.iloc[0])
+        ):
+            return pd.DataFrame(
+                rows.iloc[0].to_dict()
+            )  # MLflow takes lists of nothing but text for one row's cells
         return rows
 
 

@@ -29,7 +29,9 @@ def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Stu
         "env": {"conda": _CONDA_ENV, "virtualenv": _PYTHON_ENV},
         "python_version": python,
     }
-    inputs = {"column_kinds": data.columns} if data.columns else {"input_shape": list(data.input_shape)}
+    inputs = (
+        {"column_kinds": data.columns} if data.columns else {"input_shape": list(data.input_shape)}
+    )
     trees = {
         MLMODEL: {
             "flavors": {"python_function": flavor},
@@ -42,7 +44,11 @@ def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Stu
             "channels": ["conda-forge"],
             "dependencies": [f"python={python}", "pip", {"pip": requirements}],
         },
-        _PYTHON_ENV: {"python": python, "build_dependencies": ["pip"], "dependencies": [f"-r {_REQUIREMENTS}"]},
+        _PYTHON_ENV: {
+            "python": python,
+            "build_dependencies": ["pip"],
+            "dependencies": [f"-r {_REQUIREMENTS}"],
+        },
     }
     for name, tree in trees.items():
         (model / name).write_text(yaml.safe_dump(tree))
@@ -59,8 +65,14 @@ def _signature(study: Study) -> dict[str, str | None]:
     outputs = {PREDICTION: _LABEL_TYPES[type(classes[0])] if classes else "double"}
     outputs |= dict.fromkeys(map(probability_column, classes), "double")
     inputs = dict.fromkeys(study.data.columns, "any")
-    return {"inputs": _schema(inputs) if inputs else None, "outputs": _schema(outputs), "params": None}
+    return {
+        "inputs": _schema(inputs) if inputs else None,
+        "outputs": _schema(outputs),
+        "params": None,
+    }
 
 
 def _schema(types: dict[str, Any]) -> str:
-    return json.dumps([{"type": kind, "name": name, "required": True} for name, kind in types.items()])
+    return json.dumps(
+        [{"type": kind, "name": name, "required": True} for name, kind in types.items()]
+    )

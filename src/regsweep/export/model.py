@@ -22,12 +22,16 @@ def find_model(out: Path) -> Path:
         if (model / MLMODEL).is_file() and (model / DATA / RECORD).is_file():
             return model
     for results in (out, out.parent) if out.name == folder.MODEL else (out,):
-        if (results / folder.STUDY).is_file() and folder.read_study(results).config.data.name == "own":
+        if (results / folder.STUDY).is_file() and folder.read_study(
+            results
+        ).config.data.name == "own":
             raise InputError(
                 f"{results} is a study of your own LightningModule, which exports only a checkpoint; "
                 "load that with your class's load_from_checkpoint"
             )
-    raise InputError(f"{out} holds no exported model; name the results folder of a sweep, or the model folder in it")
+    raise InputError(
+        f"{out} holds no exported model; name the results folder of a sweep, or the model folder in it"
+    )
 
 
 class Model:
@@ -36,7 +40,9 @@ class Model:
     def __init__(self, out: Path) -> None:
         self.path = find_model(out)
         try:
-            flavor = yaml.safe_load((self.path / MLMODEL).read_bytes())["flavors"]["python_function"]
+            flavor = yaml.safe_load((self.path / MLMODEL).read_bytes())["flavors"][
+                "python_function"
+            ]
             sys.path.insert(0, code := str(self.path / flavor["code"]))
             try:
                 loader = importlib.import_module(flavor["loader_module"])

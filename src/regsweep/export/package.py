@@ -29,26 +29,48 @@ def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -
     for number, member in enumerate(_exported_members(study)):
         weights = f"{WEIGHTS}/{number}.safetensors"
         shutil.copyfile(store.state_path(member.key, store.progress(member.key)), data / weights)
-        networks.setdefault(member.fold, []).append({"member": member.model_dump(mode="json"), "weights": weights})
+        networks.setdefault(member.fold, []).append(
+            {"member": member.model_dump(mode="json"), "weights": weights}
+        )
     record = {
         "task": study.data.task,
         "classes": study.data.classes,
-        "description": study.data.model_dump(include={"target", "columns", "file_columns", "input_shape"}),
+        "description": study.data.model_dump(
+            include={"target", "columns", "file_columns", "input_shape"}
+        ),
         "reading": {f"data.{key}": getattr(study.config.data, key) for key in INHERITED_KEYS},
-        "folds": [_describe_fold(encoders[fold], folds[fold]) | {"networks": own} for fold, own in networks.items()],
+        "folds": [
+            _describe_fold(encoders[fold], folds[fold]) | {"networks": own}
+            for fold, own in networks.items()
+        ],
     }
     (data / RECORD).write_text(json.dumps(record) + "\n")
     if (out / folder.CODE).is_dir():
-        shutil.copytree(out / folder.CODE, data / USER_CODE, ignore=shutil.ignore_patterns("__pycache__"))
-    write_mlmodel(model, write_bundle(gather_sources(), model / CODE), list_requirements(data / USER_CODE), study)
+        shutil.copytree(
+            out / folder.CODE, data / USER_CODE, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    write_mlmodel(
+        model,
+        write_bundle(gather_sources(), model / CODE),
+        list_requirements(data / USER_CODE),
+        study,
+    )
 
 
 def _exported_members(study: Study) -> list[Member]:
     assert study.summary is not None
     exported, runs = study.summary.exported, {run.name: run for run in study.runs}
-    members = [member for name in exported.runs for member in members_of(runs[name], study.config, study.data.n_folds)]
+    members = [
+        member
+        for name in exported.runs
+        for member in members_of(runs[name], study.config, study.data.n_folds)
+    ]
     return members if exported.kind == "ensemble" else members[:1]
 
 
 def _describe_fold(encoder: Encoder, fold: Fold) -> dict[str, Any]:
-    return {"encoder": encoder.to_json(), "target_mean": fold.target_mean, "target_scale": fold.target_scale}
+    return {
+        "encoder": encoder.to_json(),
+        "target_mean": fold.target_mean,
+        "target_scale": fold.target_scale,
+    }

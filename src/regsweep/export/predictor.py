@@ -34,7 +34,11 @@ class _Fold:
         self._scale, self._mean = entry["target_scale"], entry["target_mean"]
         sizes = self.encoder.input_shape, task, n_outputs
         self.networks = [
-            TrainedNetwork(Member.model_validate(network["member"]), (data / network["weights"]).read_bytes(), *sizes)
+            TrainedNetwork(
+                Member.model_validate(network["member"]),
+                (data / network["weights"]).read_bytes(),
+                *sizes,
+            )
             for network in entry["networks"]
         ]
 
@@ -50,9 +54,14 @@ class Predictor:
         record = json.loads((data / RECORD).read_bytes())
         self._classes = record["classes"]
         self._user_modules = UserModules(data / USER_CODE)
-        self._lock = threading.Lock()  # a server predicts on several threads, and a network holds state during a pass
+        self._lock = (
+            threading.Lock()
+        )  # a server predicts on several threads, and a network holds state during a pass
         with self._user_modules.visible(), torch.random.fork_rng(devices=[]):
-            self._folds = [_Fold(entry, data, record["task"], len(self._classes) or 1) for entry in record["folds"]]
+            self._folds = [
+                _Fold(entry, data, record["task"], len(self._classes) or 1)
+                for entry in record["folds"]
+            ]
         self._n_networks = sum(len(fold.networks) for fold in self._folds)
         encoder = self._folds[0].encoder
         self.is_table, self._n_inputs = bool(encoder.input_columns), math.prod(encoder.input_shape)
@@ -66,7 +75,9 @@ class Predictor:
         with self._lock, self._user_modules.visible(), torch.random.fork_rng(devices=[]):
             for start in range(0, len(rows), step):
                 block = by_position[start : start + step]
-                mean[start : start + step] = sum(fold.sum_predictions(block) for fold in self._folds) / self._n_networks
+                mean[start : start + step] = (
+                    sum(fold.sum_predictions(block) for fold in self._folds) / self._n_networks
+                )
         columns = {PREDICTION: mean}
         if self._classes:
             columns = {PREDICTION: np.array(self._classes)[mean.argmax(axis=1)]}
@@ -79,5 +90,7 @@ class Predictor:
         if not self.is_table:
             array = np.atleast_1d(rows)
             return array[:, None] if array.ndim == 1 else array
-        is_one_row = isinstance(rows, Mapping | pd.Series) and all(np.ndim(cell) == 0 for _, cell in rows.items())
+        is_one_row = isinstance(rows, Mapping | pd.Series) and all(
+            np.ndim(cell) == 0 for _, cell in rows.items()
+        )
         return pd.DataFrame([rows] if is_one_row else rows)

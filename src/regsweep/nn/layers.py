@@ -45,7 +45,9 @@ class Dense(Layer):
             self._ones = gradient.new_ones(len(gradient), 1, gradient.shape[1])
         below = gradient if self.is_first else multiply(gradient, self.weight.value)
         update(self.weight, multiply(gradient.mT, self._x))
-        update(self.bias, multiply(self._ones, gradient))  # a product, since torch.sum's order depends on the cohort
+        update(
+            self.bias, multiply(self._ones, gradient)
+        )  # a product, since torch.sum's order depends on the cohort
         return below if self.is_first or len(self._shape) == 3 else below.view(self._shape)
 
 
@@ -61,7 +63,9 @@ class ConvPool(Layer):
         self._x = x if self.is_first else x.movedim(4, 2)
         self._saved, outputs = [], []
         for images, filters, bias in zip(self._x, self._filters, self.bias.value, strict=True):
-            maps = functional.conv2d(images, filters, bias[0], padding=1).contiguous(memory_format=torch.channels_last)
+            maps = functional.conv2d(images, filters, bias[0], padding=1).contiguous(
+                memory_format=torch.channels_last
+            )
             pooled, positions = functional.max_pool2d_with_indices(maps, [2, 2], ceil_mode=True)
             self._saved.append((maps, positions))
             outputs.append(pooled.movedim(1, 3))
@@ -73,7 +77,9 @@ class ConvPool(Layer):
         for above, images, filters, (maps, positions) in zip(
             gradient.movedim(4, 2), self._x, self._filters, self._saved, strict=True
         ):
-            spread = aten.max_pool2d_with_indices_backward(above, maps, [2, 2], [2, 2], [0, 0], one, True, positions)
+            spread = aten.max_pool2d_with_indices_backward(
+                above, maps, [2, 2], [2, 2], [0, 0], one, True, positions
+            )
             results.append(
                 aten.convolution_backward(
                     spread, images, filters, [len(filters)], one, one, one, False, [0, 0], 1, wanted
@@ -106,7 +112,9 @@ class Maxout(Layer):
         return self._output.squeeze(-2)
 
     def backward(self, gradient: torch.Tensor, update: Update) -> torch.Tensor:
-        is_largest = torch.eq(self._pieces, self._output, out=self._pieces)  # as floats, which multiply faster
+        is_largest = torch.eq(
+            self._pieces, self._output, out=self._pieces
+        )  # as floats, which multiply faster
         return is_largest.mul_(gradient.unsqueeze(-2)).flatten(-2)
 
 
@@ -143,7 +151,11 @@ class Dropout(Layer):
         self.share_mask = False
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.noise.expect(x) if self.keys is None else self.noise.sample(x, self.keys, self.share_mask)
+        return (
+            self.noise.expect(x)
+            if self.keys is None
+            else self.noise.sample(x, self.keys, self.share_mask)
+        )
 
     def backward(self, gradient: torch.Tensor, update: Update) -> torch.Tensor:
         return self.forward(gradient)

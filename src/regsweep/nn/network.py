@@ -87,11 +87,15 @@ def draw_keys(network: Network, stream: np.random.Generator, n_passes: int) -> n
     return stream.integers(1 << 32, size=(n_passes, network.n_keys))
 
 
-def sample_thinned(network: Network, seeds: Sequence[int], n_samples: int) -> list[torch.Tensor | None]:
+def sample_thinned(
+    network: Network, seeds: Sequence[int], n_samples: int
+) -> list[torch.Tensor | None]:
     """Returns the keys of the networks that a prediction averages: k thinned ones, or for k = 0 the full one."""
     if not n_samples:
         return [None]
-    keys = np.stack([draw_keys(network, open_stream("monte carlo", seed), n_samples) for seed in seeds], axis=2)
+    keys = np.stack(
+        [draw_keys(network, open_stream("monte carlo", seed), n_samples) for seed in seeds], axis=2
+    )
     return list(torch.from_numpy(keys).to(network.parameters[0].value.device))
 
 
@@ -100,10 +104,14 @@ def chunk_rows(n_rows: int, input_shape: Sequence[int]) -> list[slice]:
     return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
-def predict(network: Network, x: torch.Tensor, task: str, thinned: Sequence[torch.Tensor | None]) -> np.ndarray:
+def predict(
+    network: Network, x: torch.Tensor, task: str, thinned: Sequence[torch.Tensor | None]
+) -> np.ndarray:
     """Returns float64 probabilities, (members, rows, classes), or standardised targets, (members, rows)."""
     total: np.ndarray | float = 0.0
     for keys in thinned:
         output = network.evaluate(x, keys).double()
-        total = total + (softmax(output) if task == "classification" else output[:, :, 0]).cpu().numpy()
+        total = (
+            total + (softmax(output) if task == "classification" else output[:, :, 0]).cpu().numpy()
+        )
     return np.asarray(total) / len(thinned)

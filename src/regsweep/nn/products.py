@@ -11,7 +11,9 @@ import torch
 # about this many multiplications; below that NumPy's BLAS is the quickest.
 _ONEDNN_FROM = 1 << 21
 _VECTOR_WIDTH = 16
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 def multiply(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -22,7 +24,9 @@ def multiply(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     j = b.shape[2]
     if i * k * j >= _ONEDNN_FROM and _HAS_ONEDNN and a.dtype == torch.float32:
         linear = torch.ops.mkldnn._linear_pointwise.default
-        return stack([linear(left, right, None, "none", [], "") for left, right in zip(a, b.mT, strict=True)])
+        return stack(
+            [linear(left, right, None, "none", [], "") for left, right in zip(a, b.mT, strict=True)]
+        )
     if k == 1:
         return a * b  # NumPy leaves outer products to a slow loop
     return torch.from_numpy(np.matmul(a.numpy(), b.numpy()))
@@ -30,7 +34,9 @@ def multiply(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 def softmax(logits: torch.Tensor) -> torch.Tensor:
     """Returns the probabilities of (members, batch, classes)."""
-    if logits.is_cpu and logits.shape[2] < _VECTOR_WIDTH:  # too few classes to fill a vector, so rows fill it
+    if (
+        logits.is_cpu and logits.shape[2] < _VECTOR_WIDTH
+    ):  # too few classes to fill a vector, so rows fill it
         return logits.mT.softmax(dim=1).mT.contiguous()
     return logits.softmax(dim=2)
 

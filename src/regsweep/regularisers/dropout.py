@@ -50,10 +50,19 @@ def gaussian(x: Value, bits: Value, quantiles: Value, deviation: Value) -> Value
 
 @numba.njit(cache=True)
 def drop_arrays(
-    x: np.ndarray, out: np.ndarray, keys: np.ndarray, thresholds: np.ndarray, scales: np.ndarray, quantiles: np.ndarray
+    x: np.ndarray,
+    out: np.ndarray,
+    keys: np.ndarray,
+    thresholds: np.ndarray,
+    scales: np.ndarray,
+    quantiles: np.ndarray,
 ) -> None:
     for member in range(x.shape[0]):
-        key, threshold, scale = np.uint32(keys[member]), np.uint32(thresholds[member]), scales[member]
+        key, threshold, scale = (
+            np.uint32(keys[member]),
+            np.uint32(thresholds[member]),
+            scales[member],
+        )
         for repeat in range(x.shape[1]):
             source, target = x[member, repeat], out[member, repeat]
             if len(quantiles):
@@ -74,7 +83,9 @@ def _normal_quantiles() -> torch.Tensor:
 class Noise:
     """One layer's dropout, with a p for each member of a cohort. Tensors are (members, batch, ...)."""
 
-    def __init__(self, rates: Sequence[float], configs: Sequence[DropoutConfig], like: torch.Tensor) -> None:
+    def __init__(
+        self, rates: Sequence[float], configs: Sequence[DropoutConfig], like: torch.Tensor
+    ) -> None:
         p = torch.tensor(rates, dtype=torch.float64)
         is_original = torch.tensor([config.scaling == "original" for config in configs])
         self.is_gaussian = configs[0].noise == "gaussian"
@@ -82,13 +93,24 @@ class Noise:
         self.is_on = bool(p.any())
         self.thresholds = (p * 2**32).long().to(like.device)
         if self.is_gaussian:
-            scales, test_scales, quantiles = (p / (1 - p)).sqrt(), torch.ones_like(p), _normal_quantiles()
+            scales, test_scales, quantiles = (
+                (p / (1 - p)).sqrt(),
+                torch.ones_like(p),
+                _normal_quantiles(),
+            )
         else:
-            scales, test_scales = torch.where(is_original, 1, 1 / (1 - p)), torch.where(is_original, 1 - p, 1)
+            scales, test_scales = (
+                torch.where(is_original, 1, 1 / (1 - p)),
+                torch.where(is_original, 1 - p, 1),
+            )
             quantiles = torch.empty(0)
         self.scales, self.quantiles = scales.to(like), quantiles.to(like)
         self.test_scales = test_scales.to(like) if (test_scales != 1).any() else None
-        self._arrays = [t.numpy() for t in (self.thresholds, self.scales, self.quantiles)] if like.is_cpu else None
+        self._arrays = (
+            [t.numpy() for t in (self.thresholds, self.scales, self.quantiles)]
+            if like.is_cpu
+            else None
+        )
 
     def sample(self, x: torch.Tensor, keys: torch.Tensor, share_mask: bool = False) -> torch.Tensor:
         """Returns x times the noise that `keys`, (members,), select. Being linear, this is its own backward pass."""

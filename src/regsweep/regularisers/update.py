@@ -44,7 +44,9 @@ class Rates(NamedTuple):
 _N_RATES = len(Rates._fields)
 
 
-def rates_by_kind(reg: RegConfig, momentum: float, lr: Value, steps: Value) -> tuple[Rates, Rates, Rates]:
+def rates_by_kind(
+    reg: RegConfig, momentum: float, lr: Value, steps: Value
+) -> tuple[Rates, Rates, Rates]:
     """Returns the rates of a bias, of a weight, and of a weight with units, in the order of `Parameter.kind`."""
     exempt = Rates(
         lr=lr,
@@ -56,7 +58,9 @@ def rates_by_kind(reg: RegConfig, momentum: float, lr: Value, steps: Value) -> t
         unbias_square=1 / (1 - ADAM_BETA2 ** (steps + 1)),
         epsilon=ADAM_EPSILON,
     )
-    penalised = exempt._replace(l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1})
+    penalised = exempt._replace(
+        l2=reg.l2, shrink=1 - lr * reg.weight_decay, **{f"l1_{reg.l1_form}": reg.l1}
+    )
     limited = penalised._replace(max_norm=reg.max_norm or np.inf)
     return penalised if reg.penalise_biases else exempt, penalised, limited
 
@@ -108,7 +112,9 @@ def sgd_step(w: Value, gradient: Value, velocity: Value, rates: Rates) -> tuple[
 
 
 @register_jitable(error_model="numpy")
-def adamw_step(w: Value, gradient: Value, mean: Value, square: Value, rates: Rates) -> tuple[Value, Value, Value]:
+def adamw_step(
+    w: Value, gradient: Value, mean: Value, square: Value, rates: Rates
+) -> tuple[Value, Value, Value]:
     """Loshchilov and Hutter's AdamW. The proximal step takes each weight's own rate, as the gradient does."""
     gradient = add_penalties(gradient, w, rates)
     mean = rates.momentum * mean + rates.fresh * gradient
@@ -125,7 +131,11 @@ def max_norm_factor(squared_norm: Value, rates: Rates) -> Value:
 
 
 def update_tensors_(
-    w: torch.Tensor, gradient: torch.Tensor, slots: torch.Tensor, rates: torch.Tensor, bound: torch.Tensor
+    w: torch.Tensor,
+    gradient: torch.Tensor,
+    slots: torch.Tensor,
+    rates: torch.Tensor,
+    bound: torch.Tensor,
 ) -> None:
     """Takes one step, on any device.
 
@@ -185,7 +195,9 @@ def _sgd_loop_(w: np.ndarray, gradient: np.ndarray, velocity: np.ndarray, rates:
 
 
 @register_jitable(error_model="numpy")
-def _adamw_loop_(w: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, rates: Rates) -> None:
+def _adamw_loop_(
+    w: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, rates: Rates
+) -> None:
     for i in range(len(w)):
         w[i], mean[i], square[i] = adamw_step(w[i], gradient[i], mean[i], square[i], rates)
 

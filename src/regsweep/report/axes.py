@@ -35,7 +35,9 @@ class Axis:
                 return start * (self.before.index(place) + 0.5) / len(self.before)
             return end + (length - end) * (self.after.index(place) + 0.5) / len(self.after)
         assert self.span
-        low, high, value = (math.log(max(x, 1e-300)) if self.log else x for x in (*self.span, place))
+        low, high, value = (
+            math.log(max(x, 1e-300)) if self.log else x for x in (*self.span, place)
+        )
         return start + (end - start) * min(max((value - low) / (high - low), -50), 50)
 
     def extent(self, length: float, slot_size: float) -> tuple[float, float]:
@@ -51,7 +53,11 @@ class Axis:
             values = _log_ticks(*self.span, n_most) if self.log else []
             values = values if len(values) > 1 else _linear_ticks(*self.span, n_most, self.whole)
             numbers = [(value, format_tick(value)) for value in values]
-        return [*((slot, slot) for slot in self.before), *numbers, *((slot, slot) for slot in self.after)]
+        return [
+            *((slot, slot) for slot in self.before),
+            *numbers,
+            *((slot, slot) for slot in self.after),
+        ]
 
 
 def span_of(values: Iterable[float], log: bool = False) -> tuple[float, float]:
@@ -59,7 +65,13 @@ def span_of(values: Iterable[float], log: bool = False) -> tuple[float, float]:
     shown = [value for value in values if math.isfinite(value) and (value > 0 or not log)]
     numbers = [math.log(value) if log else value for value in shown] or [0.0]
     low, high = min(numbers), max(numbers)
-    room = (high - low) * _PADDING if high - low > 1e-9 * abs(high) else 1.0 if log else abs(high) / 10 or 1.0
+    room = (
+        (high - low) * _PADDING
+        if high - low > 1e-9 * abs(high)
+        else 1.0
+        if log
+        else abs(high) / 10 or 1.0
+    )
     return (math.exp(low - room), math.exp(high + room)) if log else (low - room, high + room)
 
 
@@ -73,18 +85,29 @@ class ScoreAxis:
     overflow: str
 
     @classmethod
-    def fit(cls, label: str, scores: Sequence[float], objective: Objective, lanes: Sequence[str] = ()) -> "ScoreAxis":
+    def fit(
+        cls, label: str, scores: Sequence[float], objective: Objective, lanes: Sequence[str] = ()
+    ) -> "ScoreAxis":
         """`lanes` are further slots, beyond the bad end."""
-        losses = np.array([objective.loss(score) for score in scores if math.isfinite(score)] or [0.0])
+        losses = np.array(
+            [objective.loss(score) for score in scores if math.isfinite(score)] or [0.0]
+        )
         best, middle = np.quantile(losses, [0, 0.75], method="lower")
         is_robust = len(losses) >= 6 and middle > best
-        kept = losses[losses <= middle + _OUTLIER_SPREADS * (middle - best)] if is_robust else losses
+        kept = (
+            losses[losses <= middle + _OUTLIER_SPREADS * (middle - best)] if is_robust else losses
+        )
         shown = [objective.loss(loss) for loss in kept.tolist()]
         log = min(shown) > 0 and max(shown) > 10 * min(shown)
         overflow = "off scale"
         slots = (*([overflow] if len(kept) < len(scores) else []), *lanes)
         before, after = (slots[::-1], ()) if objective.higher_is_better else ((), slots)
-        return cls(Axis(label, span_of(shown, log), log, False, before, after), objective, kept.max(), overflow)
+        return cls(
+            Axis(label, span_of(shown, log), log, False, before, after),
+            objective,
+            kept.max(),
+            overflow,
+        )
 
     def place(self, score: float) -> Place:
         return score if self.objective.loss(score) <= self.worst_loss else self.overflow
@@ -101,13 +124,21 @@ def _linear_ticks(low: float, high: float, n_most: int, whole: bool) -> list[flo
     rough = max((high - low) / n_most, 1 if whole else 0)
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-    return [float(f"{index * step:.12g}") for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [
+        float(f"{index * step:.12g}")
+        for index in range(math.ceil(low / step), math.floor(high / step) + 1)
+    ]
 
 
 def _log_ticks(low: float, high: float, n_most: int) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for factors in ((1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
-        values = [value for power in powers for f in factors if low <= (value := float(f"{f}e{power}")) <= high]
+        values = [
+            value
+            for power in powers
+            for f in factors
+            if low <= (value := float(f"{f}e{power}")) <= high
+        ]
         if len(values) <= n_most:
             return values
     return values[:: math.ceil(len(values) / n_most)]

@@ -86,7 +86,9 @@ def as_png_address(pixels: np.ndarray) -> str:
 def draw_bar(share: float, largest: float) -> Markup:
     """Returns a table cell that shows a share as a bar and a number."""
     length = 80 * share / max(largest, 0.25)
-    return Markup('<span class="bar"><i style="width: {:.0f}%"></i>{:.0%}</span>').format(length, share)
+    return Markup('<span class="bar"><i style="width: {:.0f}%"></i>{:.0%}</span>').format(
+        length, share
+    )
 
 
 def count(number: int, noun: str) -> str:

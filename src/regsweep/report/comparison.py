@@ -22,7 +22,9 @@ from .tables import to_latex, to_markdown, to_terminal
 
 CSV, MARKDOWN, LATEX, PLOT = (f"comparison.{suffix}" for suffix in ("csv", "md", "tex", "svg"))
 _NOTHING = "–"
-_TUNING_CAPTION = "Trials that ran to the end. A line that is best at one of its ends may want a wider range."
+_TUNING_CAPTION = (
+    "Trials that ran to the end. A line that is best at one of its ends may want a wider range."
+)
 
 
 def write_comparison(out: Path) -> None:
@@ -32,9 +34,18 @@ def write_comparison(out: Path) -> None:
     n_left, caption = _count_names(comparison), _explain(comparison)
     folder.write_csv(out / CSV, _list_numbers(comparison))
     write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
-    write_atomically(out / LATEX, to_latex(_tabulate(comparison), n_left, caption))  # a page has no room for probes
-    write_atomically(out / folder.METRICS, json.dumps(_list_metrics(comparison), indent=2, ensure_ascii=False) + "\n")
-    scores, tuning, features = plot_scores(comparison), plot_tuning(study), plot_features(out, study)
+    write_atomically(
+        out / LATEX, to_latex(_tabulate(comparison), n_left, caption)
+    )  # a page has no room for probes
+    write_atomically(
+        out / folder.METRICS,
+        json.dumps(_list_metrics(comparison), indent=2, ensure_ascii=False) + "\n",
+    )
+    scores, tuning, features = (
+        plot_scores(comparison),
+        plot_tuning(study),
+        plot_features(out, study),
+    )
     for name, picture in {PLOT: scores, folder.TUNING: tuning, folder.FEATURES: features}.items():
         if picture:
             write_atomically(out / name, f"{picture}\n")
@@ -67,7 +78,9 @@ def _read_comparison(out: Path) -> Comparison:
     try:
         return Comparison.model_validate_json((out / folder.SUMMARY).read_bytes())
     except (OSError, ValidationError):
-        raise InputError(f"{out / folder.SUMMARY} is missing or damaged; run regsweep compare again") from None
+        raise InputError(
+            f"{out / folder.SUMMARY} is missing or damaged; run regsweep compare again"
+        ) from None
 
 
 def _count_names(comparison: Comparison) -> int:
@@ -90,13 +103,35 @@ def _list_numbers(comparison: Comparison) -> list[list[Any]]:
     tuned = sorted({key for row in comparison.rows for key in row.tuned})
     differences = ["difference", "difference_low", "difference_high"]
     rows: list[list[Any]] = [
-        ["arm", *over, "trials", "n", "mean", "spread", "low", "high", *differences, "verdict", *probes, *tuned]
+        [
+            "arm",
+            *over,
+            "trials",
+            "n",
+            "mean",
+            "spread",
+            "low",
+            "high",
+            *differences,
+            "verdict",
+            *probes,
+            *tuned,
+        ]
     ]
     for row in comparison.rows:
         names = [row.arm, *(row.at for _ in over)]
         gap = [getattr(row.difference, name, None) for name in ("mean", "low", "high")]
         scores = [row.n_trials, row.n, row.mean, row.spread, row.low, row.high]
-        rows.append([*names, *scores, *gap, row.verdict, *map(row.probes.get, probes), *map(row.tuned.get, tuned)])
+        rows.append(
+            [
+                *names,
+                *scores,
+                *gap,
+                row.verdict,
+                *map(row.probes.get, probes),
+                *map(row.tuned.get, tuned),
+            ]
+        )
     return rows
 
 
@@ -104,8 +139,14 @@ def _list_metrics(comparison: Comparison) -> dict[str, dict[str, float]]:
     """DVC shows the numbers of nested mappings, but not those in the lists of summary.json."""
     metrics = {}
     for row in (row for row in comparison.rows if row.mean is not None):
-        numbers = {comparison.metric: row.mean, "difference": row.difference and row.difference.mean, **row.probes}
-        metrics[_name_row(comparison, row)] = {name: float(f"{x:.6g}") for name, x in numbers.items() if x is not None}
+        numbers = {
+            comparison.metric: row.mean,
+            "difference": row.difference and row.difference.mean,
+            **row.probes,
+        }
+        metrics[_name_row(comparison, row)] = {
+            name: float(f"{x:.6g}") for name, x in numbers.items() if x is not None
+        }
     return metrics
 
 
@@ -115,17 +156,38 @@ def _name_row(comparison: Comparison, row: Row) -> str:
 
 def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[str]]:
     over = [comparison.over] if comparison.over else []
-    table = [["arm", *over, comparison.metric, "spread", "n", "difference", "interval", "verdict", *probes]]
+    table = [
+        [
+            "arm",
+            *over,
+            comparison.metric,
+            "spread",
+            "n",
+            "difference",
+            "interval",
+            "verdict",
+            *probes,
+        ]
+    ]
     # All scores get the decimals that give the smallest four digits, so that the columns line up.
     smallest = min((abs(row.mean) for row in comparison.rows if row.mean), default=1)
     style = f",.{min(max(3 - math.floor(math.log10(smallest)), 0), 8)}f"
     for row in (row for rows in _by_value(comparison) for row in rows):
         gap = [_NOTHING, _NOTHING]
         if difference := row.difference:
-            gap = [f"{difference.mean:+{style}}", f"{difference.low:+{style}} to {difference.high:+{style}}"]
+            gap = [
+                f"{difference.mean:+{style}}",
+                f"{difference.low:+{style}} to {difference.high:+{style}}",
+            ]
         role = "reference" if row.arm == comparison.reference else row.verdict or _NOTHING
-        scores = [*(_NOTHING if x is None else format(x, style) for x in (row.mean, row.spread)), str(row.n)]
-        names, measured = [row.arm, *(show(row.at) for _ in over)], [_short(row.probes.get(name)) for name in probes]
+        scores = [
+            *(_NOTHING if x is None else format(x, style) for x in (row.mean, row.spread)),
+            str(row.n),
+        ]
+        names, measured = (
+            [row.arm, *(show(row.at) for _ in over)],
+            [_short(row.probes.get(name)) for name in probes],
+        )
         table.append([*names, *scores, *gap, "failed" if row.mean is None else role, *measured])
     return table
 
@@ -150,11 +212,17 @@ def _explain(comparison: Comparison) -> str:
 def _conclude(comparison: Comparison, rows: list[Row]) -> str:
     sign = -1 if comparison.higher_is_better else 1
     ranked = sorted((row for row in rows if row.verdict), key=lambda row: sign * (row.mean or 0))
-    better, worse = ([row.arm for row in ranked if row.verdict == verdict] for verdict in ("better", "worse"))
+    better, worse = (
+        [row.arm for row in ranked if row.verdict == verdict] for verdict in ("better", "worse")
+    )
     reference = f"“{comparison.reference}”"
     text = f"Better than {reference}, best first: {', '.join(better)}."
     if not better:
-        text = f"No arm is clearly better than {reference}." if ranked else f"Nothing could be set against {reference}."
+        text = (
+            f"No arm is clearly better than {reference}."
+            if ranked
+            else f"Nothing could be set against {reference}."
+        )
     text += f" Worse: {', '.join(worse)}." if worse else ""
     return f"At {comparison.over}={show(rows[0].at)}: {text}" if comparison.over else text
 
@@ -166,7 +234,9 @@ def _show_result(comparison: Comparison) -> list[Block]:
         part = comparison.model_copy(update={"rows": rows, "over": None})
         header, *body = _tabulate(part, _probe_names(comparison))
         title = f"{comparison.over}={show(rows[0].at)}" if comparison.over else ""
-        blocks.append(Table(title, header, body, _explain(comparison) if rows is groups[-1] else ""))
+        blocks.append(
+            Table(title, header, body, _explain(comparison) if rows is groups[-1] else "")
+        )
     return blocks
 
 
@@ -178,15 +248,24 @@ def _show_plots(comparison: Comparison) -> list[Block]:
     )
     differences = []
     for rows in _by_value(comparison):
-        note = f"at {comparison.over}={show(rows[0].at)}" if comparison.over else "green is better, red worse"
+        note = (
+            f"at {comparison.over}={show(rows[0].at)}"
+            if comparison.over
+            else "green is better, red worse"
+        )
         differences.append(Figure("Paired differences", plot_differences(comparison, rows), note))
     if comparison.over:
-        return [Gallery("", caption, [scores], n_columns=1), Gallery("", "Green is better, red worse.", differences)]
+        return [
+            Gallery("", caption, [scores], n_columns=1),
+            Gallery("", "Green is better, red worse.", differences),
+        ]
     return [Gallery("", caption, [scores, *differences])]
 
 
 def _list_settings(comparison: Comparison) -> Facts:
     items = {}
     for row in (row for row in comparison.rows if not row.of):
-        items[_name_row(comparison, row)] = format_params(row.best.params) if row.best else "no trial came through"
+        items[_name_row(comparison, row)] = (
+            format_params(row.best.params) if row.best else "no trial came through"
+        )
     return Facts(items)

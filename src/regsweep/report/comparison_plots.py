@@ -40,13 +40,19 @@ def plot_scores(comparison: Comparison) -> Markup:
 def plot_differences(comparison: Comparison, rows: Sequence[Row]) -> Markup:
     """Returns the paired differences of the rows that share one value of the varied key."""
     differences = [row.difference for row in rows if row.difference]
-    span = span_of([0, *(end for difference in differences for end in (difference.low, difference.high))])
+    span = span_of(
+        [0, *(end for difference in differences for end in (difference.low, difference.high))]
+    )
     label = f"arm − {comparison.reference}; {'right' if comparison.higher_is_better else 'left'} of 0 is better"
     chart = _open_rows("Paired differences", Axis(label, span), rows)
     chart.mark(0)
     for row in rows:
         if difference := row.difference:
-            chart.interval(row.arm, (difference.low, difference.mean, difference.high), _VERDICT_COLOURS[row.verdict])
+            chart.interval(
+                row.arm,
+                (difference.low, difference.mean, difference.high),
+                _VERDICT_COLOURS[row.verdict],
+            )
     return chart.svg()
 
 
@@ -66,7 +72,12 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
     is_numeric = _are_numbers(values)
     x = Axis(key, before=tuple(dict.fromkeys(map(show, values))))
     if is_numeric:
-        x = Axis(key, span_of(values, _is_wide(values)), _is_wide(values), all(type(at) is int for at in values))
+        x = Axis(
+            key,
+            span_of(values, _is_wide(values)),
+            _is_wide(values),
+            all(type(at) is int for at in values),
+        )
     styles = _style_arms([row.arm for row in comparison.rows])
     y = Axis(label, span_of(ends, _is_wide(ends)), _is_wide(ends))
     chart = _open_lines(x, y, styles)
@@ -87,17 +98,25 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
 
 def plot_tuning(study: Study) -> Markup | None:
     """Returns each arm's validation score against the searched key, if all arms that search have that one number."""
-    keys = {key for row in study.comparison.rows for key in row.tuned} if study.comparison else set()
+    keys = (
+        {key for row in study.comparison.rows for key in row.tuned} if study.comparison else set()
+    )
     if len(keys) != 1 or not study.comparison:
         return None
     (key,), arms = keys, [row.arm for row in study.comparison.rows if row.tuned]
-    trials = [run for run in study.runs if run.kind == "trial" and run.state == "complete" and run.arm in arms]
+    trials = [
+        run
+        for run in study.runs
+        if run.kind == "trial" and run.state == "complete" and run.arm in arms
+    ]
     points = [(trial.arm, trial.params[key], trial.value or 0) for trial in trials]
     values = [at for _, at, _ in points]
     if not points or not _are_numbers(values):
         return None
     # A rate that is far too high scores like chance, and would flatten the rest. So the worst trials leave the plot.
-    shown = sorted((score for *_, score in points), key=study.objective.loss)[: math.ceil(_SHOWN_SHARE * len(points))]
+    shown = sorted((score for *_, score in points), key=study.objective.loss)[
+        : math.ceil(_SHOWN_SHARE * len(points))
+    ]
     x, styles = Axis(key, span_of(values, _is_wide(values)), _is_wide(values)), _style_arms(arms)
     y = Axis(f"validation {metric_label(study.objective.name)}", span_of(shown))
     chart = _open_lines(x, y, styles)
@@ -114,13 +133,20 @@ def plot_features(out: Path, study: Study) -> Markup | None:
     for row in study.comparison.rows if study.comparison and runs else []:
         if row.best and not row.of:
             sheets[row.arm] = draw_features(study, read_layers(out, runs[row.best.runs[0]]))
-    pictures = {arm: (as_png_address(sheet), sheet.shape[:2]) for arm, sheet in sheets.items() if sheet is not None}
+    pictures = {
+        arm: (as_png_address(sheet), sheet.shape[:2])
+        for arm, sheet in sheets.items()
+        if sheet is not None
+    }
     return draw_sheets("First-layer features", pictures) if pictures else None
 
 
 def _style_arms(names: Sequence[str]) -> list[Style]:
     arms = enumerate(zip(dict.fromkeys(names), itertools.cycle(_ARM_COLOURS), strict=False))
-    return [Style(arm, colour, "line" if index < len(_ARM_COLOURS) else "dashes") for index, (arm, colour) in arms]
+    return [
+        Style(arm, colour, "line" if index < len(_ARM_COLOURS) else "dashes")
+        for index, (arm, colour) in arms
+    ]
 
 
 def _open_lines(x: Axis, y: Axis, styles: Sequence[Style]) -> Chart:

@@ -15,9 +15,15 @@ def diagnose(evidence: Evidence) -> list[Block]:
     blocks: list[Block] = [Text(_explain_fit(evidence), is_lead=True)]
     if not sides:
         return blocks
-    y = Axis(evidence.metric, span_of(score for side in sides for score in _scores_in_view(evidence, side)))
+    y = Axis(
+        evidence.metric,
+        span_of(score for side in sides for score in _scores_in_view(evidence, side)),
+    )
     n_runs, n_folds = len(evidence.winner.runs), len(evidence.winner.runs[0].members)
-    legend, caption = [Style("validation", INK, "line")], "Measured after each epoch, with dropout off and no penalty."
+    legend, caption = (
+        [Style("validation", INK, "line")],
+        "Measured after each epoch, with dropout off and no penalty.",
+    )
     if any(side.train.size for side in sides):
         legend.append(Style("training (a sample of the rows)", INK, "dashes"))
     if n_runs > 1:
@@ -25,7 +31,10 @@ def diagnose(evidence: Evidence) -> list[Block]:
         caption += f" Lines are means over {n_runs} fresh seeds, and the mark is the best epoch of the mean."
     if n_folds > 1:
         caption += f" Each run is the mean of {count(n_folds, 'fold')}."
-    return [*blocks, Gallery("", caption, [_draw_curves(evidence, side, y) for side in sides], legend)]
+    return [
+        *blocks,
+        Gallery("", caption, [_draw_curves(evidence, side, y) for side in sides], legend),
+    ]
 
 
 def _explain_fit(evidence: Evidence) -> str:
@@ -38,7 +47,11 @@ def _explain_fit(evidence: Evidence) -> str:
         f"the closest fit in its arm is {format_score(fit.train)}"
     )
     if fit.kind == "underfits":
-        outlook = "Dropout will not help" if evidence.summary.verdict != "better" else "Regularisers do not cure that"
+        outlook = (
+            "Dropout will not help"
+            if evidence.summary.verdict != "better"
+            else "Regularisers do not cure that"
+        )
         last = "better inputs" if fit.side is evidence.baseline else "weaker regularisers"
         return (
             f"The trouble is underfitting. {name} cannot even fit the training data: {scores}. "
@@ -54,7 +67,11 @@ def _explain_fit(evidence: Evidence) -> str:
 def _scores_in_view(evidence: Evidence, side: Side) -> list[float]:
     """Leaves out the first epochs, whose steep fall would flatten all that follows."""
     curves = [scores.mean(axis=0) for scores in (side.val, side.train) if scores.size]
-    return [score for curve in curves for score in [*curve[len(curve) // 12 :].tolist(), evidence.best_of(curve)]]
+    return [
+        score
+        for curve in curves
+        for score in [*curve[len(curve) // 12 :].tolist(), evidence.best_of(curve)]
+    ]
 
 
 def _draw_curves(evidence: Evidence, side: Side, y: Axis) -> Figure:
@@ -62,7 +79,9 @@ def _draw_curves(evidence: Evidence, side: Side, y: Axis) -> Figure:
     n_epochs = max(other.val.shape[1] for other in evidence.sides)
     x = Axis("epoch", span_of([1, n_epochs]), whole=True)
     chart = Chart(f"Curves of the {side.name}", x, y)
-    lows, highs = (list(enumerate(ends.tolist(), 1)) for ends in (side.val.min(axis=0), side.val.max(axis=0)))
+    lows, highs = (
+        list(enumerate(ends.tolist(), 1)) for ends in (side.val.min(axis=0), side.val.max(axis=0))
+    )
     chart.draw(lows + highs[::-1], Style("range over seeds", colour, "area", 0.15))
     if side.train.size:
         style = Style("training", colour, "dashes" if n_epochs > 1 else "square")

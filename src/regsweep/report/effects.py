@@ -34,9 +34,17 @@ _STANDS_OUT = 0.1
 def show_effects(evidence: Evidence) -> list[Block]:
     trials = evidence.trials_of(evidence.winner)
     if len(evidence.trials) < 2:
-        return [Text("Only one setting was trained, so there is nothing to compare. regsweep sweep tries many.")]
+        return [
+            Text(
+                "Only one setting was trained, so there is nothing to compare. regsweep sweep tries many."
+            )
+        ]
     blocks = _show_importances(evidence, trials)
-    final = {trial.name: trial.value for trial in trials if trial.state == "complete" and trial.value is not None}
+    final = {
+        trial.name: trial.value
+        for trial in trials
+        if trial.state == "complete" and trial.value is not None
+    }
     caption = (
         f"The {count(len(final), evidence.winner.choice.arm + ' trial')} that ran to the end. The search moves all "
         "keys at once and favours what did well, so a trend here is a hint, not a controlled experiment."
@@ -44,7 +52,9 @@ def show_effects(evidence: Evidence) -> list[Block]:
     blocks.append(_plot_keys(evidence, "Score against each setting", caption, final))
     if pruned := [len(trial.val) for trial in trials if trial.state == "pruned" and trial.val]:
         epoch = min(pruned)
-        early = {t.name: t.val[:epoch][-1] for t in trials if t.state in ("complete", "pruned") and t.val}
+        early = {
+            t.name: t.val[:epoch][-1] for t in trials if t.state in ("complete", "pruned") and t.val
+        }
         title = f"The same with the pruned trials: all {len(early):,} at epoch {epoch}"
         caption = "An early epoch favours fast learners and weak regularisers. Do not compare these with final scores."
         blocks.append(replace(_plot_keys(evidence, title, caption, early), is_folded=True))
@@ -55,7 +65,11 @@ def _show_importances(evidence: Evidence, trials: list[Run]) -> list[Block]:
     space = evidence.study.config.space
     shares = measure_importances(trials, space, evidence.objective)
     if not shares:
-        return [Text(f"Importances need at least {MIN_TRIALS} trials in the arm, and a key that varies.")]
+        return [
+            Text(
+                f"Importances need at least {MIN_TRIALS} trials in the arm, and a key that varies."
+            )
+        ]
     complete = [trial for trial in trials if trial.state == "complete"]
     best = sorted(complete, key=lambda trial: rank_key(trial, evidence.objective))[:_N_BEST]
     rows = [
@@ -74,10 +88,15 @@ def _show_importances(evidence: Evidence, trials: list[Run]) -> list[Block]:
 
 def _sum_up(key: str, dimension: Dimension, trials: list[Run]) -> str:
     values = [trial.params[key] for trial in trials]
-    numbers = [] if isinstance(dimension, Choices) else [value for value in values if not is_off(key, value)]
+    numbers = (
+        []
+        if isinstance(dimension, Choices)
+        else [value for value in values if not is_off(key, value)]
+    )
     named = Counter(spell(key, value) for value in values if value not in numbers)
     parts = [
-        name if number == len(values) else f"{name} ({count(number, 'trial')})" for name, number in named.most_common()
+        name if number == len(values) else f"{name} ({count(number, 'trial')})"
+        for name, number in named.most_common()
     ]
     ends = dict.fromkeys(f"{end(numbers):.3g}" for end in (min, max) if numbers)
     return ", ".join(filter(None, [" to ".join(ends), *parts]))
@@ -85,11 +104,21 @@ def _sum_up(key: str, dimension: Dimension, trials: list[Run]) -> str:
 
 def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, float]) -> Gallery:
     """Plots some trials' scores, by name, against each key. Diverged trials have a lane."""
-    trials = [t for t in evidence.trials_of(evidence.winner) if t.name in scores or t.state == "diverged"]
+    trials = [
+        t for t in evidence.trials_of(evidence.winner) if t.name in scores or t.state == "diverged"
+    ]
     lanes = ["diverged"] if len(trials) > len(scores) else []
-    y = ScoreAxis.fit(f"validation {evidence.metric}", list(scores.values()), evidence.objective, lanes)
-    heights = {trial.name: y.place(scores[trial.name]) if trial.name in scores else "diverged" for trial in trials}
-    groups = {style: [trial for trial in trials if trial.state == state] for state, style in _STATES.items()}
+    y = ScoreAxis.fit(
+        f"validation {evidence.metric}", list(scores.values()), evidence.objective, lanes
+    )
+    heights = {
+        trial.name: y.place(scores[trial.name]) if trial.name in scores else "diverged"
+        for trial in trials
+    }
+    groups = {
+        style: [trial for trial in trials if trial.state == state]
+        for state, style in _STATES.items()
+    }
     groups[CHOSEN] = [trial for trial in trials if trial.trial == evidence.winner.choice.trial]
     dimensions, figures = evidence.study.config.space.dimensions, []
     for key in sorted(dimensions, key=lambda key: (regulariser_of(key) not in _MEANINGS, key)):
@@ -103,10 +132,18 @@ def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, f
             shifts = [(t.trial * 0.618 % 1 - 0.5) * 22 * isinstance(place(t), str) for t in members]
             chart.draw(points, style, shifts)
         figures.append(Figure(key, chart.svg(), _MEANINGS.get(regulariser_of(key), "")))
-    return Gallery(title, caption, figures, [style for style, members in groups.items() if members], n_columns=3)
+    return Gallery(
+        title,
+        caption,
+        figures,
+        [style for style, members in groups.items() if members],
+        n_columns=3,
+    )
 
 
-def _key_axis(key: str, dimension: Dimension, trials: Sequence[Run]) -> tuple[Axis, Callable[[Run], Place]]:
+def _key_axis(
+    key: str, dimension: Dimension, trials: Sequence[Run]
+) -> tuple[Axis, Callable[[Run], Place]]:
     if isinstance(dimension, Choices):
         names = tuple(dict.fromkeys(spell(key, choice) for choice in dimension.choices))
         return Axis(before=names), lambda trial: spell(key, trial.params[key])
@@ -123,14 +160,29 @@ def _key_axis(key: str, dimension: Dimension, trials: Sequence[Run]) -> tuple[Ax
 def _show_history(evidence: Evidence) -> Gallery:
     trials = evidence.trials
     stops = sorted({trial.epochs for trial in trials if trial.state == "pruned"}, reverse=True)
-    pruned = {epoch: f"pruned at {epoch}" if len(stops) <= _MAX_PRUNED_LANES else "pruned" for epoch in stops}
-    lanes = [*dict.fromkeys(pruned.values()), *sorted({"diverged", "failed"} & {trial.state for trial in trials})]
-    scores = [trial.value for trial in trials if trial.state == "complete" and trial.value is not None]
+    pruned = {
+        epoch: f"pruned at {epoch}" if len(stops) <= _MAX_PRUNED_LANES else "pruned"
+        for epoch in stops
+    }
+    lanes = [
+        *dict.fromkeys(pruned.values()),
+        *sorted({"diverged", "failed"} & {trial.state for trial in trials}),
+    ]
+    scores = [
+        trial.value for trial in trials if trial.state == "complete" and trial.value is not None
+    ]
     y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
     figures = [_draw_history(evidence, side, y, pruned) for side in reversed(evidence.sides)]
-    legend = [style for state, style in _STATES.items() if any(trial.state == state for trial in trials)]
+    legend = [
+        style for state, style in _STATES.items() if any(trial.state == state for trial in trials)
+    ]
     caption = "A trial that stopped short has no final score, so it lies in a lane that says how it ended."
-    return Gallery("History of the search", caption, figures, [*legend, Style("best so far", INK, "line"), CHOSEN])
+    return Gallery(
+        "History of the search",
+        caption,
+        figures,
+        [*legend, Style("best so far", INK, "line"), CHOSEN],
+    )
 
 
 def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int, str]) -> Figure:
@@ -141,15 +193,39 @@ def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int
 
     trials, last = evidence.trials_of(side), evidence.trials[-1].trial
     title = f"{side.choice.arm.capitalize()} arm"
-    chart = Chart(f"History of the {title.lower()}", Axis("trial", span_of([0, last]), whole=True), y.axis, (490, 290))
-    done = [(trial.trial, trial.value) for trial in trials if trial.state == "complete" and trial.value is not None]
-    records = itertools.accumulate((value for _, value in done), lambda *pair: min(pair, key=evidence.objective.loss))
+    chart = Chart(
+        f"History of the {title.lower()}",
+        Axis("trial", span_of([0, last]), whole=True),
+        y.axis,
+        (490, 290),
+    )
+    done = [
+        (trial.trial, trial.value)
+        for trial in trials
+        if trial.state == "complete" and trial.value is not None
+    ]
+    records = itertools.accumulate(
+        (value for _, value in done), lambda *pair: min(pair, key=evidence.objective.loss)
+    )
     stretches = itertools.pairwise([*(number for number, _ in done), last])
-    steps = [(end, y.place(record)) for record, ends in zip(records, stretches, strict=True) for end in ends]
+    steps = [
+        (end, y.place(record))
+        for record, ends in zip(records, stretches, strict=True)
+        for end in ends
+    ]
     chart.draw(steps, Style("best so far", INK, "line", 0.6))
     colour = (WINNER if side is evidence.winner else BASELINE).colour
-    for state, style in (_STATES | {"complete": replace(_STATES["complete"], colour=colour)}).items():
-        chart.draw([(trial.trial, height(trial)) for trial in trials if trial.state == state], style)
-    chart.draw([(trial.trial, height(trial)) for trial in trials if trial.trial == side.choice.trial], CHOSEN)
+    for state, style in (
+        _STATES | {"complete": replace(_STATES["complete"], colour=colour)}
+    ).items():
+        chart.draw(
+            [(trial.trial, height(trial)) for trial in trials if trial.state == state], style
+        )
+    chart.draw(
+        [(trial.trial, height(trial)) for trial in trials if trial.trial == side.choice.trial],
+        CHOSEN,
+    )
     ends = [(sum(trial.state == state for trial in trials), state) for state in sorted(_STATES)]
-    return Figure(title, chart.svg(), ", ".join(f"{number:,} {state}" for number, state in ends if number))
+    return Figure(
+        title, chart.svg(), ", ".join(f"{number:,} {state}" for number, state in ends if number)
+    )

@@ -13,7 +13,9 @@ from ..results import folder
 from ..results.runs import Run
 from ..results.study import Study
 
-FEATURES_CAPTION = "The incoming weights of the units with the largest norms, each on its own scale. Grey is zero."
+FEATURES_CAPTION = (
+    "The incoming weights of the units with the largest norms, each on its own scale. Grey is zero."
+)
 _TILES_ACROSS, _MAX_TILE_ROWS, _MAX_TILE_SIDE = 8, 4, 32
 
 Layers = dict[str, np.ndarray]
@@ -25,10 +27,19 @@ def read_layers(out: Path, run: Run) -> Layers:
     try:
         key = run.members[0]
         tensors = safetensors.numpy.load_file(store.state_path(key, store.progress(key)))
-    except (IndexError, OSError, SafetensorError, TypeError):  # not kept, or in a form that only PyTorch reads
+    except (
+        IndexError,
+        OSError,
+        SafetensorError,
+        TypeError,
+    ):  # not kept, or in a form that only PyTorch reads
         return {}
-    names = sorted(tensors, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
-    return {name: tensors[name].astype(np.float32) for name in names if _is_weight(name, tensors[name])}
+    names = sorted(
+        tensors, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
+    )
+    return {
+        name: tensors[name].astype(np.float32) for name in names if _is_weight(name, tensors[name])
+    }
 
 
 def _is_weight(name: str, tensor: np.ndarray) -> bool:
@@ -55,7 +66,9 @@ def _as_pictures(study: Study, name: str, weight: np.ndarray) -> np.ndarray | No
         return weight.reshape(len(weight), KERNEL, KERNEL, shape[0])
     if weight.shape[1:] == (math.prod(shape),):
         return weight.reshape(len(weight), *shape).transpose(0, 2, 3, 1)
-    return weight.transpose(0, 2, 3, 1) if weight.ndim == 4 and weight.shape[1] == shape[0] else None
+    return (
+        weight.transpose(0, 2, 3, 1) if weight.ndim == 4 and weight.shape[1] == shape[0] else None
+    )
 
 
 def _tile(features: np.ndarray) -> np.ndarray:
@@ -67,5 +80,7 @@ def _tile(features: np.ndarray) -> np.ndarray:
     sheet = np.ones((math.ceil(len(tiles) / _TILES_ACROSS) * height, _TILES_ACROSS * width, 3))
     for index, tile in enumerate(tiles):
         top, left = index // _TILES_ACROSS * height, index % _TILES_ACROSS * width
-        sheet[top + 1 : top + height - 1, left + 1 : left + width - 1] = 0.5 + tile / (2 * np.abs(tile).max() or 1)
+        sheet[top + 1 : top + height - 1, left + 1 : left + width - 1] = 0.5 + tile / (
+            2 * np.abs(tile).max() or 1
+        )
     return sheet

@@ -21,7 +21,11 @@ _MAX_POINTS = 1500
 def show_predictions(evidence: Evidence) -> list[Block]:
     path = evidence.out / folder.TEST_PREDICTIONS
     if not path.is_file():
-        return [Text("The results folder holds no test predictions, so there is no confusion matrix or residual plot.")]
+        return [
+            Text(
+                "The results folder holds no test predictions, so there is no confusion matrix or residual plot."
+            )
+        ]
     tensors = safetensors.numpy.load_file(path)
     y, predicted = tensors["y"], tensors["best"]
     n_networks = evidence.winner.n_networks
@@ -33,8 +37,12 @@ def show_predictions(evidence: Evidence) -> list[Block]:
     return _show_confusions(y, predicted.argmax(axis=1), labels, caption)
 
 
-def _show_confusions(y: np.ndarray, guesses: np.ndarray, labels: list[str], caption: str) -> list[Block]:
-    caption += f" {int((y != guesses).sum()):,} wrong. Rows are true classes, and columns predicted ones."
+def _show_confusions(
+    y: np.ndarray, guesses: np.ndarray, labels: list[str], caption: str
+) -> list[Block]:
+    caption += (
+        f" {int((y != guesses).sum()):,} wrong. Rows are true classes, and columns predicted ones."
+    )
     blocks: list[Block] = []
     if len(labels) <= _MAX_PAINTED:
         counts = np.zeros((len(labels), len(labels)), dtype=int)
@@ -42,25 +50,46 @@ def _show_confusions(y: np.ndarray, guesses: np.ndarray, labels: list[str], capt
         if len(labels) <= _MAX_TABULATED:
             return [Matrix("Confusion matrix", caption, labels, counts.tolist())]
         shades = np.sqrt(counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))
-        image = embed_image(0.97 - shades[..., None] * np.array([0.97, 0.52, 0.27]), "Confusion matrix")
+        image = embed_image(
+            0.97 - shades[..., None] * np.array([0.97, 0.52, 0.27]), "Confusion matrix"
+        )
         blocks.append(Gallery("Confusion matrix", caption, [Figure("", image)]))
     pairs = Counter(zip(y[y != guesses].tolist(), guesses[y != guesses].tolist(), strict=True))
-    rows = [[labels[true], labels[guess], f"{n:,}"] for (true, guess), n in pairs.most_common(_N_CONFUSIONS)]
-    return blocks + ([Table("Commonest confusions", ["true", "predicted", "rows"], rows)] if rows else [])
+    rows = [
+        [labels[true], labels[guess], f"{n:,}"]
+        for (true, guess), n in pairs.most_common(_N_CONFUSIONS)
+    ]
+    return blocks + (
+        [Table("Commonest confusions", ["true", "predicted", "rows"], rows)] if rows else []
+    )
 
 
 def _show_residuals(y: np.ndarray, predicted: np.ndarray, target: str, caption: str) -> Gallery:
     residuals, stride = y - predicted, math.ceil(len(y) / _MAX_POINTS)
     points = list(zip(predicted[::stride].tolist(), residuals[::stride].tolist(), strict=True))
-    across, down = span_of(x for x, _ in points), span_of([0, *(residual for _, residual in points)])
-    scatter = Chart("Residuals", Axis(f"predicted {target}", across), Axis("true − predicted", down))
+    across, down = (
+        span_of(x for x, _ in points),
+        span_of([0, *(residual for _, residual in points)]),
+    )
+    scatter = Chart(
+        "Residuals", Axis(f"predicted {target}", across), Axis("true − predicted", down)
+    )
     scatter.draw([(end, 0) for end in across], Style("zero", INK, "dashes", 0.6))
     scatter.draw(points, Style("test rows", BLUE, "speck", 0.65))
-    x, style = Axis("true − predicted", span_of([0, *residuals.tolist()])), Style("test rows", BLUE, "area", 0.7)
+    x, style = (
+        Axis("true − predicted", span_of([0, *residuals.tolist()])),
+        Style("test rows", BLUE, "area", 0.7),
+    )
     histogram = draw_histograms("Spread of the residuals", x, [residuals], [style], (490, 270))
     histogram.mark(0)
     figures = [
-        Figure("Against the prediction", scatter.svg(), f"one row in {stride}" if stride > 1 else ""),
-        Figure("Spread", histogram.svg(), f"mean {residuals.mean():+.3g}, standard deviation {residuals.std():.3g}"),
+        Figure(
+            "Against the prediction", scatter.svg(), f"one row in {stride}" if stride > 1 else ""
+        ),
+        Figure(
+            "Spread",
+            histogram.svg(),
+            f"mean {residuals.mean():+.3g}, standard deviation {residuals.std():.3g}",
+        ),
     ]
     return Gallery("Residuals", caption, figures)

@@ -14,7 +14,9 @@ def introduce(study: Study) -> str:
     parts = [f"{task} of {data.target}" if data.target else task]
     if data.n_train and not (study.comparison and study.comparison.over):
         folds = f" in {data.n_folds} folds" if data.n_folds > 1 else ""
-        parts.append(f"{data.n_train:,} training, {data.n_val:,} validation{folds} and {data.n_test:,} test rows")
+        parts.append(
+            f"{data.n_train:,} training, {data.n_val:,} validation{folds} and {data.n_test:,} test rows"
+        )
     n_trials = sum(run.kind == "trial" for run in study.runs)
     if study.comparison:  # one that joins several studies has no runs of its own
         n_trials = sum(row.n_trials for row in study.comparison.rows)
@@ -23,7 +25,9 @@ def introduce(study: Study) -> str:
 
 def _describe_compute(study: Study, provenance: Provenance | None) -> str:
     n_epochs = sum(run.epochs * len(run.members) for run in study.runs)
-    parts = [f"{count(len(study.runs), 'run')}, {count(n_epochs, 'epoch')} over all their networks"] * bool(study.runs)
+    parts = [
+        f"{count(len(study.runs), 'run')}, {count(n_epochs, 'epoch')} over all their networks"
+    ] * bool(study.runs)
     if provenance:
         workers = count(provenance.n_workers, f"{provenance.executor} worker")
         parts.append(f"the last command took {format_duration(provenance.seconds)} on {workers}")
@@ -50,7 +54,9 @@ def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block
         "Commit": (provenance.git_commit or "not run in a git repository")
         + ", with uncommitted changes" * bool(provenance.git_dirty),
         "Versions": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
-        "Hardware": ", ".join(f"{name}: {value}" for name, value in provenance.hardware.items() if value),
+        "Hardware": ", ".join(
+            f"{name}: {value}" for name, value in provenance.hardware.items() if value
+        ),
         "Started": f"{datetime.fromtimestamp(provenance.started, UTC):%Y-%m-%d %H:%M} UTC",
     }
     return [Text("OUT is the folder that holds this report."), Facts(items)]

@@ -31,25 +31,42 @@ def show_rule(evidence: Evidence) -> list[Block]:
     y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
     series: dict[str, dict[Style, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for trial, setting in zip(ended, settings, strict=True):
-        point = setting.train.lr_multiplier, "diverged" if trial.value is None else y.place(trial.value)
+        point = (
+            setting.train.lr_multiplier,
+            "diverged" if trial.value is None else y.place(trial.value),
+        )
         for style in _styles_of(evidence, trial, setting):
             series[setting.train.optimizer][style].append(point)
 
     span = span_of([1, *BAND, *(setting.train.lr_multiplier for setting in settings)], log=True)
     x = Axis("train.lr_multiplier", span, log=True)
-    legend = [s for s in (BASELINE, _OTHER, _UNDER_RULE, DIVERGED, CHOSEN) if any(s in own for own in series.values())]
+    legend = [
+        s
+        for s in (BASELINE, _OTHER, _UNDER_RULE, DIVERGED, CHOSEN)
+        if any(s in own for own in series.values())
+    ]
     figures = []
     for optimiser in (name for name in _OPTIMISERS if name in series):
         chart = Chart(f"Score against the multiplier under {_OPTIMISERS[optimiser]}", x, y.axis)
         chart.shade(*BAND, _BAND)
         for style in legend:
             chart.draw(series[optimiser].get(style, []), style)
-        bases = {setting.train.base_lr for setting in settings if setting.train.optimizer == optimiser}
-        note = f"multiples of {bases.pop():g}" if len(bases) == 1 else "multiples of each trial's train.base_lr"
+        bases = {
+            setting.train.base_lr for setting in settings if setting.train.optimizer == optimiser
+        }
+        note = (
+            f"multiples of {bases.pop():g}"
+            if len(bases) == 1
+            else "multiples of each trial's train.base_lr"
+        )
         note += "" if optimiser == "sgd" else "; the rule says nothing of it"
         figures.append(Figure(_OPTIMISERS[optimiser], chart.svg(), note))
     support = _describe_support(series.get("sgd", {}))
-    return [Text(rule_sentence(rule), is_lead=True), Text(support), Gallery("", _explain(rule), figures, legend)]
+    return [
+        Text(rule_sentence(rule), is_lead=True),
+        Text(support),
+        Gallery("", _explain(rule), figures, legend),
+    ]
 
 
 def _styles_of(evidence: Evidence, trial: Run, setting: Setting) -> list[Style]:
@@ -76,7 +93,9 @@ def _explain(rule: Rule) -> str:
 
 def _describe_support(sgd: dict[Style, list[Point]]) -> str:
     n_dropout, n_plain = len(sgd.get(_UNDER_RULE, [])), len(sgd.get(BASELINE, []))
-    counts = f"{count(n_dropout, 'trial')} with original-scaling dropout and {n_plain} of the baseline"
+    counts = (
+        f"{count(n_dropout, 'trial')} with original-scaling dropout and {n_plain} of the baseline"
+    )
     text = f"Under SGD, {counts} ran to the end."
     thin = " That is thin evidence; space=dropout_rule gives the rule a whole search."
     return text + (thin if min(n_dropout, n_plain) < _FEW_TRIALS else "")

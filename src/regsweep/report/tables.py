@@ -41,7 +41,10 @@ def to_terminal(rows: Rows, n_left: int) -> list[str]:
 def to_markdown(rows: Rows, n_left: int, caption: str) -> str:
     header, *body = ([_escape_markdown(cell) for cell in row] for row in rows)
     rule = [":--" if column < n_left else "--:" for column in range(len(header))]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body)) + f"\n{_escape_markdown(caption)}\n"
+    return (
+        "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
+        + f"\n{_escape_markdown(caption)}\n"
+    )
 
 
 def to_latex(rows: Rows, n_left: int, caption: str) -> str:
@@ -50,7 +53,15 @@ def to_latex(rows: Rows, n_left: int, caption: str) -> str:
     columns = "@{}" + "l" * n_left + "r" * (len(rows[0]) - n_left) + "@{}"
     opening = [r"\begin{table}", r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]
     opening += [rf"\caption{{{_escape_latex(caption)}}}", r"\label{tab:regsweep}"]
-    tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    tabular = [
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\hline",
+        header,
+        r"\hline",
+        *body,
+        r"\hline",
+        r"\end{tabular}",
+    ]
     return "\n".join([*opening, r"\makebox[\linewidth]{%", *tabular, "}", r"\end{table}", ""])
 
 

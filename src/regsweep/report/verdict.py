@@ -44,13 +44,21 @@ def _draw_intervals(evidence: Evidence) -> Markup:
     summary = evidence.summary
     rows = {"ensembles": summary.ensemble_difference, "single networks": summary.difference}
     differences = {name: difference for name, difference in rows.items() if difference}
-    reach = max(abs(end) for difference in differences.values() for end in (difference.low, difference.high))
+    reach = max(
+        abs(end) for difference in differences.values() for end in (difference.low, difference.high)
+    )
     side = "right" if summary.higher_is_better else "left"
     x = Axis(f"winner − baseline; {side} of 0 favours the winner", span_of([-reach, reach]))
-    chart = Chart("The difference from the baseline", x, Axis(before=tuple(differences)), (490, 112))
+    chart = Chart(
+        "The difference from the baseline", x, Axis(before=tuple(differences)), (490, 112)
+    )
     chart.mark(0)
     for name, difference in differences.items():
-        chart.interval(name, (difference.low, difference.mean, difference.high), GREY if name == "ensembles" else BLUE)
+        chart.interval(
+            name,
+            (difference.low, difference.mean, difference.high),
+            GREY if name == "ensembles" else BLUE,
+        )
     return chart.svg()
 
 
@@ -58,21 +66,32 @@ def _tabulate_scores(evidence: Evidence) -> Table:
     summary, exported = evidence.summary, evidence.summary.exported
     columns = [*(side.choice.test for side in evidence.sides), exported.test]
     names = dict.fromkeys([summary.metric, *(name for column in columns for name in column)])
-    rows = [[metric_label(name), *(format_score(c[name]) if name in c else "–" for c in columns)] for name in names]
+    rows = [
+        [metric_label(name), *(format_score(c[name]) if name in c else "–" for c in columns)]
+        for name in names
+    ]
     what = {
-        "ensemble": f"an ensemble of {exported.n_networks} networks" if exported.n_networks > 1 else "one network",
+        "ensemble": f"an ensemble of {exported.n_networks} networks"
+        if exported.n_networks > 1
+        else "one network",
         "single": "one network",
         "refit": "one network, refitted on training and validation rows,",
     }[exported.kind]
     is_winner = exported.arm == summary.best.arm
     source = (
-        f"the {evidence.winner.name}'s settings" if is_winner else "the baseline's settings, which validated better"
+        f"the {evidence.winner.name}'s settings"
+        if is_winner
+        else "the baseline's settings, which validated better"
     )
     n_networks = evidence.winner.n_networks
-    means = f"Scores are means over {count(n_networks, 'single network')}. " if n_networks > 1 else ""
+    means = (
+        f"Scores are means over {count(n_networks, 'single network')}. " if n_networks > 1 else ""
+    )
     direction = "Higher" if summary.higher_is_better else "Lower"
     caption = f"{direction} {evidence.metric} is better. {means}The exported model is {what} with {source}."
-    return Table("On the test rows", ["", *(side.name for side in evidence.sides), "exported"], rows, caption)
+    return Table(
+        "On the test rows", ["", *(side.name for side in evidence.sides), "exported"], rows, caption
+    )
 
 
 def _tabulate_settings(evidence: Evidence) -> Table:

@@ -21,12 +21,22 @@ def show_weights(evidence: Evidence) -> list[Block]:
         return [Text("There are no weights here that the report can read.")]
     plain = read_layers(evidence.out, evidence.baseline.runs[0]) if evidence.baseline else {}
     limit = evidence.winner.config.reg.max_norm
-    n_weights, n_zeros = sum(w.size for w in layers.values()), sum(int((w == 0).sum()) for w in layers.values())
-    which = f"One network of the {evidence.winner.name}" if evidence.study.command != "train" else "The network"
+    n_weights, n_zeros = (
+        sum(w.size for w in layers.values()),
+        sum(int((w == 0).sum()) for w in layers.values()),
+    )
+    which = (
+        f"One network of the {evidence.winner.name}"
+        if evidence.study.command != "train"
+        else "The network"
+    )
     lead = f"{which} has {count(n_weights, 'weight')}, of which {n_zeros / n_weights:.1%} are exactly zero."
 
     drawn = _both_ends(list(layers), _MAX_DRAWN)
-    legend = [Style(evidence.winner.name, WINNER.colour, "area", 0.7), Style("baseline", BASELINE.colour, "line")]
+    legend = [
+        Style(evidence.winner.name, WINNER.colour, "area", 0.7),
+        Style("baseline", BASELINE.colour, "line"),
+    ]
     legend = legend[: 1 + bool(plain)]
     values, norms = [], []
     for name in drawn:
@@ -37,8 +47,12 @@ def show_weights(evidence: Evidence) -> list[Block]:
     return [
         Text(lead, is_lead=True),
         _tabulate(layers, limit),
-        Gallery("Weights", "Those that are not zero, without the rarest extremes.", values, legend, 3),
-        Gallery("Unit norms", f"The length of each unit's incoming weights. {bound}", norms, legend, 3),
+        Gallery(
+            "Weights", "Those that are not zero, without the rarest extremes.", values, legend, 3
+        ),
+        Gallery(
+            "Unit norms", f"The length of each unit's incoming weights. {bound}", norms, legend, 3
+        ),
         *_show_features(evidence, [layers, plain]),
     ]
 
@@ -56,17 +70,24 @@ def _tabulate(layers: Layers, limit: float | None) -> Table:
         rows.append(row if limit is None else [*row, f"{(norms >= 0.99 * limit).mean():.0%}"])
     header = ["layer", "shape", "zero weights", "median norm", "largest norm"]
     header += [] if limit is None else [f"units within 1% of c = {limit:g}"]
-    return Table("", header, rows, f"{len(rows)} of {len(layers)} layers." if len(rows) < len(layers) else "")
+    return Table(
+        "", header, rows, f"{len(rows)} of {len(layers)} layers." if len(rows) < len(layers) else ""
+    )
 
 
 def _draw_values(name: str, weights: list[np.ndarray], styles: list[Style]) -> Chart:
     samples = [weight.ravel()[:: math.ceil(weight.size / _MAX_SAMPLE)] for weight in weights]
     samples = [sample[sample != 0] for sample in samples]
-    reach = max((float(np.quantile(np.abs(sample), 0.995)) for sample in samples if sample.size), default=1.0)
+    reach = max(
+        (float(np.quantile(np.abs(sample), 0.995)) for sample in samples if sample.size),
+        default=1.0,
+    )
     return draw_histograms(f"Weights of {name}", Axis("", (-reach, reach)), samples, styles)
 
 
-def _draw_norms(name: str, weights: list[np.ndarray], styles: list[Style], limit: float | None) -> Chart:
+def _draw_norms(
+    name: str, weights: list[np.ndarray], styles: list[Style], limit: float | None
+) -> Chart:
     norms = [unit_norms(weight) for weight in weights]
     reach = 1.08 * max(limit or 0, *(float(own.max()) for own in norms)) or 1.0
     chart = draw_histograms(f"Unit norms of {name}", Axis("", (0, reach)), norms, styles)
@@ -76,7 +97,11 @@ def _draw_norms(name: str, weights: list[np.ndarray], styles: list[Style], limit
 
 
 def draw_histograms(
-    title: str, x: Axis, samples: list[np.ndarray], styles: list[Style], size: tuple[int, int] = (325, 140)
+    title: str,
+    x: Axis,
+    samples: list[np.ndarray],
+    styles: list[Style],
+    size: tuple[int, int] = (325, 140),
 ) -> Chart:
     """Draws each sample's shares on common bins."""
     assert x.span

@@ -20,14 +20,25 @@ from .members import MemberStore
 from .migrations import migrate
 from .study import FORMAT, Provenance, Study
 
-SUMMARY, TRIALS, BEST, REPORT, MODEL = "summary.json", "trials.csv", "best.yaml", "report.html", "model"
+SUMMARY, TRIALS, BEST, REPORT, MODEL = (
+    "summary.json",
+    "trials.csv",
+    "best.yaml",
+    "report.html",
+    "model",
+)
 PROVENANCE, JOURNAL, EARLIER = "run.json", "optuna.log", "earlier"
 STUDY, MEMBERS, CODE = "study/study.json", "study/members", "study/code"
 # The test targets as `y`, and the mean predictions of the winner's and the exported networks as `best` and `exported`.
 TEST_PREDICTIONS = "study/test.safetensors"
 # Of a comparison. It has the two pictures only where there is something to draw.
 METRICS, TUNING, FEATURES = "metrics.json", "tuning.svg", "features.svg"
-COMPARISON_FILES = (*(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg")), METRICS, TUNING, FEATURES)
+COMPARISON_FILES = (
+    *(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg")),
+    METRICS,
+    TUNING,
+    FEATURES,
+)
 _ALL_NAMES = (SUMMARY, TRIALS, BEST, REPORT, MODEL, PROVENANCE, JOURNAL, *COMPARISON_FILES)
 
 
@@ -37,7 +48,9 @@ def read_study(out: Path) -> Study:
     try:
         tree = json.loads((out / STUDY).read_bytes())
         if tree["format"] > FORMAT:
-            raise InputError(f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; upgrade it")
+            raise InputError(
+                f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; upgrade it"
+            )
         return Study.model_validate(migrate(tree))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{out / STUDY} is damaged: {str(error).splitlines()[0]}") from None
@@ -66,7 +79,10 @@ def write_trials(path: Path, study: Study) -> None:
     rows: list[list[Any]] = [["trial", "arm", "state", "epochs", "value", *keys]]
     for trial in trials:
         tree = study.config.with_values(trial.params).model_dump(include={"model", "reg", "train"})
-        values = [trial.params[key] if key in trial.params else _lookup_or_blank(tree, key) for key in keys]
+        values = [
+            trial.params[key] if key in trial.params else _lookup_or_blank(tree, key)
+            for key in keys
+        ]
         rows.append([trial.trial, trial.arm, trial.state, trial.epochs, trial.value, *values])
     write_csv(path, rows)
 
@@ -80,7 +96,9 @@ def _lookup_or_blank(tree: dict[str, Any], key: str) -> Any:
 
 def write_csv(path: Path, rows: list[list[Any]]) -> None:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([[as_cell(value) for value in row] for row in rows])
+    csv.writer(text, lineterminator="\n").writerows(
+        [[as_cell(value) for value in row] for row in rows]
+    )
     write_atomically(path, text.getvalue())
 
 
@@ -112,7 +130,9 @@ def agrees(stored: Any, fresh: Any) -> bool:
 
 def agrees_with(stored: Path, fresh: Path) -> bool:
     """Is `agrees` for two of a results folder's files."""
-    read: Any = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": bytes.splitlines}[stored.suffix]
+    read: Any = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": bytes.splitlines}[
+        stored.suffix
+    ]
     try:
         return agrees(read(stored.read_bytes()), read(fresh.read_bytes()))
     except (OSError, ValueError, yaml.YAMLError):
@@ -126,11 +146,15 @@ def publish(staged: Path, out: Path) -> Path | None:
     """
     names = sorted((path.name for path in staged.iterdir()), key=lambda name: name != SUMMARY)
     out.mkdir(parents=True, exist_ok=True)
-    leaving = dict.fromkeys([*names, *(_ALL_NAMES if (out / STUDY).exists() else ())])  # an earlier study leaves whole
+    leaving = dict.fromkeys(
+        [*names, *(_ALL_NAMES if (out / STUDY).exists() else ())]
+    )  # an earlier study leaves whole
     clashes = [name for name in leaving if (out / name).exists() or (out / name).is_symlink()]
     earlier = None
     if clashes:
-        earlier = next(path for n in itertools.count(1) if not (path := out / EARLIER / str(n)).exists())
+        earlier = next(
+            path for n in itertools.count(1) if not (path := out / EARLIER / str(n)).exists()
+        )
         earlier.mkdir(parents=True)
         for name in clashes:
             (out / name).rename(earlier / name)

@@ -44,8 +44,12 @@ class MemberStore:
         self.folder.mkdir(parents=True, exist_ok=True)
         if snapshot.state is not None:
             write_atomically(new, snapshot.state, survive_power_cut=False)
-        progress = snapshot.progress.model_copy(update={"checksum": zlib.crc32(snapshot.state or b"")})
-        write_atomically(self.folder / f"{key}.json", progress.model_dump_json(), survive_power_cut=False)
+        progress = snapshot.progress.model_copy(
+            update={"checksum": zlib.crc32(snapshot.state or b"")}
+        )
+        write_atomically(
+            self.folder / f"{key}.json", progress.model_dump_json(), survive_power_cut=False
+        )
         if old != new or snapshot.state is None:
             old.unlink(missing_ok=True)
 

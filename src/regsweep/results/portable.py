@@ -14,7 +14,11 @@ from ..core.provenance import NUMERIC_LIBRARIES, library_versions
 from ..core.usercode import split_source
 from .study import Provenance
 
-FILE_KEYS = (*(f"data.{key}" for key in PATH_KEYS if key != "mirror"), "model.source", "data.source")
+FILE_KEYS = (
+    *(f"data.{key}" for key in PATH_KEYS if key != "mirror"),
+    "model.source",
+    "data.source",
+)
 _LOCAL = {
     "out": None,
     "workers": "auto",
@@ -37,7 +41,9 @@ BUDGET_KEYS = (
 
 def absolute_paths(config: Config) -> dict[str, str]:
     leaves = flatten(config.model_dump(include={"data", "model"}))
-    return {key: os.path.abspath(Path(leaves[key]).expanduser()) for key in FILE_KEYS if leaves.get(key)}  # noqa: PTH100 (keeps links)
+    return {
+        key: os.path.abspath(Path(leaves[key]).expanduser()) for key in FILE_KEYS if leaves.get(key)
+    }  # noqa: PTH100 (keeps links)
 
 
 def make_portable(config: Config) -> Config:
@@ -57,7 +63,8 @@ def locate_files(values: Mapping[str, Any], recorded: Provenance) -> dict[str, s
     for key, path in recorded.paths.items():
         if values.get(key):
             here, there = (
-                split_source(own)[0] if key.endswith(".source") else Path(own) for own in (values[key], path)
+                split_source(own)[0] if key.endswith(".source") else Path(own)
+                for own in (values[key], path)
             )
             if there.exists() and not (here.exists() and there.is_relative_to(recorded.folder)):
                 located[key] = path
@@ -67,8 +74,16 @@ def locate_files(values: Mapping[str, Any], recorded: Provenance) -> dict[str, s
 def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:
     """Returns a hash of all that decides a trial's result: settings, data, code and libraries."""
     leaves = flatten(portable.model_dump(mode="json"))
-    settings = {key: value for key, value in leaves.items() if not key.startswith(BUDGET_KEYS) and key not in FILE_KEYS}
-    classes = [leaves[key].rpartition(":")[2] for key in FILE_KEYS if key.endswith("source") and leaves.get(key)]
+    settings = {
+        key: value
+        for key, value in leaves.items()
+        if not key.startswith(BUDGET_KEYS) and key not in FILE_KEYS
+    }
+    classes = [
+        leaves[key].rpartition(":")[2]
+        for key in FILE_KEYS
+        if key.endswith("source") and leaves.get(key)
+    ]
     versions = {name: library_versions()[name] for name in NUMERIC_LIBRARIES}
     follows_optimiser = "train.base_lr" in portable.auto
     identity = [settings, classes, follows_optimiser, data_digest, dict(code), versions]

@@ -100,7 +100,11 @@ class Study(Record):
 
     def chosen_runs(self) -> set[str]:
         """Names the runs whose weights the results folder keeps."""
-        parts = [self.summary.best, self.summary.baseline, self.summary.exported] if self.summary else []
+        parts = (
+            [self.summary.best, self.summary.baseline, self.summary.exported]
+            if self.summary
+            else []
+        )
         parts += [row.best for row in self.comparison.rows] if self.comparison else []
         return {name for part in parts if part for name in part.runs}
 

@@ -39,7 +39,11 @@ class Workspace:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.members = MemberStore(path / "members")
-        self.scratch, self.staging, self._ledger_path = path / "scratch", path / "staging", path / "ledger.json"
+        self.scratch, self.staging, self._ledger_path = (
+            path / "scratch",
+            path / "staging",
+            path / "ledger.json",
+        )
         self.is_resumed = self._ledger_path.exists()
         self.ledger = Ledger(id=uuid.uuid4().hex, started=time.time())
         if self.is_resumed:
@@ -53,7 +57,9 @@ class Workspace:
         if extended and not self.is_resumed:
             shutil.copytree(extended / folder.MEMBERS, self.members.folder, dirs_exist_ok=True)
             if earlier := folder.read_provenance(extended):
-                self.ledger = Ledger(id=earlier.id, started=earlier.started, n_test_scorings=earlier.n_test_scorings)
+                self.ledger = Ledger(
+                    id=earlier.id, started=earlier.started, n_test_scorings=earlier.n_test_scorings
+                )
         self.note()
 
     def note(self, **changes: Any) -> None:
@@ -90,7 +96,9 @@ def open_workspace(fingerprint: str, root: Path) -> Iterator[Workspace]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise RegsweepError(f"study {fingerprint} is already running in this folder; wait for it, or stop it") from None
+        raise RegsweepError(
+            f"study {fingerprint} is already running in this folder; wait for it, or stop it"
+        ) from None
     try:
         workspace = Workspace(root / fingerprint)
         try:
@@ -106,7 +114,9 @@ def finished_study(out: Path, fingerprint: str) -> Study | None:
     if out.exists() and not out.is_dir():
         raise InputError(f"out={out}: that is a file; name a folder")
     if (out / folder.EARLIER).is_file():
-        raise InputError(f"out={out}: its file `{folder.EARLIER}` is in the way of regsweep's folder; name another")
+        raise InputError(
+            f"out={out}: its file `{folder.EARLIER}` is in the way of regsweep's folder; name another"
+        )
     try:
         study = folder.read_study(out)
     except InputError:

@@ -26,7 +26,11 @@ def paired_interval(
     sizes = np.bincount(clusters)
     n_clusters = len(sizes)
     seed_effects = differences.mean(axis=1) - mean
-    pulls = np.stack([np.bincount(clusters, row - row.mean()) for row in differences]) * n_clusters / n_rows
+    pulls = (
+        np.stack([np.bincount(clusters, row - row.mean()) for row in differences])
+        * n_clusters
+        / n_rows
+    )
     cluster_effects = pulls.mean(axis=0)
 
     parts = [
@@ -36,7 +40,9 @@ def paired_interval(
     ]
     variance = sum(part for part, _ in parts)
     if len(parts) == 2:
-        interaction = np.square(pulls - cluster_effects).sum() / (n_seeds * n_clusters * parts[0][1] * parts[1][1])
+        interaction = np.square(pulls - cluster_effects).sum() / (
+            n_seeds * n_clusters * parts[0][1] * parts[1][1]
+        )
         variance -= min(float(interaction), *(part for part, _ in parts))
     if variance <= 0:
         return mean, mean, mean

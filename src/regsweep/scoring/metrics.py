@@ -56,7 +56,9 @@ def _roc_auc(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 def _share_below(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     ordered = np.sort(reference)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (2 * len(ordered))
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (
+        2 * len(ordered)
+    )
 
 
 def _rmse(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -27,17 +27,33 @@ def compare_arms(config: Config) -> list[Arm]:
 
 def _make_arm(arm: ArmConfig, config: Config) -> Arm:
     for key in (key for key in arm.set if not is_under(key, *Setting.model_fields)):
-        raise InputError(f"arm {arm.name} sets {key}; arms share all but model.*, reg.* and train.*: use compare.over")
+        raise InputError(
+            f"arm {arm.name} sets {key}; arms share all but model.*, reg.* and train.*: use compare.over"
+        )
     space, fixed = without_regularisers(config.space)
-    used = {key: dimension for key, dimension in config.space.dimensions.items() if is_under(key, *arm.uses)}
+    used = {
+        key: dimension
+        for key, dimension in config.space.dimensions.items()
+        if is_under(key, *arm.uses)
+    }
     # An arm that stands for one regulariser may not switch it off.
-    used |= {key: dim.model_copy(update={"or_off": False}) for key, dim in used.items() if isinstance(dim, Range)}
+    used |= {
+        key: dim.model_copy(update={"or_off": False})
+        for key, dim in used.items()
+        if isinstance(dim, Range)
+    }
     fixed = {key: value for key, value in fixed.items() if not is_under(key, *arm.uses)} | arm.set
     space = Space(dimensions=space.dimensions | used, recipes=space.recipes).without(list(arm.set))
     tree = config.with_values(fixed).model_dump(include={"reg"})
-    on = [*used, *(name for name in OFF if lookup(tree, name) != OFF[name]), str(config.compare.over)]
+    on = [
+        *used,
+        *(name for name in OFF if lookup(tree, name) != OFF[name]),
+        str(config.compare.over),
+    ]
     for key in (key for key in arm.uses if not any(is_under(name, key) for name in on)):
-        raise InputError(f"arm {arm.name} uses {key}, which is neither in the space nor set; see compare.only")
+        raise InputError(
+            f"arm {arm.name} uses {key}, which is neither in the space nor set; see compare.only"
+        )
     check_space(config.with_values(fixed | {"space": space}))
     made = make_arm(arm.name, space, fixed, config.search.trials, config.search.sampler)
     return replace(made, refit=config.compare.refit)
@@ -49,7 +65,10 @@ def _check_prediction(arm: ArmConfig, trained: Arm, config: Config) -> None:
             f"arm {arm.name} is of {arm.of}, but a LightningModule makes its own predictions; leave it out"
         )
     may_widen = (
-        config.with_values(trained.fixed | arm.set).reg.dropout.widen or "reg.dropout.widen" in trained.space.dimensions
+        config.with_values(trained.fixed | arm.set).reg.dropout.widen
+        or "reg.dropout.widen" in trained.space.dimensions
     )
     if may_widen and any(is_under(key, "reg.dropout.hidden") for key in arm.set):
-        raise InputError(f"arm {arm.name} sets reg.dropout.hidden, which decides the widths of {arm.of}; leave it out")
+        raise InputError(
+            f"arm {arm.name} sets reg.dropout.hidden, which decides the widths of {arm.of}; leave it out"
+        )

@@ -18,7 +18,11 @@ from .tuning import Tuned, all_runs, unseal_test_rows
 def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> Study:
     config, objective = session.study.config, session.study.objective
     outcomes[0].require_best()
-    arms, over, by_name = config.compare.chosen_arms, config.compare.over, {own.arm.name: own for own in outcomes}
+    arms, over, by_name = (
+        config.compare.chosen_arms,
+        config.compare.over,
+        {own.arm.name: own for own in outcomes},
+    )
     level = 1 - 0.05 / (max(1, len(arms) - 1) * max(1, len(config.compare.values)))
     scorer = unseal_test_rows(session, context)
     tests = [_test(arm, by_name[arm.of or arm.name], scorer) for arm in arms]
@@ -28,7 +32,11 @@ def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> St
         if rows and tested and tests[0]:
             difference = scorer.difference(tested.terms, tests[0].terms, level)
             changes |= {"difference": difference, "verdict": difference.verdict(objective)}
-        rows.append(_make_row(arm, by_name[arm.of or arm.name], tested, scorer, context).model_copy(update=changes))
+        rows.append(
+            _make_row(arm, by_name[arm.of or arm.name], tested, scorer, context).model_copy(
+                update=changes
+            )
+        )
     comparison = Comparison(
         metric=objective.name,
         higher_is_better=objective.higher_is_better,
@@ -46,15 +54,25 @@ def _test(arm: ArmConfig, tuned: Tuned, scorer: HeldOutScorer) -> Tested | None:
     if tuned.best is None:
         return None
     tested = scorer.test(tuned.best.runs, changes=arm.set if arm.of else None)
-    return Tested(tested.ensemble.scores, tested.ensemble.terms) if arm.ensemble and tested.ensemble else tested
+    return (
+        Tested(tested.ensemble.scores, tested.ensemble.terms)
+        if arm.ensemble and tested.ensemble
+        else tested
+    )
 
 
-def _make_row(arm: ArmConfig, tuned: Tuned, tested: Tested | None, scorer: HeldOutScorer, context: RunContext) -> Row:
+def _make_row(
+    arm: ArmConfig, tuned: Tuned, tested: Tested | None, scorer: HeldOutScorer, context: RunContext
+) -> Row:
     row = Row(arm=arm.name, of=arm.of, n_trials=0 if arm.of else len(tuned.trials))
     if tuned.best is None or tested is None:
         return row
     choice, interval = describe_choice(tuned.best, tested), scorer.difference(tested.terms, 0.0)
-    ensemble = {"ensemble": tested.ensemble.scores[context.scheduler.objective.name]} if tested.ensemble else {}
+    ensemble = (
+        {"ensemble": tested.ensemble.scores[context.scheduler.objective.name]}
+        if tested.ensemble
+        else {}
+    )
     probes = {} if arm.of else probe_runs(tuned.best.runs, context)
     return row.model_copy(
         update={
@@ -66,6 +84,8 @@ def _make_row(arm: ArmConfig, tuned: Tuned, tested: Tested | None, scorer: HeldO
             "high": interval.high,
             "probes": ensemble | {name: mean for name, (mean, _, _) in probes.items()},
             "probe_intervals": {name: (low, high) for name, (_, low, high) in probes.items()},
-            "tuned": {} if arm.of else {key: choice.params[key] for key in tuned.arm.space.dimensions},
+            "tuned": {}
+            if arm.of
+            else {key: choice.params[key] for key in tuned.arm.space.dimensions},
         }
     )

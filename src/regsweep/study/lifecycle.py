@@ -38,10 +38,18 @@ def run_study(
         return earlier
 
     if workspace.is_resumed or earlier:
-        terminal.say("Resuming an interrupted study." if workspace.is_resumed else f"Extending the study in {out}.")
-    out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made should say so before the training
+        terminal.say(
+            "Resuming an interrupted study."
+            if workspace.is_resumed
+            else f"Extending the study in {out}."
+        )
+    out.mkdir(
+        parents=True, exist_ok=True
+    )  # a folder that cannot be made should say so before the training
     workspace.begin(extended=out if earlier else None)
-    with closing(Tracker(session.request.config, session.study, session.describe_run(), terminal.say)) as tracker:
+    with closing(
+        Tracker(session.request.config, session.study, session.describe_run(), terminal.say)
+    ) as tracker:
         with open_run_context(session, arms, tracker.update) as context:
             study = conclude(session, context, tune(arms, context, workspace))
         with terminal.waiting("writing the results"):
@@ -54,7 +62,9 @@ def run_study(
 
 
 def _finish_tracking(tracker: Tracker, session: Session) -> None:
-    with session.request.terminal.waiting(f"the results are in {session.out}; waiting for MLflow to take them"):
+    with session.request.terminal.waiting(
+        f"the results are in {session.out}; waiting for MLflow to take them"
+    ):
         tracker.finish(session.out)
 
 
@@ -62,7 +72,8 @@ def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> Non
     staging = session.workspace.staging
     folder.write_record(staging / folder.STUDY, study, indent=None)
     folder.write_record(
-        staging / folder.PROVENANCE, session.describe_run().model_copy(update={"n_epochs_trained": n_epochs_trained})
+        staging / folder.PROVENANCE,
+        session.describe_run().model_copy(update={"n_epochs_trained": n_epochs_trained}),
     )
     folder.write_trials(staging / folder.TRIALS, study)
     write_journal(staging / folder.JOURNAL, study.runs, study.objective)

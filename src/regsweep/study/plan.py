@@ -29,11 +29,15 @@ def count_epochs(config: Config, arms: Sequence[Arm]) -> tuple[float, float]:
     for arm in arms:
         n_whole = min(arm.n_trials, max(1, len(recipe_points(arm.space))))
         searching += n_whole + (arm.n_trials - n_whole) * share
-        confirming += min(1 if arm.refit else config.confirm.finalists, arm.n_trials) * config.confirm.seeds
+        confirming += (
+            min(1 if arm.refit else config.confirm.finalists, arm.n_trials) * config.confirm.seeds
+        )
     return searching * config.train.epochs, confirming * config.train.epochs
 
 
-def announce_plan(config: Config, arms: Sequence[Arm], scheduler: Scheduler, terminal: Terminal) -> Inspection:
+def announce_plan(
+    config: Config, arms: Sequence[Arm], scheduler: Scheduler, terminal: Terminal
+) -> Inspection:
     executor = scheduler.executor
     counts = ", ".join(f"{arm.n_trials} {arm.name}" for arm in arms)
     searched = sorted({key for arm in arms for key in arm.space.dimensions})
@@ -68,9 +72,14 @@ def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, 
         if key.startswith(_CHECKED) and first != last and config.search.check_effect:
             pairs[key] = _member(config, {key: first}), _member(config, {key: last})
     if config.reg.dropout.hidden and config.model.name == "own":
-        pairs["reg.dropout.hidden"] = _member(config, {"reg.dropout.hidden": 0}), _member(config, {})
+        pairs["reg.dropout.hidden"] = (
+            _member(config, {"reg.dropout.hidden": 0}),
+            _member(config, {}),
+        )
     return pairs
 
 
 def _member(config: Config, values: dict[str, object]) -> Member:
-    return Member(run="inspection", setting=config.with_values(values).setting, seed=config.seed, fold=0)
+    return Member(
+        run="inspection", setting=config.with_values(values).setting, seed=config.seed, fold=0
+    )

@@ -25,7 +25,13 @@ from ..results.workspace import Workspace, make_root, open_workspace
 from ..scoring.metrics import check_metric, find_metric
 from ..scoring.objective import Objective
 from ..tracking.redact import redact
-from .kinds.lightning import BUILT_IN_ONLY, open_own_data, own_objective, refuse_unheeded, settle_own
+from .kinds.lightning import (
+    BUILT_IN_ONLY,
+    open_own_data,
+    own_objective,
+    refuse_unheeded,
+    settle_own,
+)
 from .terminal import Terminal
 
 Command = Literal["sweep", "train", "compare"]
@@ -66,7 +72,9 @@ class Session:
 
     @property
     def out(self) -> Path:
-        name = re.sub(r"[^\w.-]+", "_", self.study.data.name)  # so that later commands need no quotes
+        name = re.sub(
+            r"[^\w.-]+", "_", self.study.data.name
+        )  # so that later commands need no quotes
         default = Path("runs", f"{name}-{self.study.fingerprint[:8]}")
         return Path(self.request.config.out or default).expanduser()
 
@@ -82,7 +90,9 @@ class Session:
             hardware=provenance.describe_hardware() | {"device": self.executor.device},
             folder=str(Path.cwd()),
             paths=absolute_paths(config),
-            tracking=config.tracking.model_copy(update={"uri": config.tracking.uri and redact(config.tracking.uri)}),
+            tracking=config.tracking.model_copy(
+                update={"uri": config.tracking.uri and redact(config.tracking.uri)}
+            ),
             executor=config.executor.name,
             n_workers=self.executor.n_workers,
             started=ledger.started,
@@ -92,7 +102,9 @@ class Session:
 
 
 @contextmanager
-def open_session(command: Command, request: Request, executor: Executor, root: Path | None = None) -> Iterator[Session]:
+def open_session(
+    command: Command, request: Request, executor: Executor, root: Path | None = None
+) -> Iterator[Session]:
     """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
     opened = time.monotonic()
     code = {"regsweep": provenance.package_digest()}
@@ -110,11 +122,18 @@ def open_session(command: Command, request: Request, executor: Executor, root: P
         prepared = _load(request)
         dataset, description = prepared.dataset, prepared.description
         config = _settle(config, prepared)
-        objective = Objective(name=config.metric, higher_is_better=find_metric(config.metric).higher_is_better)
+        objective = Objective(
+            name=config.metric, higher_is_better=find_metric(config.metric).higher_is_better
+        )
     config = make_portable(config)
     identity = fingerprint(config, description.digest, code | {"command": command})
     study = Study(
-        command=command, fingerprint=identity, config=config, data=description, code=code, objective=objective
+        command=command,
+        fingerprint=identity,
+        config=config,
+        data=description,
+        code=code,
+        objective=objective,
     )
     with open_workspace(identity, root) as workspace:
         yield Session(request, study, dataset, prepared, executor, workspace, user_code, opened)
@@ -135,11 +154,15 @@ def _load(request: Request) -> Prepared:
 
 def _settle(config: Config, prepared: Prepared) -> Config:
     dataset = prepared.dataset
-    config = fit_to_data(config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds_per_run)
+    config = fit_to_data(
+        config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds_per_run
+    )
     check_metric(config.metric, dataset.task)
     check_space(config)
     if config.model.name == "own":
         refuse_unheeded(config, BUILT_IN_ONLY, "your own model")
     if config.model.name == "convnet" and len(dataset.input_shape) != 3:
-        raise InputError(f"model=convnet needs images, but a row has the shape {dataset.input_shape}; use model=mlp")
+        raise InputError(
+            f"model=convnet needs images, but a row has the shape {dataset.input_shape}; use model=mlp"
+        )
     return config

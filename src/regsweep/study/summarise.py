@@ -34,16 +34,24 @@ def summarise(session: Session, context: RunContext, outcomes: list[Tuned]) -> O
     finalists = [winner, baseline] if baseline else [winner]
     chosen = min(finalists, key=lambda finalist: objective.loss(finalist.validation))
     kind = config.export.kind
-    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(chosen, context)
+    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(
+        chosen, context
+    )
 
     scorer = unseal_test_rows(session, context)
     tests = [scorer.test(finalist.runs) for finalist in finalists]
-    exported_test = tests[finalists.index(chosen)] if kind == "ensemble" else scorer.test(exported_runs, n_folds=1)
+    exported_test = (
+        tests[finalists.index(chosen)]
+        if kind == "ensemble"
+        else scorer.test(exported_runs, n_folds=1)
+    )
     difference = ensemble_difference = None
     if baseline and config.confirm.seeds:
         difference = scorer.difference(tests[0].terms, tests[1].terms)
         if tests[0].ensemble and tests[1].ensemble:
-            ensemble_difference = scorer.difference(tests[0].ensemble.terms, tests[1].ensemble.terms)
+            ensemble_difference = scorer.difference(
+                tests[0].ensemble.terms, tests[1].ensemble.terms
+            )
 
     runs = all_runs(outcomes) + (exported_runs if kind == "refit" else [])
     trials = [run for run in runs if run.kind == "trial"]
@@ -80,12 +88,19 @@ def _describe_exported(runs: list[Run], tested: Tested, config: Config) -> Expor
 def _gather_predictions(session: Session, best: Tested, exported: Tested) -> dict[str, np.ndarray]:
     if not (session.prepared and best.ensemble and exported.ensemble):
         return {}
-    return {"y": session.prepared.held_out.y, "best": best.ensemble.predicted, "exported": exported.ensemble.predicted}
+    return {
+        "y": session.prepared.held_out.y,
+        "best": best.ensemble.predicted,
+        "exported": exported.ensemble.predicted,
+    }
 
 
 def _is_regularised(trial: Run, config: Config) -> bool:
     tree = config.with_values(trial.params).model_dump()
-    return any(np.any(lookup(tree, key) != np.array(off)) for key, off in without_regularisers(config.space)[1].items())
+    return any(
+        np.any(lookup(tree, key) != np.array(off))
+        for key, off in without_regularisers(config.space)[1].items()
+    )
 
 
 def describe_choice(finalist: Finalist, tested: Tested) -> Choice:
@@ -109,9 +124,16 @@ def _refit(finalist: Finalist, context: RunContext) -> list[Run]:
     epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
     params = refit_params(trial.params, epochs)
     run = Run(
-        name=f"{trial.name}-refit", kind="refit", arm=trial.arm, trial=trial.trial, params=params, seed=trial.seed
+        name=f"{trial.name}-refit",
+        kind="refit",
+        arm=trial.arm,
+        trial=trial.trial,
+        params=params,
+        seed=trial.seed,
     )
     (runs,) = context.scheduler.run([train_to_end([run], context)])
     if runs[0].state != "complete":
-        raise RegsweepError(f"the refit did not finish ({runs[0].error}); export.kind=ensemble needs none")
+        raise RegsweepError(
+            f"the refit did not finish ({runs[0].error}); export.kind=ensemble needs none"
+        )
     return runs

@@ -20,7 +20,9 @@ class Terminal:
     """Prints users' text as it is: never as markup."""
 
     def __init__(self, quiet: bool = False) -> None:
-        self.console = Console(quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.console = Console(
+            quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
 
     def say(self, *lines: str, style: str | None = None) -> None:
         for line in lines:
@@ -33,11 +35,17 @@ class Terminal:
         Yields:
             A function that rewords it.
         """
-        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+        columns = (
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            TimeElapsedColumn(),
+        )
         clock = Progress(*columns, console=self.console, transient=True, refresh_per_second=4)
         task = clock.add_task(what, total=None)
         line = threading.Timer(_PLAIN_SECONDS, lambda: self.say(clock.tasks[0].description))
-        start, stop = (clock.start, clock.stop) if self.console.is_terminal else (line.start, line.cancel)
+        start, stop = (
+            (clock.start, clock.stop) if self.console.is_terminal else (line.start, line.cancel)
+        )
         start()
         try:
             yield lambda words: clock.update(task, description=words)
@@ -48,8 +56,15 @@ class Terminal:
 class ProgressDisplay:
     """Counts runs and epochs, and estimates the time left from the epochs planned for search and confirmation."""
 
-    def __init__(self, terminal: Terminal, objective: Objective, n_trials: int, planned: tuple[float, float]) -> None:
-        self._terminal, self._objective, self._n_trials, self._n_planned = terminal, objective, n_trials, sum(planned)
+    def __init__(
+        self, terminal: Terminal, objective: Objective, n_trials: int, planned: tuple[float, float]
+    ) -> None:
+        self._terminal, self._objective, self._n_trials, self._n_planned = (
+            terminal,
+            objective,
+            n_trials,
+            sum(planned),
+        )
         self._n_per_trial = planned[0] / n_trials
         self._epochs: dict[str, int] = {}
         self._n_done = 0
@@ -85,11 +100,22 @@ class ProgressDisplay:
             self._n_resumed, self._started = self._n_done, time.monotonic()
         if run.state != "running":
             self._ended[run.kind] += 1
-            self._n_planned += (run.epochs - self._n_per_trial) * (run.kind == "trial")  # its guess gives way to fact
+            self._n_planned += (run.epochs - self._n_per_trial) * (
+                run.kind == "trial"
+            )  # its guess gives way to fact
         if run.kind == "trial" and run.state == "complete" and run.value is not None:
-            self._best = run.value if self._best is None else min(self._best, run.value, key=self._objective.loss)
+            self._best = (
+                run.value
+                if self._best is None
+                else min(self._best, run.value, key=self._objective.loss)
+            )
         if not self._bar.disable:
-            self._bar.update(self._task, completed=self._n_done, total=self._n_planned, description=self._status())
+            self._bar.update(
+                self._task,
+                completed=self._n_done,
+                total=self._n_planned,
+                description=self._status(),
+            )
         elif time.monotonic() - self._printed > _PLAIN_SECONDS:
             self._printed = time.monotonic()
             self._terminal.say(self._status())
@@ -102,5 +128,7 @@ class ProgressDisplay:
             parts.append(f"best {self._objective.name} {format_score(self._best)}")
         if self._n_done > self._n_resumed:
             pace = (time.monotonic() - self._started) / (self._n_done - self._n_resumed)
-            parts.append(f"about {format_duration(max(1, pace * (self._n_planned - self._n_done)))} left")
+            parts.append(
+                f"about {format_duration(max(1, pace * (self._n_planned - self._n_done)))} left"
+            )
         return ", ".join(parts)

@@ -44,16 +44,22 @@ class Tuned:
 
 def make_scheduler(session: Session) -> Scheduler:
     workspace, dataset = session.workspace, session.dataset
-    return Scheduler(session.executor, workspace.members, dataset, session.study.objective, workspace.scratch)
+    return Scheduler(
+        session.executor, workspace.members, dataset, session.study.objective, workspace.scratch
+    )
 
 
 @contextmanager
-def open_run_context(session: Session, arms: Sequence[Arm], mirror: Callable[[Run], None]) -> Iterator[RunContext]:
+def open_run_context(
+    session: Session, arms: Sequence[Arm], mirror: Callable[[Run], None]
+) -> Iterator[RunContext]:
     """Checks the model, says what is planned, and shows progress while the context is open."""
     study, scheduler, terminal = session.study, make_scheduler(session), session.request.terminal
     announce_plan(study.config, arms, scheduler, terminal)
     n_trials = sum(arm.n_trials for arm in arms)
-    with ProgressDisplay(terminal, study.objective, n_trials, count_epochs(study.config, arms)) as display:
+    with ProgressDisplay(
+        terminal, study.objective, n_trials, count_epochs(study.config, arms)
+    ) as display:
 
         def announce(run: Run) -> None:
             display.update(run, is_recalled=not scheduler.n_epochs_trained)
@@ -62,7 +68,9 @@ def open_run_context(session: Session, arms: Sequence[Arm], mirror: Callable[[Ru
         yield RunContext(study.config, scheduler, announce)
 
 
-def tune(arms: Sequence[Arm], context: RunContext, workspace: Workspace, heed_timeout: bool = True) -> list[Tuned]:
+def tune(
+    arms: Sequence[Arm], context: RunContext, workspace: Workspace, heed_timeout: bool = True
+) -> list[Tuned]:
     searches = [ArmSearch(arm, context, partial(number_trial, arms, arm)) for arm in arms]
     timer = _Timer(searches, context, workspace, heed_timeout)
     return context.scheduler.run([_tune_arm(search, context, timer) for search in searches])
@@ -83,7 +91,9 @@ def _tune_arm(search: ArmSearch, context: RunContext, timer: "_Timer") -> Task[T
 class _Timer:
     """Turns a timeout into smaller budgets, and records them, so that what follows is as exact as any other search."""
 
-    def __init__(self, searches: list[ArmSearch], context: RunContext, workspace: Workspace, is_on: bool) -> None:
+    def __init__(
+        self, searches: list[ArmSearch], context: RunContext, workspace: Workspace, is_on: bool
+    ) -> None:
         self._searches, self._workspace = searches, workspace
         settings = context.config.search
         self._deadline = time.monotonic() + settings.timeout if settings.timeout and is_on else None
@@ -98,7 +108,9 @@ class _Timer:
         searching = [search for search in self._searches if search.n_settled < search.n_trials]
         if searching:
             n_trials = max(1, min(search.n_settled for search in searching))
-            counts = {s.arm.name: n_trials if s in searching else s.n_trials for s in self._searches}
+            counts = {
+                s.arm.name: n_trials if s in searching else s.n_trials for s in self._searches
+            }
             self._workspace.note(stopped_at=counts)
             self._apply()
 
@@ -117,9 +129,13 @@ def unseal_test_rows(session: Session, context: RunContext) -> HeldOutScorer:
     )
     if ledger.scored_under != budgets:
         session.workspace.note(n_test_scorings=ledger.n_test_scorings + 1, scored_under=budgets)
-    return HeldOutScorer(context, session.prepared.held_out if session.prepared else None, session.workspace.scratch)
+    return HeldOutScorer(
+        context, session.prepared.held_out if session.prepared else None, session.workspace.scratch
+    )
 
 
 def all_runs(outcomes: Sequence[Tuned]) -> list[Run]:
-    trials = sorted((trial for tuned in outcomes for trial in tuned.trials), key=lambda run: run.trial)
+    trials = sorted(
+        (trial for tuned in outcomes for trial in tuned.trials), key=lambda run: run.trial
+    )
     return trials + [run for tuned in outcomes for run in tuned.confirmations]

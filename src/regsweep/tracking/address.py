@@ -37,14 +37,20 @@ class Address:
         if self.database:
             return
         if f"{MASK}@" in self.uri or f"={MASK}" in self.uri:
-            raise InputError(f"tracking.uri has {MASK} in place of its credentials; give the whole URI")
+            raise InputError(
+                f"tracking.uri has {MASK} in place of its credentials; give the whole URI"
+            )
         try:
             parts = urlsplit(self.uri)
-            is_sound = parts.port != 0 and not (self.is_server and "@" in parts.path + parts.query + parts.fragment)
+            is_sound = parts.port != 0 and not (
+                self.is_server and "@" in parts.path + parts.query + parts.fragment
+            )
         except ValueError:
             is_sound = False
         if not is_sound:
-            raise InputError("tracking.uri is malformed; check its port, and percent-encode any / ? # in its password")
+            raise InputError(
+                "tracking.uri is malformed; check its port, and percent-encode any / ? # in its password"
+            )
 
 
 def locate(tracking: TrackingConfig) -> Address:

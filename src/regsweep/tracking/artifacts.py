@@ -40,7 +40,9 @@ def log_files(mirror: Mirror, out: Path, study: Study) -> None:
             for path in _files_under((out / folder.STUDY).parent).values():
                 archive.write(path, path.relative_to(out))
         for name, path in files.items():
-            shutil.copyfile(path, Path(scratch, name))  # without its mode, which DVC may have made read-only
+            shutil.copyfile(
+                path, Path(scratch, name)
+            )  # without its mode, which DVC may have made read-only
         client.log_artifacts(parent.id, scratch)
     client.set_tag(parent.id, _FILES_TAG, digest)
 
@@ -56,7 +58,9 @@ def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
     if found:
         model = found[0]
     else:
-        model = client.create_logged_model(mirror.experiment_id, folder.MODEL, parent.id, {_MODEL_TAG: digest})
+        model = client.create_logged_model(
+            mirror.experiment_id, folder.MODEL, parent.id, {_MODEL_TAG: digest}
+        )
     if model.status != "READY" or not client.list_logged_model_artifacts(model.model_id):
         with tempfile.TemporaryDirectory() as scratch:
             for name, path in files.items():
@@ -64,8 +68,12 @@ def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
                 shutil.copyfile(path, Path(scratch, name))
             client.log_model_artifacts(model.model_id, scratch)
         outputs = client.get_run(parent.id).outputs
-        if not outputs or all(output.model_id != model.model_id for output in outputs.model_outputs):
-            client.log_outputs(parent.id, [import_mlflow().entities.LoggedModelOutput(model.model_id, 0)])
+        if not outputs or all(
+            output.model_id != model.model_id for output in outputs.model_outputs
+        ):
+            client.log_outputs(
+                parent.id, [import_mlflow().entities.LoggedModelOutput(model.model_id, 0)]
+            )
         client.finalize_logged_model(model.model_id, "READY")
     return model
 
@@ -74,7 +82,9 @@ def register_model(mirror: Mirror, model: "LoggedModel", name: str) -> str | Non
     """Makes the model a version of `name`, and returns its number, or None if it was one already."""
     client, run_id = mirror.client, mirror.parent.id
     versions = client.search_model_versions(f"run_id = '{run_id}'")
-    if any(version.name == name and version.source == model.artifact_location for version in versions):
+    if any(
+        version.name == name and version.source == model.artifact_location for version in versions
+    ):
         return None
     try:
         client.create_registered_model(name)
@@ -82,10 +92,14 @@ def register_model(mirror: Mirror, model: "LoggedModel", name: str) -> str | Non
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
     # Given as models:/ID, the source would be looked up in MLflow's default store instead of ours.
-    return client.create_model_version(name, model.artifact_location, run_id, model_id=model.model_id).version
+    return client.create_model_version(
+        name, model.artifact_location, run_id, model_id=model.model_id
+    ).version
 
 
 def _files_under(root: Path) -> dict[str, Path]:
     """Leaves out the bytecode that loading the code in a folder writes into it."""
     paths = {path.relative_to(root): path for path in sorted(root.rglob("*")) if path.is_file()}
-    return {name.as_posix(): path for name, path in paths.items() if "__pycache__" not in name.parts}
+    return {
+        name.as_posix(): path for name, path in paths.items() if "__pycache__" not in name.parts
+    }

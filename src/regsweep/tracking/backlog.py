@@ -33,7 +33,9 @@ class Backlog:
             first = self.news[run.name].first if run.name in self.news else now
             self.news[run.name] = News(run, first, now)
             if run.state == "running":
-                self._due.setdefault(run.name, now + min(max(now - first, _SHORTEST_WAIT), _LONGEST_WAIT))
+                self._due.setdefault(
+                    run.name, now + min(max(now - first, _SHORTEST_WAIT), _LONGEST_WAIT)
+                )
             else:
                 self._due[run.name] = 0
 

@@ -50,7 +50,9 @@ def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:
         try:
             return client.create_experiment(name, location, _EXPERIMENT_TAGS)
         except import_mlflow().MlflowException:
-            if (experiment := client.get_experiment_by_name(name)) is None:  # else another sweep came first
+            if (
+                experiment := client.get_experiment_by_name(name)
+            ) is None:  # else another sweep came first
                 raise
     if experiment.lifecycle_stage == "deleted":  # which blocks its name
         client.restore_experiment(experiment.experiment_id)

@@ -49,7 +49,9 @@ def create_database(database: Path) -> None:
         for path in database.parent.iterdir():
             if path.name.startswith(prefix):
                 path.unlink()
-        draft = database.with_name(prefix + uuid.uuid4().hex)  # MLflow remembers which names it has set up
+        draft = database.with_name(
+            prefix + uuid.uuid4().hex
+        )  # MLflow remembers which names it has set up
         forget_files(import_mlflow().MlflowClient(sqlite_uri(draft)))
         draft.replace(database)
     lock.unlink(missing_ok=True)  # whoever still holds or takes it finds the database made
@@ -64,7 +66,9 @@ def forget_files(client: "MlflowClient") -> None:
 def find_experiment(database: Path, name: str) -> int | None:
     """Returns an experiment's id, without the seconds that importing MLflow takes."""
     with closing(sqlite3.connect(database, timeout=20)) as connection:
-        row = connection.execute("SELECT experiment_id FROM experiments WHERE name = ?", [name]).fetchone()
+        row = connection.execute(
+            "SELECT experiment_id FROM experiments WHERE name = ?", [name]
+        ).fetchone()
     return row[0] if row else None
 
 

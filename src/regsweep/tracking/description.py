@@ -17,7 +17,9 @@ def describe(study: Study) -> str:
         return "Not finished. If it has stopped, the same command resumes it."
     paragraphs = [
         f"**{as_markdown(verdict_sentence(summary))}**",
-        as_markdown(f"Winner, trial {summary.best.trial}: {format_params(summary.best.params)}".rstrip(": ")),
+        as_markdown(
+            f"Winner, trial {summary.best.trial}: {format_params(summary.best.params)}".rstrip(": ")
+        ),
         *([as_markdown(rule_sentence(summary.rule))] if summary.rule else []),
         "The full account is report.html, under Artifacts.",
     ]
@@ -25,11 +27,19 @@ def describe(study: Study) -> str:
 
 
 def _describe_comparison(comparison: Comparison) -> str:
-    lines = [as_markdown(f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"), ""]
+    lines = [
+        as_markdown(
+            f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"
+        ),
+        "",
+    ]
     for row in comparison.rows:
         where = f" at {comparison.over}={show(row.at)}" if comparison.over else ""
         score = "no trial succeeded" if row.mean is None else format_score(row.mean)
-        lines.append("- " + as_markdown(f"{row.arm}{where}: {score}{f', {row.verdict}' if row.verdict else ''}"))
+        lines.append(
+            "- "
+            + as_markdown(f"{row.arm}{where}: {score}{f', {row.verdict}' if row.verdict else ''}")
+        )
     return "\n".join([*lines, "", "The full table is report.html, under Artifacts."])
 
 
@@ -41,7 +51,9 @@ def link_ranking(experiment_id: str, study_filter: str) -> str:
         "orderByAsc": "true",
         "workflowType": "machine_learning",
     }
-    return f"[Trials by rank](#/experiments/{experiment_id}/runs?{urlencode(view, quote_via=quote)})"
+    return (
+        f"[Trials by rank](#/experiments/{experiment_id}/runs?{urlencode(view, quote_via=quote)})"
+    )
 
 
 def as_markdown(text: str) -> str:

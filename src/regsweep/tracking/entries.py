@@ -22,7 +22,13 @@ PARENT_TAG, NAME_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow
 # The parent's value of RUN_TAG. No run has this name, since theirs end in a number or in "refit".
 PARENT = "parent"
 RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
-_STATUS = {"running": RUNNING, "complete": FINISHED, "pruned": FINISHED, "diverged": FAILED, "failed": FAILED}
+_STATUS = {
+    "running": RUNNING,
+    "complete": FINISHED,
+    "pruned": FINISHED,
+    "diverged": FAILED,
+    "failed": FAILED,
+}
 _MAX_KEY, _MAX_VALUE = 230, 6000  # a key may have 250 characters, with its prefix
 
 
@@ -53,12 +59,21 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
     config, summary = study.config, study.summary
     dimensions = config.space.dimensions
     leaves = flatten(
-        config.model_dump(mode="json", exclude={"space", "auto", "out", "workers", "tracking", "executor"})
+        config.model_dump(
+            mode="json", exclude={"space", "auto", "out", "workers", "tracking", "executor"}
+        )
     )
     settings = {key: value for key, value in leaves.items() if key not in dimensions}
-    settings |= {f"space.{key}": one.model_dump(mode="json", exclude_defaults=True) for key, one in dimensions.items()}
+    settings |= {
+        f"space.{key}": one.model_dump(mode="json", exclude_defaults=True)
+        for key, one in dimensions.items()
+    }
     # MLflow never lets a parameter change, and these can while the study stays the same one.
-    changing = {key: value for key, value in settings.items() if key.startswith(BUDGET_KEYS) or key in FILE_KEYS}
+    changing = {
+        key: value
+        for key, value in settings.items()
+        if key.startswith(BUDGET_KEYS) or key in FILE_KEYS
+    }
     tags = {
         NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
         NOTE_TAG: describe(study),
@@ -81,18 +96,33 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
 
 def _summary_metrics(summary: Summary) -> dict[str, Any]:
     parts = {"best": summary.best, "baseline": summary.baseline, "exported": summary.exported}
-    metrics = {f"{role}_test_{name}": x for role, part in parts.items() if part for name, x in part.test.items()}
+    metrics = {
+        f"{role}_test_{name}": x
+        for role, part in parts.items()
+        if part
+        for name, x in part.test.items()
+    }
     if summary.difference:
-        metrics |= {f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")}
+        metrics |= {
+            f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")
+        }
     return metrics
 
 
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
     setting = study.config.with_values(run.params).setting.model_dump(mode="json")
-    tags = {NAME_TAG: _name(run), "kind": run.kind, "arm": run.arm, "trial": run.trial, "state": run.state}
+    tags = {
+        NAME_TAG: _name(run),
+        "kind": run.kind,
+        "arm": run.arm,
+        "trial": run.trial,
+        "state": run.state,
+    }
     # The UI gives a prefix that ends in / a section of its own, and orders those by name: curves come first.
     metrics = {f"param/{key}": value for key, value in _as_numbers(run.params).items()}
-    if run.state != "running" and run.value is not None:  # a metric cannot be taken back after a divergence
+    if (
+        run.state != "running" and run.value is not None
+    ):  # a metric cannot be taken back after a divergence
         metrics |= _as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
     metric = _as_key(study.objective.name)
     return Entry(
@@ -108,8 +138,13 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
 
 def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
     """Returns the children of a finished study, with what only its end tells: ranks, choices and test scores."""
-    trials = sorted((run for run in study.runs if run.kind == "trial"), key=lambda run: rank_key(run, study.objective))
-    known: dict[str, dict[str, float]] = {run.name: {"rank": rank} for rank, run in enumerate(trials, 1)}
+    trials = sorted(
+        (run for run in study.runs if run.kind == "trial"),
+        key=lambda run: rank_key(run, study.objective),
+    )
+    known: dict[str, dict[str, float]] = {
+        run.name: {"rank": rank} for rank, run in enumerate(trials, 1)
+    }
     roles = {}
     for role, choice in _choices(study):
         roles[choice.trial] = role
@@ -119,13 +154,23 @@ def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
     for run in study.runs:
         entry = child_entry(run, study, provenance)
         metrics = _as_numbers(known.get(run.name, {})) | entry.metrics
-        entries.append(replace(entry, tags=entry.tags | {"chosen": roles.get(run.trial)}, metrics=metrics))
+        entries.append(
+            replace(entry, tags=entry.tags | {"chosen": roles.get(run.trial)}, metrics=metrics)
+        )
     return entries
 
 
 def _choices(study: Study) -> list[tuple[str, Choice]]:
-    named = [("winner", study.summary.best), ("baseline", study.summary.baseline)] if study.summary else []
-    named += [("best of its arm", row.best) for row in study.comparison.rows if not row.of] if study.comparison else []
+    named = (
+        [("winner", study.summary.best), ("baseline", study.summary.baseline)]
+        if study.summary
+        else []
+    )
+    named += (
+        [("best of its arm", row.best) for row in study.comparison.rows if not row.of]
+        if study.comparison
+        else []
+    )
     return [(role, choice) for role, choice in named if choice]
 
 
@@ -136,11 +181,19 @@ def _name(run: Run) -> str:
 
 
 def _origin(study: Study, provenance: Provenance | None) -> dict[str, str]:
-    tags: dict[str, Any] = {"mlflow.source.name": f"regsweep {study.command}", "data_hash": study.data.digest}
+    tags: dict[str, Any] = {
+        "mlflow.source.name": f"regsweep {study.command}",
+        "data_hash": study.data.digest,
+    }
     if provenance:
-        tags["versions"] = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+        tags["versions"] = ", ".join(
+            f"{name} {version}" for name, version in provenance.versions.items()
+        )
         if provenance.git_commit:
-            tags |= {"mlflow.source.git.commit": provenance.git_commit, "git_dirty": provenance.git_dirty}
+            tags |= {
+                "mlflow.source.git.commit": provenance.git_commit,
+                "git_dirty": provenance.git_dirty,
+            }
     return _as_text(tags)
 
 

@@ -21,7 +21,9 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
     if not re.fullmatch(r"\w[\w-]*", run_id):
         raise InputError(f"{run_id} is neither a results folder nor an MLflow run id")
     if address.database and not has_content(address.database):
-        raise InputError(f"there is no MLflow database at {address} to find run {run_id} in; set tracking.uri")
+        raise InputError(
+            f"there is no MLflow database at {address} to find run {run_id} in; set tracking.uri"
+        )
     with failing_in_one_line(address):
         client = connect(address)
         try:
@@ -29,7 +31,9 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
         except import_mlflow().MlflowException as error:
             if error.error_code != "RESOURCE_DOES_NOT_EXIST":
                 raise
-            raise InputError(f"MLflow at {address} has no run {run_id}; check the id and tracking.uri") from None
+            raise InputError(
+                f"MLflow at {address} has no run {run_id}; check the id and tracking.uri"
+            ) from None
         if RUN_TAG not in tags:
             raise InputError(f"run {run_id} is not one of regsweep's")
         parent_id = run_id if tags[RUN_TAG] == PARENT else tags[PARENT_TAG]
@@ -46,5 +50,7 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
     (into / ARCHIVE).unlink()
     trials = {run.name: run.trial for run in folder.read_study(into).runs} | {PARENT: None}
     if tags[RUN_TAG] not in trials:
-        raise InputError(f"run {run_id} is not part of its study as that last finished; its parent is {parent_id}")
+        raise InputError(
+            f"run {run_id} is not part of its study as that last finished; its parent is {parent_id}"
+        )
     return into, trials[tags[RUN_TAG]]

@@ -53,10 +53,24 @@ class Mirror:
     def _search(self) -> Iterator[Held]:
         token = None
         while True:
-            page = self.client.search_runs([self.experiment_id], self.filter, max_results=_PAGE, page_token=token)
+            page = self.client.search_runs(
+                [self.experiment_id], self.filter, max_results=_PAGE, page_token=token
+            )
             for run in page:
-                info, data, has_dataset = run.info, run.data, bool(run.inputs and run.inputs.dataset_inputs)
-                yield Held(info.run_id, info.start_time, info.status, data.tags, data.params, data.metrics, has_dataset)
+                info, data, has_dataset = (
+                    run.info,
+                    run.data,
+                    bool(run.inputs and run.inputs.dataset_inputs),
+                )
+                yield Held(
+                    info.run_id,
+                    info.start_time,
+                    info.status,
+                    data.tags,
+                    data.params,
+                    data.metrics,
+                    has_dataset,
+                )
             if not (token := page.token):
                 return
 
@@ -67,9 +81,13 @@ class Mirror:
     def write_parent(self, entry: Entry, data: DataDescription) -> None:
         self._write(entry, entry.tags)
         if not self.parent.has_dataset:
-            profile = data.model_dump_json(include={"task", "target", "n_train", "n_val", "n_test", "split"})
+            profile = data.model_dump_json(
+                include={"task", "target", "n_train", "n_val", "n_test", "split"}
+            )
             source = json.dumps({"tags": {"sha256": data.digest}})
-            dataset = self._entities.Dataset(data.name[:500], data.digest[:8], "code", source, profile=profile)
+            dataset = self._entities.Dataset(
+                data.name[:500], data.digest[:8], "code", source, profile=profile
+            )
             self.client.log_inputs(self.parent.id, [self._entities.DatasetInput(dataset)])
             self.parent.has_dataset = True
 
@@ -138,7 +156,9 @@ class Mirror:
             for key, curve in entry.curves.items()
             for epoch, value in enumerate(curve[held.epochs :], held.epochs + 1)
         ]
-        return points + [metric(key, x, now, 0) for key, x in entry.metrics.items() if held.metrics.get(key) != x]
+        return points + [
+            metric(key, x, now, 0) for key, x in entry.metrics.items() if held.metrics.get(key) != x
+        ]
 
 
 def _is_contradicted(held: Held, entry: Entry) -> bool:

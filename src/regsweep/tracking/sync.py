@@ -28,7 +28,9 @@ def sync_folder(out: Path, config: Config, say: Callable[[str], None]) -> None:
     address = locate(config.tracking)
     with failing_in_one_line(address):
         client = connect(address)
-        mirror = find_mirror(client, open_experiment(client, address, config.tracking.experiment), out)
+        mirror = find_mirror(
+            client, open_experiment(client, address, config.tracking.experiment), out
+        )
         mirror_folder(mirror, out, config.export.register_as, say)
     say(f"MLflow at {address} has {out} as run {mirror.parent.id}, with {n_runs} runs under it.")
 
@@ -37,8 +39,12 @@ def find_mirror(client: "MlflowClient", experiment_id: str, out: Path) -> Mirror
     if provenance := folder.read_provenance(out):
         return Mirror(client, experiment_id, provenance.id)
     record = _digest_record(out)
-    parents = client.search_runs([experiment_id], f"tags.`{_RECORD_TAG}` = '{record}'", max_results=1)
-    return Mirror(client, experiment_id, parents[0].data.tags[STUDY_TAG] if parents else record[:32])
+    parents = client.search_runs(
+        [experiment_id], f"tags.`{_RECORD_TAG}` = '{record}'", max_results=1
+    )
+    return Mirror(
+        client, experiment_id, parents[0].data.tags[STUDY_TAG] if parents else record[:32]
+    )
 
 
 def mirror_folder(
@@ -62,7 +68,9 @@ def mirror_folder(
     mirror.write_children(feed(final_entries(study, provenance)))
     mirror.keep_only({run.name for run in study.runs})
     log_files(mirror, out, study)
-    model = log_model(mirror, out) if study.summary else None  # a comparison has none, though `out` may have an old one
+    model = (
+        log_model(mirror, out) if study.summary else None
+    )  # a comparison has none, though `out` may have an old one
     mirror.set_status(mirror.parent, FINISHED, ended=(out / folder.STUDY).stat().st_mtime)
     if model and register_as and (version := register_model(mirror, model, register_as)):
         say(f"Registered the model as {register_as}, version {version}.")

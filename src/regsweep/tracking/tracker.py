@@ -40,7 +40,9 @@ class _Interrupted(Exception):
 class Tracker:
     """One parent run for `provenance.id`, and a child for each run. No method raises an error of MLflow's."""
 
-    def __init__(self, config: Config, study: Study, provenance: Provenance, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, config: Config, study: Study, provenance: Provenance, say: Callable[[str], None]
+    ) -> None:
         self._config, self._study, self._provenance, self._say = config, study, provenance, say
         self._address, self._backlog = locate(config.tracking), Backlog()
         self._out: Path | None = None
@@ -91,7 +93,9 @@ class Tracker:
             try:
                 if out:
                     self._write_folder(out)
-                elif not (self._study.summary or self._study.comparison):  # a finished study has no news
+                elif not (
+                    self._study.summary or self._study.comparison
+                ):  # a finished study has no news
                     self._write_news()
                 n_failures, self._trouble = 0, None
             except _Interrupted:
@@ -100,7 +104,9 @@ class Tracker:
                 self._mirror, n_failures = None, n_failures + 1
                 drop_connections()
                 pause = min(_TICK * 2 ** min(n_failures, 10), _LONGEST_RETRY)
-                if n_failures >= (_TRIES_AT_THE_END if out else _TRIES_IN_TRAINING) or isinstance(error, InputError):
+                if n_failures >= (_TRIES_AT_THE_END if out else _TRIES_IN_TRAINING) or isinstance(
+                    error, InputError
+                ):
                     self._complain(explain(error))
                     if out:
                         return
@@ -145,7 +151,9 @@ class Tracker:
     def _write_folder(self, out: Path) -> None:
         client, experiment_id = self._open()
         self._trouble = None
-        mirror = self._adopt(find_mirror(client, experiment_id, out))  # afresh, since runs can be deleted at any time
+        mirror = self._adopt(
+            find_mirror(client, experiment_id, out)
+        )  # afresh, since runs can be deleted at any time
         mirror_folder(mirror, out, self._config.export.register_as, self._say, self._feed)
         self._is_mirrored = True
 

@@ -36,7 +36,9 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
     experiment_id = None
     if address.database:
         if not has_content(address.database):
-            raise InputError(f"there is no MLflow database at {address}; run a sweep here first, or set tracking.uri")
+            raise InputError(
+                f"there is no MLflow database at {address}; run a sweep here first, or set tracking.uri"
+            )
         try:
             follow_move(address.database)
             experiment_id = find_experiment(address.database, tracking.experiment)
@@ -53,10 +55,26 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
 def _run_server(address: Address, port: int, link: str) -> None:
     # The URI goes by the environment, where other users cannot read its password.
     light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        "--host",
+        _HOST,
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
     environment = QUIET | {"MLFLOW_LOGGING_LEVEL": "ERROR"} | dict(os.environ) | light
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
+        command,
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
     ) as server:
         threading.Thread(target=_announce, args=(server, port, link), daemon=True).start()
         try:

@@ -9,4 +9,6 @@ from ..regularisers.update import Rates, update_arrays_
 def load_kernels() -> None:
     x, whole = np.ones((1, 1, 1), np.float32), np.ones(1, np.int64)
     drop_arrays(x, x.copy(), whole, whole, x[0, 0], x[0, 0, :0])
-    update_arrays_(x.copy(), x, x[None].copy(), np.ones((1, len(Rates._fields)), np.float32), np.ones(1, bool))
+    update_arrays_(
+        x.copy(), x, x[None].copy(), np.ones((1, len(Rates._fields)), np.float32), np.ones(1, bool)
+    )

@@ -23,7 +23,9 @@ def prepare_process() -> None:
     """Makes this process a worker: one thread, so that bits do not depend on the number of cores, and quiet."""
     torch.set_num_threads(1)
     threadpoolctl.threadpool_limits(1)
-    torch.set_flush_denormal(True)  # decayed weights and idle moments sink to denormals, which are many times slower
+    torch.set_flush_denormal(
+        True
+    )  # decayed weights and idle moments sink to denormals, which are many times slower
     for name in ("pytorch_lightning", "lightning", "lightning_fabric", "lightning.pytorch"):
         logging.getLogger(name).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module=r"(pytorch_)?lightning")
@@ -50,7 +52,9 @@ class Runner:
             member, weights = job.snapshot.member, job.snapshot.state
             assert weights is not None
             x = shared[member.fold]
-            return TrainedNetwork(member, weights, x.shape[1:], job.task, job.n_outputs, self.device).predict(x)
+            return TrainedNetwork(
+                member, weights, x.shape[1:], job.task, job.n_outputs, self.device
+            ).predict(x)
         if isinstance(job, ProbeJob):
             return probe(job.snapshot, shared)
         if isinstance(shared, UserLoaders):
@@ -61,4 +65,8 @@ class Runner:
             )
         if self._rows is None or self._rows.dataset is not shared:
             self._rows = DeviceDataset(shared, self.device)
-        return inspect(job, self._rows) if isinstance(job, InspectJob) else train_cohort(job, self._rows)
+        return (
+            inspect(job, self._rows)
+            if isinstance(job, InspectJob)
+            else train_cohort(job, self._rows)
+        )

@@ -10,11 +10,17 @@ def record_epoch(
 ) -> Progress:
     """Adds an epoch, given its validation score and any training score, or None for a divergence."""
     if scores is None:
-        return progress.model_copy(update={"status": "diverged", "error": f"diverged in epoch {progress.epochs + 1}"})
-    progress = progress.model_copy(update={"val": (*progress.val, scores[0]), "train": (*progress.train, *scores[1:])})
+        return progress.model_copy(
+            update={"status": "diverged", "error": f"diverged in epoch {progress.epochs + 1}"}
+        )
+    progress = progress.model_copy(
+        update={"val": (*progress.val, scores[0]), "train": (*progress.train, *scores[1:])}
+    )
     train = member.setting.train
     n_stale = progress.epochs - progress.kept_epoch(objective, restore_best=True)
-    if progress.epochs >= train.epochs or (train.patience is not None and n_stale >= train.patience):
+    if progress.epochs >= train.epochs or (
+        train.patience is not None and n_stale >= train.patience
+    ):
         return progress.model_copy(update={"status": "finished"})
     return progress
 

@@ -15,7 +15,11 @@ from regsweep.data.read import builtin
 
 
 def idx(array):
-    return bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.astype(np.uint8).tobytes()
+    return (
+        bytes([0, 0, 8, array.ndim])
+        + np.array(array.shape, ">u4").tobytes()
+        + array.astype(np.uint8).tobytes()
+    )
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -34,11 +38,18 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     """Serves a small stand-in for MNIST on loopback."""
     pixels = np.random.default_rng(0).integers(0, 256, (70, 4, 4))
-    contents = [idx(array) for array in (pixels[:50], np.arange(50) % 10, pixels[50:], np.arange(20) // 2)]
+    contents = [
+        idx(array) for array in (pixels[:50], np.arange(50) % 10, pixels[50:], np.arange(20) // 2)
+    ]
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files = {f"{name}.gz": gzip.compress(data) for name, data in zip(builtin.FILES, contents, strict=True)}
+        server.files = {
+            f"{name}.gz": gzip.compress(data)
+            for name, data in zip(builtin.FILES, contents, strict=True)
+        }
         server.cuts_off = False
-        monkeypatch.setitem(builtin.CHECKSUMS, "mnist", [hashlib.sha256(data).hexdigest() for data in contents])
+        monkeypatch.setitem(
+            builtin.CHECKSUMS, "mnist", [hashlib.sha256(data).hexdigest() for data in contents]
+        )
         monkeypatch.setitem(builtin.URLS, "mnist", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -53,7 +53,9 @@ def test_every_format_gives_one_digest_and_a_path_is_no_glob(load, customers, tm
         customers.head(2).to_excel(book, sheet_name="notes")
         customers.to_excel(book, sheet_name="rows", index=False, startrow=2, startcol=1)
     names = ("a[1].csv", "it's *, é.parquet", "a.csv.gz", "a.xlsx")
-    assert {load(tmp_path / name).description.digest for name in names} == {load(customers).description.digest}
+    assert {load(tmp_path / name).description.digest for name in names} == {
+        load(customers).description.digest
+    }
     with pytest.raises(InputError, match="choose from notes, rows"):
         load(tmp_path / "a.xlsx", sheet="other")
 
@@ -61,7 +63,11 @@ def test_every_format_gives_one_digest_and_a_path_is_no_glob(load, customers, tm
 @pytest.mark.parametrize(
     ("save", "message", "cure"),
     [
-        (lambda t: csv(t.assign(income=["1,234", "5,678"] * 50)), "1.234 or 1234", {"decimal": "."}),
+        (
+            lambda t: csv(t.assign(income=["1,234", "5,678"] * 50)),
+            "1.234 or 1234",
+            {"decimal": "."},
+        ),
         (
             lambda t: csv(t.assign(joined=["1/2/2024", "3/4/2024"] * 50)),
             "day or the month",
@@ -73,7 +79,10 @@ def test_an_ambiguous_file_names_the_key_that_settles_it(load, customers, save, 
     text = save(customers.drop(columns="change").assign(income=range(0, 300, 3)))
     with pytest.raises(InputError, match=f"{message}.*data.{next(iter(cure))}"):
         load(text)
-    assert load(text, **cure).description.columns.items() >= {"income": "number", "joined": "date"}.items()
+    assert (
+        load(text, **cure).description.columns.items()
+        >= {"income": "number", "joined": "date"}.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,8 +101,13 @@ def test_a_broken_file_is_refused_by_name(load, customers, save, message):
 
 
 def test_the_encoding_can_be_set(load, customers):
-    table = customers.assign(churn=customers.churn.map({"left": "ушёл", "stayed": "остался"}), city="Омск")
-    assert load(csv(table).encode("cp1251"), encoding="cp1251").description.classes == ("остался", "ушёл")
+    table = customers.assign(
+        churn=customers.churn.map({"left": "ушёл", "stayed": "остался"}), city="Омск"
+    )
+    assert load(csv(table).encode("cp1251"), encoding="cp1251").description.classes == (
+        "остался",
+        "ушёл",
+    )
 
 
 def test_a_format_that_is_not_read_is_refused_as_such(load, customers, tmp_path):
@@ -120,4 +134,6 @@ def test_rows_to_predict_come_in_order_and_in_chunks(
     chunks = list(read_rows(tmp_path / "new.csv", configure(target=6), data.description))
     assert len(chunks) == 2
     transform = data.encoders[0].transform
-    np.testing.assert_array_equal(np.concatenate([transform(chunk) for chunk in chunks]), transform(named))
+    np.testing.assert_array_equal(
+        np.concatenate([transform(chunk) for chunk in chunks]), transform(named)
+    )

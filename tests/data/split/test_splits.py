@@ -21,17 +21,26 @@ def test_folds_partition_the_rows_and_share_out_each_class(configure, counts, k,
     split = split_rows(source_of(y), configure(folds=k, split_seed=seed), None)
     vals = [val for _, val in split.folds]
     assert sorted(np.concatenate([split.test, *vals])) == list(range(len(y)))
-    assert all(sorted([*train, *val, *split.test]) == list(range(len(y))) for train, val in split.folds)
+    assert all(
+        sorted([*train, *val, *split.test]) == list(range(len(y))) for train, val in split.folds
+    )
     assert np.ptp([len(val) for val in vals]) <= 1
     for rows in (split.test, *vals):
-        assert np.abs(np.bincount(y[rows], minlength=len(counts)) - np.array(counts) * len(rows) / len(y)).max() < 2.5
+        assert (
+            np.abs(
+                np.bincount(y[rows], minlength=len(counts)) - np.array(counts) * len(rows) / len(y)
+            ).max()
+            < 2.5
+        )
 
 
 @settings(max_examples=30, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.integers(1, 9), min_size=15, max_size=40), st.integers(1, 3))
 def test_no_group_is_on_two_sides(configure, sizes, k):
     groups = np.repeat(np.arange(len(sizes)), sizes)
-    split = split_rows(source_of(np.arange(len(groups)) % 2, groups=groups), configure(folds=k), None)
+    split = split_rows(
+        source_of(np.arange(len(groups)) % 2, groups=groups), configure(folds=k), None
+    )
     for parts in split.folds:
         assert sum(len(set(groups[rows])) for rows in (*parts, split.test)) == len(sizes)
     assert split.clusters.max() + 1 == len(set(groups[split.test]))
@@ -48,7 +57,9 @@ def test_a_time_split_trains_on_the_past(load, customers, folds):
 
 
 def test_a_group_column_divides_the_rows_and_is_no_input(load, customers):
-    data = load(customers.assign(shop=np.arange(100) // 5, churn=np.arange(100) // 5 + 0.5), group="shop")
+    data = load(
+        customers.assign(shop=np.arange(100) // 5, churn=np.arange(100) // 5 + 0.5), group="shop"
+    )
     assert not set(data.dataset.y) & set(data.held_out.y)
     assert data.description.left_out["shop"] == "the group"
 
@@ -78,8 +89,16 @@ def test_a_refit_adds_a_fold_and_changes_nothing_else(load, customers):
     table = customers.assign(shop=[f"s{row % 30}" for row in range(100)])
     plain, refit = load(table, folds=3), load(table, folds=3, refit=True)
     np.testing.assert_array_equal(refit.dataset.x[:3], plain.dataset.x)
-    assert (len(refit.dataset.folds[3].train), len(refit.dataset.folds[3].val), refit.dataset.n_folds) == (80, 0, 3)
-    assert (len(refit.encoders), len(refit.held_out.x), refit.description) == (4, 4, plain.description)
+    assert (
+        len(refit.dataset.folds[3].train),
+        len(refit.dataset.folds[3].val),
+        refit.dataset.n_folds,
+    ) == (80, 0, 3)
+    assert (len(refit.encoders), len(refit.held_out.x), refit.description) == (
+        4,
+        4,
+        plain.description,
+    )
 
 
 def test_only_small_tables_get_folds():

@@ -22,16 +22,34 @@ def test_kinds_are_understood_and_useless_columns_left_out(load, customers):
         **{"member": "boolean", "store_id": "category"},
     }
     assert description.left_out == {
-        **{"customer": "an ID", "row": "an ID", "same": "constant", "nothing": "empty", "remark": "free text"}
+        **{
+            "customer": "an ID",
+            "row": "an ID",
+            "same": "constant",
+            "nothing": "empty",
+            "remark": "free text",
+        }
     }
-    assert (description.classes, description.n_dropped, description.leaks) == (("left", "stayed"), 3, ())
+    assert (description.classes, description.n_dropped, description.leaks) == (
+        ("left", "stayed"),
+        3,
+        (),
+    )
     assert "Left out, an ID: customer, row" in description.lines()
 
 
 def test_what_was_understood_can_be_overridden_on_the_command_line(load, customers):
-    words = ["data=table", "data.types.emp.rate=category", "data.keep=row", "data.drop=[city,3]", "data.missing=-999"]
+    words = [
+        "data=table",
+        "data.types.emp.rate=category",
+        "data.keep=row",
+        "data.drop=[city,3]",
+        "data.missing=-999",
+    ]
     config = load_config(parse_words(words)).data
-    table = customers.assign(**{"emp.rate": [1.5, 2.5] * 50, "row": range(100), "age": [-999, 20, 30, 40] * 25})
+    table = customers.assign(
+        **{"emp.rate": [1.5, 2.5] * 50, "row": range(100), "age": [-999, 20, 30, 40] * 25}
+    )
     data = load(table, **config.model_dump(include={"types", "keep", "drop", "missing"}))
     assert data.description.columns.items() >= {"emp.rate": "category", "row": "number"}.items()
     assert data.description.left_out.keys() == {"customer", "city", "income"}
@@ -76,7 +94,9 @@ def test_class_weights_even_out_the_classes(load, customers):
 
 
 def test_columns_that_give_the_target_away_are_named(load, customers):
-    (alone,) = load(customers.assign(refund=(customers.churn == "left") * customers.income)).description.leaks
+    (alone,) = load(
+        customers.assign(refund=(customers.churn == "left") * customers.income)
+    ).description.leaks
     assert "from refund;" in alone
     a, b = np.random.default_rng(1).normal(size=(2, 100))
     (together,) = load(customers.assign(a=a, b=b, churn=a - 2 * b)).description.leaks
@@ -90,13 +110,20 @@ def test_the_digest_follows_used_cells_labels_and_splits(load, customers):
             table.loc[0, column] = value
         return load(table, **values).description.digest
 
-    changed = [digest("income", 1.0), digest("city", "Rome"), digest("churn", "other"), digest(split_seed=1)]
+    changed = [
+        digest("income", 1.0),
+        digest("city", "Rome"),
+        digest("churn", "other"),
+        digest(split_seed=1),
+    ]
     assert len({digest(), *changed}) == 5
     assert digest("customer", "X") == digest(refit=True) == digest()
 
 
 def test_awkward_sizes_work(load, customers):
-    table = customers.assign(churn=["rare"] * 2 + ["a", "b"] * 49, income=[np.inf, -np.inf, *customers.income[2:]])
+    table = customers.assign(
+        churn=["rare"] * 2 + ["a", "b"] * 49, income=[np.inf, -np.inf, *customers.income[2:]]
+    )
     data = load(table, folds=5)
     assert all(2 in data.dataset.y[fold.train] for fold in data.dataset.folds)
     assert np.isfinite(data.dataset.x).all()
@@ -125,13 +152,17 @@ def test_what_cannot_work_is_refused_by_name(load, customers, change, values, me
 def test_test_labels_influence_nothing(load, customers, tmp_path):
     def load_with(labels):
         customers.tail(20).assign(churn=labels).to_csv(tmp_path / "test.csv", index=False)
-        return load(customers.head(80), test_path=tmp_path / "test.csv", folds=3, class_weights=True)
+        return load(
+            customers.head(80), test_path=tmp_path / "test.csv", folds=3, class_weights=True
+        )
 
     first, second = load_with("left"), load_with(["STAYED", "left"] * 10)
     assert (first.held_out.y.tolist(), second.held_out.y.tolist()) == ([0] * 20, [1, 0] * 10)
     assert first.encoders == second.encoders
     assert first.description.lines() == second.description.lines()
-    np.testing.assert_equal([vars(fold) for fold in first.dataset.folds], [vars(fold) for fold in second.dataset.folds])
+    np.testing.assert_equal(
+        [vars(fold) for fold in first.dataset.folds], [vars(fold) for fold in second.dataset.folds]
+    )
     with pytest.raises(InputError, match="classes that training lacks: gone"):
         load_with("gone")
 
@@ -141,6 +172,13 @@ def test_a_validation_file_is_the_validation_set_and_fits_nothing(load, customer
         table.to_csv(tmp_path / "val.csv", index=False)
         return load(customers.head(80), val_path=tmp_path / "val.csv", folds="auto")
 
-    first, second = load_with(customers.tail(20)), load_with(customers.tail(20).assign(income=1e9, city="Rome"))
-    assert (first.description.n_train, first.description.n_val, first.description.n_test) == (64, 20, 16)
+    first, second = (
+        load_with(customers.tail(20)),
+        load_with(customers.tail(20).assign(income=1e9, city="Rome")),
+    )
+    assert (first.description.n_train, first.description.n_val, first.description.n_test) == (
+        64,
+        20,
+        16,
+    )
     assert first.encoders[0].encodings == second.encoders[0].encodings

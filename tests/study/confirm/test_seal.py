@@ -43,11 +43,21 @@ def run_on_opposite_tests(inline, *words, **command):
     """Returns two results: on test rows where the lowest predictions are best, and where the highest are."""
     x = np.random.default_rng(0).normal(size=(80, 3))
     np.savez("train.npz", x=x[:60], y=x[:60].sum(axis=1))
-    words += ("data=arrays", "data.path=train.npz", "data.test_path=test.npz", "data.folds=1", "metric=mae")
+    words += (
+        "data=arrays",
+        "data.path=train.npz",
+        "data.test_path=test.npz",
+        "data.folds=1",
+        "metric=mae",
+    )
     outs = []
     for target in (-1000.5, 1000.5):
         np.savez("test.npz", x=x[60:], y=np.full(20, target))
-        outs.append(inline.sweep(*words, "search.trials=2", "confirm.finalists=2", out=f"out{target}", **command))
+        outs.append(
+            inline.sweep(
+                *words, "search.trials=2", "confirm.finalists=2", out=f"out{target}", **command
+            )
+        )
     return outs
 
 
@@ -57,7 +67,9 @@ def test_reversing_the_order_of_all_test_scores_changes_no_choice(inline, kind):
     low, high = map(read_summary, outs)
     assert low["difference"]["mean"] == pytest.approx(-high["difference"]["mean"])
     assert low["exported"] | {"test": None} == high["exported"] | {"test": None}
-    assert result_bytes(outs[0]) | {"summary.json": ""} == result_bytes(outs[1]) | {"summary.json": ""}
+    assert result_bytes(outs[0]) | {"summary.json": ""} == result_bytes(outs[1]) | {
+        "summary.json": ""
+    }
 
 
 @pytest.mark.parametrize("refit", ["false", "true"])

@@ -53,17 +53,26 @@ def test_an_edit_to_an_imported_file_starts_another_study(inline):
     fingerprints = set()
     for scale in (1, 2):
         Path("nets/helper.py").write_text(f"SCALE = {scale}")
-        fingerprints.add(read_study(inline.sweep(model, "search.trials=1", "train.epochs=1")).fingerprint)
+        fingerprints.add(
+            read_study(inline.sweep(model, "search.trials=1", "train.epochs=1")).fingerprint
+        )
     assert len(fingerprints) == 2
 
 
 def test_tied_weights_and_pythons_generator_resume_exactly_and_a_later_edit_is_not_exported(inline):
     layers = "self.drop, self.again, self.p = nn.Dropout(), self.a, p"
     forward = "self.b(F.dropout(self.drop(h), self.p, self.training) + __import__('random').random() * self.training)"
-    words = (write_net(forward, layers, ", p=0"), "space.model.args.p={low:0.1,high:0.5,baseline:0}", *FEW)
+    words = (
+        write_net(forward, layers, ", p=0"),
+        "space.model.args.p={low:0.1,high:0.5,baseline:0}",
+        *FEW,
+    )
     out, code = inline.sweep(*words), Path("net.py").read_text()
     assert {row["model.args.p"] for row in read_trials(out, "baseline")} == {"0"}
-    inline.before_job = lambda job: (pause_after_every_epoch(job), Path("net.py").write_text(f"{code}# edited"))
+    inline.before_job = lambda job: (
+        pause_after_every_epoch(job),
+        Path("net.py").write_text(f"{code}# edited"),
+    )
     assert result_bytes(inline.sweep(*words, out="paused")) == result_bytes(out)
     assert Path("paused/study/code/net.py").read_text() == code
 
@@ -92,7 +101,12 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
     ):
         assert line in listed
     assert "norm1" not in listed
-    assert read_summary(inline.sweep(*words, "search.trials=2", "train.epochs=30"))["best"]["test"]["accuracy"] > 0.9
+    assert (
+        read_summary(inline.sweep(*words, "search.trials=2", "train.epochs=30"))["best"]["test"][
+            "accuracy"
+        ]
+        > 0.9
+    )
 
 
 @pytest.mark.parametrize(
@@ -107,18 +121,38 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
         ("self.b(F.dropout(self.drop(h), 0.3))", [], "so it is on in evaluation"),
         ("self.b(F.dropout(self.drop(h), 0.3, False))", [], "so it is off in training"),
         ("self.b(self.drop.eval()(h))", [], "Net.drop: this dropout is off in training"),
-        ("self.b(F.dropout(self.drop(h), 0.3, self.training))", [], "would stay on in the baseline"),
-        ("self.b(F.scaled_dot_product_attention(h, h, self.drop(h), dropout_p=0.5))", [], "on in evaluation"),
-        ("self.b(F.dropout(self.drop(h), self.p, self.training))", ["model.args.p=0.5"], "stay on in the baseline"),
+        (
+            "self.b(F.dropout(self.drop(h), 0.3, self.training))",
+            [],
+            "would stay on in the baseline",
+        ),
+        (
+            "self.b(F.scaled_dot_product_attention(h, h, self.drop(h), dropout_p=0.5))",
+            [],
+            "on in evaluation",
+        ),
+        (
+            "self.b(F.dropout(self.drop(h), self.p, self.training))",
+            ["model.args.p=0.5"],
+            "stay on in the baseline",
+        ),
         ("self.b(h)", ["reg.dropout.hidden=0.5"], "no dropout layer of the model is used"),
-        ("self.b(self.drop(h))", ["model.hidden=[8]"], "model.hidden is set, but has no effect on your own model"),
+        (
+            "self.b(self.drop(h))",
+            ["model.hidden=[8]"],
+            "model.hidden is set, but has no effect on your own model",
+        ),
         ("h", [], "it should return a logit for each of the 10 classes"),
         ("self.b(x)", [], "fails on a batch of shape (2, 1, 8, 8)"),
         ("self.b(self.drop(h))", ["model.args.depth=2"], "unexpected keyword argument 'depth'"),
     ],
 )
 def test_a_miswired_module_is_refused_by_name_before_any_training(inline, forward, words, message):
-    inline.sweep(write_net(forward, "self.drop, self.p = nn.Dropout(), p", ", unused=0, p=0"), *words, expect=2)
+    inline.sweep(
+        write_net(forward, "self.drop, self.p = nn.Dropout(), p", ", unused=0, p=0"),
+        *words,
+        expect=2,
+    )
     assert message in inline.printed
     assert inline.trained == []
 
@@ -129,7 +163,9 @@ def test_a_lightning_module_is_swept_resumed_exactly_and_exported_as_its_checkpo
     out = inline.sweep(*words)
     summary = read_summary(out)
     assert summary["difference"]["covers"] == "seeds and test rows"
-    exported = next(run for run in read_study(out).runs if run.name == summary["exported"]["runs"][0])
+    exported = next(
+        run for run in read_study(out).runs if run.name == summary["exported"]["runs"][0]
+    )
     assert torch.load(out / "model/model.ckpt")["epoch"] + 1 == exported.kept_epoch
     inline.before_job = pause_after_every_epoch
     paused = inline.sweep(*words, out="paused")
@@ -145,12 +181,15 @@ def test_the_other_lightning_keeps_its_callbacks_and_needs_no_test_step(inline):
         ("    def forward", f"{callback}    def forward"),
     )
     out = inline.sweep(*LIGHTNING, "train.epochs=8", "lightning.trainer.gradient_clip_val=0.01")
-    assert {(row["state"], row["epochs"]) for row in read_trials(out) if row["state"] != "pruned"} == {
-        ("complete", "3")
-    }
+    assert {
+        (row["state"], row["epochs"]) for row in read_trials(out) if row["state"] != "pruned"
+    } == {("complete", "3")}
     assert read_summary(out)["difference"]["covers"] == "seeds"
     inline.run("train", out / "best.yaml", "out=again", "tracking.enabled=false")
-    assert read_summary(Path("again"))["best"]["validation"] == read_summary(out)["best"]["search_value"]
+    assert (
+        read_summary(Path("again"))["best"]["validation"]
+        == read_summary(out)["best"]["search_value"]
+    )
     assert read_summary(out)["best"]["test"]["val_loss"] != read_summary(out)["best"]["validation"]
 
 
@@ -158,13 +197,22 @@ def test_the_regularisers_reach_a_lightning_modules_weights(inline):
     write_lightning()
 
     def trained(*words):
-        inline.run("train", *LIGHTNING, "tracking.enabled=false", "train.restore_best=false", "out=out", *words)
+        inline.run(
+            "train",
+            *LIGHTNING,
+            "tracking.enabled=false",
+            "train.restore_best=false",
+            "out=out",
+            *words,
+        )
         return torch.load("out/model/model.ckpt")["state_dict"]["layers.0.weight"]
 
     plain = trained()
     assert trained("reg.max_norm=0.2").norm(dim=1).max() == pytest.approx(0.2)
     assert (trained("reg.l1=1") == 0).float().mean() > 0.1
-    assert max(trained("reg.l2=1").norm(), trained("reg.weight_decay=10").norm()) < 0.7 * plain.norm()
+    assert (
+        max(trained("reg.l2=1").norm(), trained("reg.weight_decay=10").norm()) < 0.7 * plain.norm()
+    )
     assert trained("train.lr_multiplier=30").norm() > 2 * plain.norm()
 
 

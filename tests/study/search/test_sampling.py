@@ -33,8 +33,13 @@ def test_off_lies_at_each_regularisers_weak_end():
 @pytest.mark.parametrize("sampler", ["tpe", "gp"])
 def test_the_sampler_learns_to_avoid_the_region_ranked_last(sampler):
     tried = np.random.default_rng(0).random(30)
-    ranked = [{"train.momentum": x} for x in sorted(tried, key=lambda x: abs(x - 0.2) if x < 0.5 else np.inf)]
-    proposed = [point["train.momentum"] for point in propose(LINE, sampler, 0, range(30, 33), ranked, [])]
+    ranked = [
+        {"train.momentum": x}
+        for x in sorted(tried, key=lambda x: abs(x - 0.2) if x < 0.5 else np.inf)
+    ]
+    proposed = [
+        point["train.momentum"] for point in propose(LINE, sampler, 0, range(30, 33), ranked, [])
+    ]
     assert max(proposed) < 0.5
 
 
@@ -49,9 +54,18 @@ def test_asking_for_more_changes_no_earlier_trial(sampler):
 
 def test_the_grid_visits_every_node_once():
     space = Space.from_leaves(
-        {"reg.l2.low": 0.01, "reg.l2.high": 1, "reg.l2.log": True, "reg.l2.or_off": True, "train.momentum": [0, 0.9]}
+        {
+            "reg.l2.low": 0.01,
+            "reg.l2.high": 1,
+            "reg.l2.log": True,
+            "reg.l2.or_off": True,
+            "train.momentum": [0, 0.9],
+        }
     )
-    values = [tuple(decode_point(space, point).values()) for point in propose(space, "grid", 0, range(8), [], [])]
+    values = [
+        tuple(decode_point(space, point).values())
+        for point in propose(space, "grid", 0, range(8), [], [])
+    ]
     assert sorted(values) == list(itertools.product([0, 0.01, 0.1, 1], [0, 0.9]))
 
 
@@ -61,25 +75,39 @@ def test_the_default_search_always_tries_both_of_the_rules_recipes():
     under_rule = [
         p
         for p in first
-        if (p["train.optimizer"], p["reg.dropout.scaling"]) == ("sgd", "original") and p["reg.max_norm"]
+        if (p["train.optimizer"], p["reg.dropout.scaling"]) == ("sgd", "original")
+        and p["reg.max_norm"]
     ]
     assert any(10 <= params["train.lr_multiplier"] <= 100 for params in under_rule)
-    assert any(params["train.momentum"] >= 0.95 and params["train.lr_multiplier"] < 10 for params in under_rule)
+    assert any(
+        params["train.momentum"] >= 0.95 and params["train.lr_multiplier"] < 10
+        for params in under_rule
+    )
 
 
 def test_the_baseline_searches_all_but_the_regularisers_and_has_them_off_even_when_fixed():
     config = load_config({"reg.weight_decay": 0.1, "space.model.hidden": [[8], [16]]})
     regularised, baseline = sweep_arms(config)
-    assert set(baseline.space.dimensions) == {key for key in regularised.space.dimensions if not key.startswith("reg.")}
+    assert set(baseline.space.dimensions) == {
+        key for key in regularised.space.dimensions if not key.startswith("reg.")
+    }
     reg = config.with_values(baseline.fixed).reg
-    assert (reg.dropout.is_on, reg.l1, reg.l2, reg.weight_decay, reg.max_norm) == (False, 0, 0, 0, None)
+    assert (reg.dropout.is_on, reg.l1, reg.l2, reg.weight_decay, reg.max_norm) == (
+        False,
+        0,
+        0,
+        0,
+        None,
+    )
     assert baseline.n_trials == regularised.n_trials
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=4))
 def test_trial_numbers_run_from_zero_without_a_gap(budgets):
     arms = [Arm(str(index), LINE, {}, budget) for index, budget in enumerate(budgets)]
-    assert sorted(number_trial(arms, arm, i) for arm in arms for i in range(arm.n_trials)) == list(range(sum(budgets)))
+    assert sorted(number_trial(arms, arm, i) for arm in arms for i in range(arm.n_trials)) == list(
+        range(sum(budgets))
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,5 +132,12 @@ def test_a_trial_that_lags_goes_on_only_if_it_still_moves_enough(curve, leeway, 
 
 def test_a_rung_admits_the_best_share_so_far():
     rung = Rung(0.25, keep=0.4, leeway=1)
-    assert [rung.admits(loss, [loss] * 4) for loss in (5, 6, 4, 4.5, 7, 4.5)] == [True, False, True, True, False, False]
+    assert [rung.admits(loss, [loss] * 4) for loss in (5, 6, 4, 4.5, 7, 4.5)] == [
+        True,
+        False,
+        True,
+        True,
+        False,
+        False,
+    ]
     assert [rung.epoch(n) for n in (1, 40)] == [1, 10]

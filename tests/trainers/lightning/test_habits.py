@@ -33,14 +33,20 @@ def test_slashed_names_prints_warnings_and_a_seed_at_import_change_nothing_and_s
     write_lightning(
         ('"val_loss"', '"val/loss"'),
         ('"test_loss"', '"test/loss"'),
-        ("        x = torch.randn", "        print('loading'), warnings.warn('beware')\n        x = torch.randn"),
+        (
+            "        x = torch.randn",
+            "        print('loading'), warnings.warn('beware')\n        x = torch.randn",
+        ),
         ("class Classifier", "import warnings\ntorch.manual_seed(1)\nclass Classifier"),
     )
     printed = inline.run(*ONE_RUN, "out=habits")
     assert (printed.count("loading\n"), printed.count("UserWarning: beware\n")) == (1, 1)
     plain, habits = (read_study(Path(out)) for out in ("plain", "habits"))
     assert habits.data.digest == plain.data.digest
-    assert (habits.runs[0].weights, habits.summary.best.test) == (plain.runs[0].weights, plain.summary.best.test)
+    assert (habits.runs[0].weights, habits.summary.best.test) == (
+        plain.runs[0].weights,
+        plain.summary.best.test,
+    )
 
 
 def test_a_seed_at_import_does_not_decide_a_plain_modules_first_weights(inline):
@@ -82,16 +88,26 @@ def test_a_test_step_without_the_score_is_refused_before_any_training(inline):
 
 
 def test_a_checkpoint_callback_does_not_hide_that_a_searched_argument_is_ignored(inline):
-    callback = "    def configure_callbacks(self):\n        return pl.callbacks.ModelCheckpoint()\n\n"
-    write_lightning(("width=64", "width=64, p=0.1"), ("Dropout(0.1)", "Dropout(p)"), (FORWARD, callback + FORWARD))
-    printed = inline.run("sweep", *ONE_RUN[1:], "space.model.args.p=[0.1,0.5]", "--dry-run", expect=2)
+    callback = (
+        "    def configure_callbacks(self):\n        return pl.callbacks.ModelCheckpoint()\n\n"
+    )
+    write_lightning(
+        ("width=64", "width=64, p=0.1"),
+        ("Dropout(0.1)", "Dropout(p)"),
+        (FORWARD, callback + FORWARD),
+    )
+    printed = inline.run(
+        "sweep", *ONE_RUN[1:], "space.model.args.p=[0.1,0.5]", "--dry-run", expect=2
+    )
     assert "model.args.p is searched, but changes nothing" in printed
 
 
 def test_dropout_works_under_mixed_precision(inline):
     write_lightning()
     inline.run(*ONE_RUN, "reg.dropout.hidden=0.5", "out=full")
-    inline.run(*ONE_RUN, "reg.dropout.hidden=0.5", "lightning.trainer.precision=bf16-mixed", "out=half")
+    inline.run(
+        *ONE_RUN, "reg.dropout.hidden=0.5", "lightning.trainer.precision=bf16-mixed", "out=half"
+    )
     full, half = (read_study(Path(out)).runs[0].val for out in ("full", "half"))
     assert half != full and half == pytest.approx(full, rel=0.02)
 

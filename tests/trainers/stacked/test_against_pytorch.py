@@ -14,7 +14,12 @@ from regsweep.nn.products import multiply
 from support import random_dataset
 from training import fresh, start_module
 
-REGULARISED = {"reg.dropout.input": 0.2, "reg.dropout.hidden": 0.3, "reg.l2": 0.01, "reg.max_norm": 0.55}
+REGULARISED = {
+    "reg.dropout.input": 0.2,
+    "reg.dropout.hidden": 0.3,
+    "reg.l2": 0.01,
+    "reg.max_norm": 0.55,
+}
 CONV = {"model.name": "convnet", "model.channels": [3, 4], "model.hidden": [6]}
 
 
@@ -26,7 +31,10 @@ class Reference(nn.Module):
         self.setting, self.position, self.layers = setting, position, nn.ModuleList()
         self.noises = [layer.noise for layer in network.layers if isinstance(layer, Dropout)]
         for index, shape in enumerate(network.shapes):
-            weight, bias = (network.tensors()[f"{index}.{name}"][position].clone() for name in ("weight", "bias"))
+            weight, bias = (
+                network.tensors()[f"{index}.{name}"][position].clone()
+                for name in ("weight", "bias")
+            )
             if shape.n_positions:
                 layer = nn.Conv2d(shape.fan_in // 9, shape.n_rows, 3, padding=1)
                 weight = weight.view(shape.n_rows, 3, 3, -1).permute(0, 3, 1, 2).contiguous()
@@ -42,9 +50,16 @@ class Reference(nn.Module):
             elif index:
                 x = getattr(nn.functional, self.setting.model.activation)(x)
             ones = x.new_ones(len(self.noises[index].scales), *x.shape)
-            x = x * self.noises[index].sample(ones, keys[index].expand(len(ones)).contiguous())[self.position]
+            x = (
+                x
+                * self.noises[index].sample(ones, keys[index].expand(len(ones)).contiguous())[
+                    self.position
+                ]
+            )
             if isinstance(layer, nn.Conv2d):
-                x = nn.functional.max_pool2d(layer(x.movedim(3, 1) if index else x), 2, ceil_mode=True).movedim(1, 3)
+                x = nn.functional.max_pool2d(
+                    layer(x.movedim(3, 1) if index else x), 2, ceil_mode=True
+                ).movedim(1, 3)
             else:
                 x = layer(x.flatten(1))
         return x
@@ -54,17 +69,29 @@ def train_reference(module, position, dataset):
     member = module.members[position]
     train, reg = member.setting.train, member.setting.reg
     model = Reference(module.network, member.setting, position)
-    weights, biases = [layer.weight for layer in model.layers], [layer.bias for layer in model.layers]
-    groups = [{"params": weights, "weight_decay": reg.weight_decay}, {"params": biases, "weight_decay": 0}]
+    weights, biases = (
+        [layer.weight for layer in model.layers],
+        [layer.bias for layer in model.layers],
+    )
+    groups = [
+        {"params": weights, "weight_decay": reg.weight_decay},
+        {"params": biases, "weight_decay": 0},
+    ]
     if train.optimizer == "sgd":
         optimiser = torch.optim.SGD(groups, train.lr, train.momentum)
     else:
         optimiser = torch.optim.AdamW(groups, train.lr, (train.momentum, 0.999))
-    decay = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=train.epochs * module.steps_per_epoch)
+    decay = torch.optim.lr_scheduler.LinearLR(
+        optimiser, 1, 0, total_iters=train.epochs * module.steps_per_epoch
+    )
     x, y = torch.tensor(dataset.x[0]).double(), torch.tensor(dataset.y)
     for epoch in range(train.epochs):
-        keys = draw_keys(module.network, open_stream("masks", member.seed, 0, epoch), module.steps_per_epoch)
-        for batch, own_keys in zip(module.rows.shuffle(member, epoch), torch.tensor(keys), strict=True):
+        keys = draw_keys(
+            module.network, open_stream("masks", member.seed, 0, epoch), module.steps_per_epoch
+        )
+        for batch, own_keys in zip(
+            module.rows.shuffle(member, epoch), torch.tensor(keys), strict=True
+        ):
             output = model(x[batch], own_keys)
             if dataset.task == "regression":
                 loss = nn.functional.mse_loss(output[:, 0], y[batch])
@@ -73,14 +100,25 @@ def train_reference(module, position, dataset):
                     output, y[batch], reduction="none", label_smoothing=train.label_smoothing
                 )
                 loss = (
-                    losses * (1 if dataset.class_weights is None else torch.tensor(dataset.class_weights[y[batch]]))
+                    losses
+                    * (
+                        1
+                        if dataset.class_weights is None
+                        else torch.tensor(dataset.class_weights[y[batch]])
+                    )
                 ).mean()
             optimiser.zero_grad()
-            (loss + sum(reg.l2 / 2 * w.square().sum() + reg.l1 * w.abs().sum() for w in weights)).backward()
+            (
+                loss + sum(reg.l2 / 2 * w.square().sum() + reg.l1 * w.abs().sum() for w in weights)
+            ).backward()
             optimiser.step()
             decay.step()
             for w in weights if reg.max_norm else []:
-                w.data.mul_((reg.max_norm / w.data.flatten(1).norm(dim=1)).clamp(max=1).view(-1, *[1] * (w.ndim - 1)))
+                w.data.mul_(
+                    (reg.max_norm / w.data.flatten(1).norm(dim=1))
+                    .clamp(max=1)
+                    .view(-1, *[1] * (w.ndim - 1))
+                )
     return model
 
 
@@ -89,11 +127,25 @@ def train_reference(module, position, dataset):
     [
         ({}, {}),
         (REGULARISED, {}),
-        (REGULARISED | {"train.optimizer": "adamw", "reg.weight_decay": 0.5, "train.label_smoothing": 0.1}, {}),
-        (REGULARISED | {"reg.l1": 0.01, "reg.l1_form": "plain", "reg.dropout.scaling": "original"}, {}),
+        (
+            REGULARISED
+            | {"train.optimizer": "adamw", "reg.weight_decay": 0.5, "train.label_smoothing": 0.1},
+            {},
+        ),
+        (
+            REGULARISED
+            | {"reg.l1": 0.01, "reg.l1_form": "plain", "reg.dropout.scaling": "original"},
+            {},
+        ),
         (REGULARISED | {"model.activation": "maxout", "reg.dropout.hidden": [0.1, 0.4]}, {}),
-        (REGULARISED | {"model.activation": "sigmoid", "reg.dropout.noise": "gaussian"}, {"task": "regression"}),
-        (REGULARISED | {"model.activation": "gelu", "reg.dropout.mask": "batch"}, {"weights": [0.5, 1, 2]}),
+        (
+            REGULARISED | {"model.activation": "sigmoid", "reg.dropout.noise": "gaussian"},
+            {"task": "regression"},
+        ),
+        (
+            REGULARISED | {"model.activation": "gelu", "reg.dropout.mask": "batch"},
+            {"weights": [0.5, 1, 2]},
+        ),
         ({"model.activation": "tanh"}, {}),
         ({"model.activation": "silu"}, {}),
         (REGULARISED | CONV, {"input_shape": (2, 5, 6)}),
@@ -102,9 +154,13 @@ def train_reference(module, position, dataset):
 )
 def test_a_member_trains_as_plain_pytorch_does(values, data):
     dataset = random_dataset(**{key: value for key, value in data.items() if key != "weights"})
-    dataset = dataclasses.replace(dataset, class_weights=np.float32(data["weights"]) if "weights" in data else None)
+    dataset = dataclasses.replace(
+        dataset, class_weights=np.float32(data["weights"]) if "weights" in data else None
+    )
     values = values | {"train.warmup": 0, "train.lr_multiplier": 5}
-    module = start_module([fresh(values | {"train.momentum": 0.5}, seed=1), fresh(values)], dataset, torch.float64)
+    module = start_module(
+        [fresh(values | {"train.momentum": 0.5}, seed=1), fresh(values)], dataset, torch.float64
+    )
     reference = train_reference(module, 1, dataset)
     for epoch in range(3):
         module.train_epoch(epoch)
@@ -112,7 +168,10 @@ def test_a_member_trains_as_plain_pytorch_does(values, data):
     torch.testing.assert_close(trained.state_dict(), reference.state_dict(), rtol=0, atol=1e-10)
     if "reg.max_norm" in values:
         assert module.optimiser.bound[1]
-        assert max(layer.weight.flatten(1).norm(dim=1).max() for layer in trained.layers) <= 0.55 + 1e-12
+        assert (
+            max(layer.weight.flatten(1).norm(dim=1).max() for layer in trained.layers)
+            <= 0.55 + 1e-12
+        )
 
 
 @pytest.mark.parametrize("sizes", [(64, 300, 200), (8, 5, 3), (8, 1, 3), (8, 5, 1)])
@@ -121,4 +180,6 @@ def test_every_route_of_the_product_is_right_in_every_layout(sizes):
     for a in (torch.randn(2, i, k), torch.randn(2, k, i).mT):
         for b in (torch.randn(2, k, j), torch.randn(2, j, k).mT):
             assert multiply(a, b).is_contiguous()
-            torch.testing.assert_close(multiply(a, b).double(), a.double() @ b.double(), rtol=0, atol=1e-4)
+            torch.testing.assert_close(
+                multiply(a, b).double(), a.double() @ b.double(), rtol=0, atol=1e-4
+            )

@@ -19,7 +19,10 @@ def test_smoothness_tells_strokes_from_noise():
 
 def test_a_bootstrap_keeps_one_sample_of_the_training_rows_for_each_seed():
     dataset = random_dataset(n_rows=4000)
-    setting, rows = setting_with({"train.bootstrap": True, "train.batch_size": 100}), DeviceDataset(dataset, "cpu")
+    setting, rows = (
+        setting_with({"train.bootstrap": True, "train.batch_size": 100}),
+        DeviceDataset(dataset, "cpu"),
+    )
     first, later, other = (
         np.sort(rows.shuffle(Member(run="", setting=setting, seed=seed, fold=0), epoch), axis=None)
         for seed, epoch in ((0, 0), (0, 1), (1, 0))

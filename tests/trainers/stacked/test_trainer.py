@@ -13,19 +13,34 @@ from regsweep.trainers.stacked.module import CohortModule
 from support import random_dataset
 from training import fresh, objective_for, train, weights_of
 
-NOISY = {"reg.dropout.input": 0.2, "reg.dropout.hidden": 0.3, "reg.l1": 1e-3, "reg.l2": 1e-3, "reg.max_norm": 0.6}
-OVERFITS = {"model.hidden": [64], "train.epochs": 30, "train.lr_multiplier": 30, "train.schedule": "constant"}
+NOISY = {
+    "reg.dropout.input": 0.2,
+    "reg.dropout.hidden": 0.3,
+    "reg.l1": 1e-3,
+    "reg.l2": 1e-3,
+    "reg.max_norm": 0.6,
+}
+OVERFITS = {
+    "model.hidden": [64],
+    "train.epochs": 30,
+    "train.lr_multiplier": 30,
+    "train.schedule": "constant",
+}
 
 
 def assert_alone_equals_in_cohort(values, dataset):
     neighbours = [
-        fresh(values | {"reg.dropout.scaling": "original", "train.lr_multiplier": 3}, seed) for seed in (1, 2)
+        fresh(values | {"reg.dropout.scaling": "original", "train.lr_multiplier": 3}, seed)
+        for seed in (1, 2)
     ]
     for own in (NOISY, {}):
         member = fresh(values | own, fold=dataset.n_folds - 1)
         (alone,) = train([member], dataset)
         assert alone.progress.status == "finished"
-        assert train([neighbours[0], member, fresh(values | NOISY, 3), neighbours[1]], dataset)[1] == alone
+        assert (
+            train([neighbours[0], member, fresh(values | NOISY, 3), neighbours[1]], dataset)[1]
+            == alone
+        )
 
 
 @settings(max_examples=15)
@@ -43,15 +58,25 @@ def test_a_members_bits_do_not_depend_on_its_cohort(
     hidden, activation, optimizer, noise, batch_size, task, n_features, n_outputs
 ):
     values = {"model.hidden": hidden, "model.activation": activation, "train.optimizer": optimizer}
-    values |= {"reg.dropout.noise": noise, "train.batch_size": batch_size, "train.epochs": 2, "train.base_lr": 1e-3}
-    assert_alone_equals_in_cohort(values, random_dataset((n_features,), n_outputs, n_folds=3, task=task))
+    values |= {
+        "reg.dropout.noise": noise,
+        "train.batch_size": batch_size,
+        "train.epochs": 2,
+        "train.base_lr": 1e-3,
+    }
+    assert_alone_equals_in_cohort(
+        values, random_dataset((n_features,), n_outputs, n_folds=3, task=task)
+    )
 
 
 @pytest.mark.parametrize(
     ("values", "input_shape"),
     [
         ({"model.hidden": [256], "train.batch_size": 37}, (300,)),
-        ({"model.name": "convnet", "model.channels": [3, 5], "reg.dropout.mc_samples": 3}, (2, 7, 6)),
+        (
+            {"model.name": "convnet", "model.channels": [3, 5], "reg.dropout.mc_samples": 3},
+            (2, 7, 6),
+        ),
     ],
 )
 def test_nor_do_they_in_large_or_convolutional_networks(values, input_shape):
@@ -77,7 +102,9 @@ def test_a_diverging_member_leaves_its_cohort_untouched():
 
 def score_of_kept_weights(snapshot, dataset):
     rows = dataset.folds[0].val
-    network = TrainedNetwork(snapshot.member, snapshot.state, dataset.input_shape, dataset.task, dataset.n_outputs)
+    network = TrainedNetwork(
+        snapshot.member, snapshot.state, dataset.input_shape, dataset.task, dataset.n_outputs
+    )
     return METRICS["log_loss"].score(dataset.y[rows], network.predict(dataset.x[0, rows]))
 
 
@@ -85,20 +112,30 @@ def test_early_stopping_returns_the_best_epochs_weights():
     dataset = random_dataset()
     dataset.y[::3] = 0  # noise to overfit
     stopped, limited, last = train(
-        [fresh(OVERFITS | own) for own in ({"train.patience": 4}, {}, {"train.restore_best": False})], dataset
+        [
+            fresh(OVERFITS | own)
+            for own in ({"train.patience": 4}, {}, {"train.restore_best": False})
+        ],
+        dataset,
     )
     assert stopped.progress.epochs == np.argmin(stopped.progress.val) + 1 + 4 < 30
     assert limited.progress.epochs == 30
     assert min(last.progress.val) < last.progress.val[-1] - 0.1
     for snapshot, expected in ((stopped, min), (limited, min), (last, lambda curve: curve[-1])):
-        assert score_of_kept_weights(snapshot, dataset) == pytest.approx(expected(snapshot.progress.val), rel=1e-5)
+        assert score_of_kept_weights(snapshot, dataset) == pytest.approx(
+            expected(snapshot.progress.val), rel=1e-5
+        )
 
 
 def test_l1_makes_weights_exactly_sparse_only_in_its_default_form():
     members = [
-        fresh({"reg.l1": 0.05, "train.lr_multiplier": 10, "reg.l1_form": form}) for form in ("proximal", "plain")
+        fresh({"reg.l1": 0.05, "train.lr_multiplier": 10, "reg.l1_form": form})
+        for form in ("proximal", "plain")
     ]
-    proximal, plain = ((weights_of(own)["0.weight"] == 0).float().mean() for own in train(members, random_dataset()))
+    proximal, plain = (
+        (weights_of(own)["0.weight"] == 0).float().mean()
+        for own in train(members, random_dataset())
+    )
     assert proximal > 0.2
     assert plain == 0
 
@@ -120,9 +157,13 @@ def test_off_the_cpu_an_epoch_reads_nothing_back_and_mixes_in_no_cpu_tensor(valu
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("values", [{}, {"train.optimizer": "adamw"}, {"model.name": "convnet", "model.channels": [4]}])
+@pytest.mark.parametrize(
+    "values", [{}, {"train.optimizer": "adamw"}, {"model.name": "convnet", "model.channels": [4]}]
+)
 def test_a_gpu_trains_as_a_cpu_does(values):
     dataset, members = random_dataset((1, 6, 6)), [fresh(NOISY | values, seed) for seed in range(3)]
     torch.backends.cudnn.allow_tf32 = False
-    for on_gpu, on_cpu in zip(train(members, dataset, device="cuda"), train(members, dataset), strict=True):
+    for on_gpu, on_cpu in zip(
+        train(members, dataset, device="cuda"), train(members, dataset), strict=True
+    ):
         torch.testing.assert_close(weights_of(on_gpu), weights_of(on_cpu), rtol=0, atol=1e-4)

@@ -19,8 +19,14 @@ def test_each_layer_drops_at_its_own_rate_with_a_new_mask_at_each_step():
     values = {"reg.dropout.input": 0.1, "reg.dropout.hidden": [0.3, 0.6]}
     network = start_module([fresh(values)], random_dataset()).network
     ones, keys = torch.ones(1, 200, 200), draw_keys(network, np.random.default_rng(0), 5)
-    noises = [layer.noise.sample(ones, torch.tensor([1])) for layer in network.layers if isinstance(layer, Dropout)]
-    assert [(noise == 0).float().mean() for noise in noises] == pytest.approx([0.1, 0.3, 0.6], abs=0.01)
+    noises = [
+        layer.noise.sample(ones, torch.tensor([1]))
+        for layer in network.layers
+        if isinstance(layer, Dropout)
+    ]
+    assert [(noise == 0).float().mean() for noise in noises] == pytest.approx(
+        [0.1, 0.3, 0.6], abs=0.01
+    )
     assert len(np.unique(keys)) == 5 * 3
 
 
@@ -53,7 +59,12 @@ def test_a_setting_takes_effect_and_is_never_lost_to_a_neighbours(change):
 
 def test_monte_carlo_prediction_averages_the_networks_that_were_validated():
     dataset = random_dataset()
-    (trained,), rows = train([fresh(DROPPING | {"reg.dropout.mc_samples": 3})], dataset), dataset.folds[0].val
-    network = TrainedNetwork(trained.member, trained.state, dataset.input_shape, dataset.task, dataset.n_outputs)
+    (trained,), rows = (
+        train([fresh(DROPPING | {"reg.dropout.mc_samples": 3})], dataset),
+        dataset.folds[0].val,
+    )
+    network = TrainedNetwork(
+        trained.member, trained.state, dataset.input_shape, dataset.task, dataset.n_outputs
+    )
     score = METRICS["log_loss"].score(dataset.y[rows], network.predict(dataset.x[0, rows]))
     assert score == pytest.approx(min(trained.progress.val), rel=1e-6)

@@ -37,7 +37,9 @@ class NumberEncoding:
     @classmethod
     def fit(cls, values: np.ndarray, n_bins: int = 0) -> Self:
         finite = values[np.isfinite(values)]
-        low, median, high = np.quantile(finite, [0.25, 0.5, 0.75]) if len(finite) else (0.0, 0.0, 1.0)
+        low, median, high = (
+            np.quantile(finite, [0.25, 0.5, 0.75]) if len(finite) else (0.0, 0.0, 1.0)
+        )
         scale = high - low or (finite.std() if np.ptp(finite) else 1.0)
         knots = _place_knots(finite, n_bins)
         means = _ramps(finite, knots).mean(axis=0).tolist() if knots else []
@@ -55,7 +57,11 @@ class NumberEncoding:
             z = np.clip((filled - self.centre) / self.scale, -1e9, 1e9)
         clipped = z / np.sqrt(1 + np.square(z / _CLIP))
         plain = np.stack([clipped, is_blank][: 1 + self.flags_blanks], axis=1)
-        return np.hstack([plain, _ramps(filled, self.knots) - self.ramp_means]) if self.knots else plain
+        return (
+            np.hstack([plain, _ramps(filled, self.knots) - self.ramp_means])
+            if self.knots
+            else plain
+        )
 
 
 def _place_knots(values: np.ndarray, n_bins: int) -> tuple[float, ...]:
@@ -65,7 +71,9 @@ def _place_knots(values: np.ndarray, n_bins: int) -> tuple[float, ...]:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) > n_bins + 1:
         weights = np.cumsum(np.sqrt(counts))
-        distinct = np.unique(distinct[np.searchsorted(weights, np.linspace(0, weights[-1], n_bins + 1))])
+        distinct = np.unique(
+            distinct[np.searchsorted(weights, np.linspace(0, weights[-1], n_bins + 1))]
+        )
     return tuple(distinct.tolist()) if len(distinct) > 2 else ()
 
 
@@ -85,7 +93,9 @@ class DateEncoding:
     def fit(cls, values: np.ndarray) -> Self:
         seconds = values[np.isfinite(values)]
         span = np.ptp(seconds) if len(seconds) else 0
-        periods = tuple(period for period in _PERIODS_S if span > period / 2 and np.ptp(seconds % period) > 0)
+        periods = tuple(
+            period for period in _PERIODS_S if span > period / 2 and np.ptp(seconds % period) > 0
+        )
         return cls(NumberEncoding.fit(values), periods)
 
     @property
@@ -94,7 +104,13 @@ class DateEncoding:
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         angles = 2 * np.pi * (values[:, None] / np.array(self.periods) % 1)
-        return np.hstack([self.trend.encode(values), np.nan_to_num(np.sin(angles)), np.nan_to_num(np.cos(angles))])
+        return np.hstack(
+            [
+                self.trend.encode(values),
+                np.nan_to_num(np.sin(angles)),
+                np.nan_to_num(np.cos(angles)),
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -119,7 +135,9 @@ class CategoryEncoding:
 
     @property
     def width(self) -> int:
-        return len(self.levels) if len(self.levels) <= _MAX_ONE_HOT else _MAX_ONE_HOT + _CODE_BITS + 1
+        return (
+            len(self.levels) if len(self.levels) <= _MAX_ONE_HOT else _MAX_ONE_HOT + _CODE_BITS + 1
+        )
 
     def encode(self, values: pd.Categorical) -> np.ndarray:
         present, codes = np.unique(values.codes, return_inverse=True)
@@ -137,10 +155,14 @@ class CategoryEncoding:
         common = np.arange(min(len(self.levels), _MAX_ONE_HOT))
         table[common, common] = 1
         if rare := self.levels[_MAX_ONE_HOT:]:
-            hashes = b"".join(hashlib.sha256(level.encode()).digest()[: _CODE_BITS // 8] for level in rare)
+            hashes = b"".join(
+                hashlib.sha256(level.encode()).digest()[: _CODE_BITS // 8] for level in rare
+            )
             bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(-1, _CODE_BITS)
             table[_MAX_ONE_HOT:-1, _MAX_ONE_HOT:-1] = bits - 0.5
-            table[_MAX_ONE_HOT:-1, -1] = np.log(self.counts[_MAX_ONE_HOT:]) / np.log(self.counts[_MAX_ONE_HOT])
+            table[_MAX_ONE_HOT:-1, -1] = np.log(self.counts[_MAX_ONE_HOT:]) / np.log(
+                self.counts[_MAX_ONE_HOT]
+            )
         return table
 
 
@@ -155,7 +177,9 @@ ENCODINGS: dict[str, type[Encoding]] = {
 
 def encoding_from_json(kind: str, state: dict[str, Any]) -> Encoding:
     """Rebuilds an encoding from its fields."""
-    fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in state.items()}
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in state.items()
+    }
     if kind == "date":
         fields["trend"] = encoding_from_json("number", state["trend"])
     return ENCODINGS[kind](**fields)

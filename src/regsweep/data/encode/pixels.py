@@ -32,9 +32,15 @@ class PixelEncoder:
         mean = images.mean(axis=(0, 2, 3), dtype=np.float64)
         squares = np.zeros_like(mean)
         for start in range(0, len(images), _IMAGES_PER_PASS):
-            squares += np.square(images[start : start + _IMAGES_PER_PASS] - mean[:, None, None]).sum(axis=(0, 2, 3))
+            squares += np.square(
+                images[start : start + _IMAGES_PER_PASS] - mean[:, None, None]
+            ).sum(axis=(0, 2, 3))
         deviation = np.sqrt(squares / images[:, 0].size)
-        return cls(images.shape[1:], tuple(mean.tolist()), tuple(np.where(deviation > 0, deviation, 1.0).tolist()))
+        return cls(
+            images.shape[1:],
+            tuple(mean.tolist()),
+            tuple(np.where(deviation > 0, deviation, 1.0).tolist()),
+        )
 
     @property
     def input_columns(self) -> None:
@@ -50,11 +56,15 @@ class PixelEncoder:
         try:
             pixels = np.asarray(rows, dtype=np.float32)
         except (TypeError, ValueError):
-            raise InputError("images should be numbers, or a table with a column `path` that names files") from None
+            raise InputError(
+                "images should be numbers, or a table with a column `path` that names files"
+            ) from None
         is_flat = pixels.shape[1:] == (math.prod(self.input_shape),)
         images = pixels.reshape(-1, *self.input_shape) if is_flat else channels_first(pixels)
         if images.shape[1:] != self.input_shape:
-            raise InputError(f"each row has shape {pixels.shape[1:]}, but the model takes {self.input_shape}")
+            raise InputError(
+                f"each row has shape {pixels.shape[1:]}, but the model takes {self.input_shape}"
+            )
         return self.encode(images)
 
     def encode(self, rows: RawRows) -> np.ndarray:
@@ -80,7 +90,11 @@ def channels_first(pixels: np.ndarray) -> np.ndarray:
     """Returns (rows, channels, height, width) for images with no channel axis, or with one first or last."""
     if pixels.ndim == 3:
         return pixels[:, None]
-    if pixels.ndim == 4 and pixels.shape[3] in _CHANNEL_COUNTS and pixels.shape[1] not in _CHANNEL_COUNTS:
+    if (
+        pixels.ndim == 4
+        and pixels.shape[3] in _CHANNEL_COUNTS
+        and pixels.shape[1] not in _CHANNEL_COUNTS
+    ):
         return pixels.transpose(0, 3, 1, 2)
     return pixels
 
@@ -95,10 +109,14 @@ def read_images(paths: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
         try:
             with Image.open(str(path)) as file:
                 image = _as_eight_bits(ImageOps.exif_transpose(file), file.format)
-            image = image.convert("L" if channels == 1 else "RGB").resize((width, height), Image.Resampling.BILINEAR)
+            image = image.convert("L" if channels == 1 else "RGB").resize(
+                (width, height), Image.Resampling.BILINEAR
+            )
             images[row] = np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
         except (OSError, ValueError, Image.DecompressionBombError) as error:
-            raise InputError(f"{path} cannot be read as an image ({error}); mend or remove it") from None
+            raise InputError(
+                f"{path} cannot be read as an image ({error}); mend or remove it"
+            ) from None
     return images
 
 

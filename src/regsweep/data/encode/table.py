@@ -44,7 +44,9 @@ class TableEncoder:
 
     @property
     def input_columns(self) -> dict[str, str] | None:
-        return None if self.columns is None else {column.name: column.kind for column in self.columns}
+        return (
+            None if self.columns is None else {column.name: column.kind for column in self.columns}
+        )
 
     @property
     def layout(self) -> InputLayout:
@@ -62,7 +64,9 @@ class TableEncoder:
         if self.columns is None:
             return self.encode(self._as_array(rows))
         rows = select(pd.DataFrame(rows), [column.name for column in self.columns])
-        parsed = pd.DataFrame({column.name: column.parse(rows[column.name]) for column in self.columns})
+        parsed = pd.DataFrame(
+            {column.name: column.parse(rows[column.name]) for column in self.columns}
+        )
         for name in (column.name for column in self.columns if column.kind == "date"):
             refuse_serial_dates(rows[name][parsed[name].isna().to_numpy()])
         return self.encode(parsed)
@@ -82,9 +86,13 @@ class TableEncoder:
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        columns = None if state["columns"] is None else tuple(map(Column.from_json, state["columns"]))
+        columns = (
+            None if state["columns"] is None else tuple(map(Column.from_json, state["columns"]))
+        )
         kinds = _kinds(columns, len(state["encodings"]))
-        return cls(columns, tuple(map(encoding_from_json, kinds, state["encodings"])), state["width"])
+        return cls(
+            columns, tuple(map(encoding_from_json, kinds, state["encodings"])), state["width"]
+        )
 
     def _as_array(self, rows: RawRows) -> np.ndarray:
         try:
@@ -92,7 +100,9 @@ class TableEncoder:
         except (TypeError, ValueError) as error:
             raise InputError(f"the model takes rows of numbers: {error}") from None
         if array.shape[1:] != (len(self.encodings),):
-            raise InputError(f"each row has shape {array.shape[1:]}, but the model takes {len(self.encodings)} numbers")
+            raise InputError(
+                f"each row has shape {array.shape[1:]}, but the model takes {len(self.encodings)} numbers"
+            )
         return array
 
 
@@ -106,7 +116,10 @@ def each_column(rows: RawRows) -> Iterator[Any]:
     """Yields parsed rows by column: a Categorical for a category, else float64."""
     if isinstance(rows, np.ndarray):
         return (values.astype(np.float64) for values in rows.T)
-    return (values.array if values.dtype == "category" else values.to_numpy() for _, values in rows.items())
+    return (
+        values.array if values.dtype == "category" else values.to_numpy()
+        for _, values in rows.items()
+    )
 
 
 def _kinds(columns: tuple[Column, ...] | None, n_columns: int) -> list[str]:

@@ -17,7 +17,12 @@ URLS = {
     "mnist": "https://ossci-datasets.s3.amazonaws.com/mnist/",
     "fashion_mnist": "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
 }
-FILES = ("train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte")
+FILES = (
+    "train-images-idx3-ubyte",
+    "train-labels-idx1-ubyte",
+    "t10k-images-idx3-ubyte",
+    "t10k-labels-idx1-ubyte",
+)
 # Of the uncompressed bytes, in the order of FILES.
 CHECKSUMS = {
     "mnist": (
@@ -33,14 +38,29 @@ CHECKSUMS = {
         "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
     ),
 }
-_GARMENTS = ("T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot")
+_GARMENTS = (
+    "T-shirt/top",
+    "Trouser",
+    "Pullover",
+    "Dress",
+    "Coat",
+    "Sandal",
+    "Shirt",
+    "Sneaker",
+    "Bag",
+    "Ankle boot",
+)
 
 
 def read_builtin(config: DataConfig) -> Source:
     """Reads a built-in set. MNIST and Fashion-MNIST keep their official test rows."""
     for key in ("path", "val_path", "test_path"):
-        if (value := getattr(config, key)) and value != config.dir:  # DVC's params name the folder as the data
-            raise InputError(f"data.{key}={value}: data={config.name} takes no file; add data=table, arrays or images")
+        if (
+            value := getattr(config, key)
+        ) and value != config.dir:  # DVC's params name the folder as the data
+            raise InputError(
+                f"data.{key}={value}: data={config.name} takes no file; add data=table, arrays or images"
+            )
     images, labels, origin = _read_digits() if config.name == "digits" else _read_mnist(config)
     classes: tuple[Label, ...] = _GARMENTS if config.name == "fashion_mnist" else tuple(range(10))
     reading = Reading(name=config.name, task="classification", classes=classes)
@@ -50,22 +70,35 @@ def read_builtin(config: DataConfig) -> Source:
 def _read_digits() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     spec = importlib.util.find_spec("sklearn")  # importing it would cost a second
     if spec is None or spec.origin is None:
-        raise InputError("data=digits comes with scikit-learn, which is missing; pip install scikit-learn")
-    table = np.loadtxt(Path(spec.origin).parent / "datasets/data/digits.csv.gz", delimiter=",").astype(np.uint8)
+        raise InputError(
+            "data=digits comes with scikit-learn, which is missing; pip install scikit-learn"
+        )
+    table = np.loadtxt(
+        Path(spec.origin).parent / "datasets/data/digits.csv.gz", delimiter=","
+    ).astype(np.uint8)
     return table[:, :-1].reshape(-1, 8, 8), table[:, -1], origins({MAIN: len(table)})
 
 
 def _read_mnist(config: DataConfig) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     folder = _find_folder(config)
     files = zip(FILES, CHECKSUMS[config.name], strict=True)
-    x, y, test_x, test_y = (_parse_idx(_fetch(config, folder, name, sha256)) for name, sha256 in files)
-    return np.concatenate([x, test_x]), np.concatenate([y, test_y]), origins({MAIN: len(y), TEST: len(test_y)})
+    x, y, test_x, test_y = (
+        _parse_idx(_fetch(config, folder, name, sha256)) for name, sha256 in files
+    )
+    return (
+        np.concatenate([x, test_x]),
+        np.concatenate([y, test_y]),
+        origins({MAIN: len(y), TEST: len(test_y)}),
+    )
 
 
 def _find_folder(config: DataConfig) -> Path:
     root = Path(config.dir).expanduser()
     folders = (root / config.name, root / config.name.replace("_", "-"), root)
-    return next((folder for folder in folders if any(_find_file(folder, name) for name in FILES)), folders[0])
+    return next(
+        (folder for folder in folders if any(_find_file(folder, name) for name in FILES)),
+        folders[0],
+    )
 
 
 def _find_file(folder: Path, name: str) -> Path | None:
@@ -79,7 +112,9 @@ def _fetch(config: DataConfig, folder: Path, name: str, sha256: str) -> bytes:
         download(f"{(config.mirror or URLS[config.name]).rstrip('/')}/{path.name}", path, sha256)
     content = read_checked(path, sha256)
     if content is None:
-        raise InputError(f"{path} lacks the checksum of {config.name}'s file; delete it, or set data.dir elsewhere")
+        raise InputError(
+            f"{path} lacks the checksum of {config.name}'s file; delete it, or set data.dir elsewhere"
+        )
     return content
 
 

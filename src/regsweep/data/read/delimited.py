@@ -22,7 +22,10 @@ from ..table.cells import find_name
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
 _ADVICE = "mend the file, or set data.separator, data.skip_rows or data.encoding"
 
 
@@ -36,9 +39,14 @@ class Grid:
 
 
 @contextmanager
-def open_grid(path: Path, config: DataConfig, cells_per_chunk: int, notes: list[str]) -> Iterator[Grid]:
+def open_grid(
+    path: Path, config: DataConfig, cells_per_chunk: int, notes: list[str]
+) -> Iterator[Grid]:
     """Streams a file, and adds to `notes` what was guessed."""
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=_OFFLINE | {"temp_directory": folder}) as db:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        duckdb.connect(config=_OFFLINE | {"temp_directory": folder}) as db,
+    ):
         # DuckDB sees only this copy, so it meets one encoding, one line end, and no user's path to expand as a glob.
         copy = Path(folder) / "table.csv"
         if path.suffix.lower() in _WORKBOOKS:
@@ -53,7 +61,9 @@ def open_grid(path: Path, config: DataConfig, cells_per_chunk: int, notes: list[
         try:
             options, has_header = _sniff(db, copy, separator)
             if options["skiprows"]:
-                notes.append(f"skipped {options['skiprows']} lines above the table (data.skip_rows)")
+                notes.append(
+                    f"skipped {options['skiprows']} lines above the table (data.skip_rows)"
+                )
             query = db.read_csv(str(copy), header=False, auto_detect=False, **options)
             batches = query.to_arrow_reader(max(64, cells_per_chunk // len(options["columns"])))
             yield Grid(_to_frames(batches, path), has_header, options["skiprows"])
@@ -71,14 +81,26 @@ def _to_frames(batches: Any, path: Path) -> Iterator[pd.DataFrame]:
 def _explain(path: Path, error: Exception) -> InputError:
     line = re.search(r"Original Line: (.{0,80})", str(error))
     counts = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", str(error))
-    cause = f"does not have the {counts[1]} cells of the others" if counts else "has a stray or unclosed quote"
-    reason = f"the row `{line[1]}` {cause}" if line else "its rows do not split into equal numbers of cells"
+    cause = (
+        f"does not have the {counts[1]} cells of the others"
+        if counts
+        else "has a stray or unclosed quote"
+    )
+    reason = (
+        f"the row `{line[1]}` {cause}"
+        if line
+        else "its rows do not split into equal numbers of cells"
+    )
     return InputError(f"{path} cannot be read as a table: {reason}; {_ADVICE}")
 
 
-def _sniff(db: duckdb.DuckDBPyConnection, path: Path, separator: str) -> tuple[dict[str, Any], bool]:
+def _sniff(
+    db: duckdb.DuckDBPyConnection, path: Path, separator: str
+) -> tuple[dict[str, Any], bool]:
     # The first quote may come after the sample, and a row that starts with # is data.
-    fixed: dict[str, Any] = {"quote": '"', "comment": ""} | ({} if separator == "auto" else {"delim": separator})
+    fixed: dict[str, Any] = {"quote": '"', "comment": ""} | (
+        {} if separator == "auto" else {"delim": separator}
+    )
 
     def sniff(**extra: bool) -> dict[str, Any]:
         named = "".join(f", {name} = ${name}" for name in fixed | extra)
@@ -119,16 +141,23 @@ def _copy_text(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> 
             _transcode(path, copy, encoding, config)
             notes.append(f"read as {encoding} text (data.encoding)")
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding} text; set data.encoding, as in cp1252 or cp1251") from None
+        raise InputError(
+            f"{path} is not {encoding} text; set data.encoding, as in cp1252 or cp1251"
+        ) from None
     except LookupError:
-        raise InputError(f"data.encoding={encoding}: there is no such encoding; try utf-8, utf-16 or cp1252") from None
+        raise InputError(
+            f"data.encoding={encoding}: there is no such encoding; try utf-8, utf-16 or cp1252"
+        ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 
 def _transcode(path: Path, copy: Path, encoding: str, config: DataConfig) -> None:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding=encoding) as source, copy.open("w", encoding="utf-8", newline="") as target:
+    with (
+        opener(path, "rt", encoding=encoding) as source,
+        copy.open("w", encoding="utf-8", newline="") as target,
+    ):
         lines = (line.removeprefix("\ufeff") for line in islice(source, _n_skipped(config), None))
         target.writelines(line for line in lines if line.lstrip(" \n"))
 
@@ -139,13 +168,19 @@ def _copy_sheet(path: Path, copy: Path, config: DataConfig, notes: list[str]) ->
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        names = book.sheet_names if config.sheet is None else [_find_sheet(config.sheet, book.sheet_names)]
+        names = (
+            book.sheet_names
+            if config.sheet is None
+            else [_find_sheet(config.sheet, book.sheet_names)]
+        )
         sheet = max(
             (book.get_sheet_by_name(name, load_merged_cells=False) for name in names),
             key=lambda sheet: sheet.height * sheet.width,
         )
     except (CalamineError, OSError) as error:
-        raise InputError(f"{path} is empty or not a workbook ({error}); save it again, or as CSV") from None
+        raise InputError(
+            f"{path} is empty or not a workbook ({error}); save it again, or as CSV"
+        ) from None
     if len(names) > 1:
         notes.append(f"read {sheet.name}, the largest of {len(names)} sheets (data.sheet)")
     rows = sheet.to_python(skip_empty_area=config.skip_rows == "auto")[_n_skipped(config) :]
@@ -165,7 +200,9 @@ def _find_sheet(sheet: int | str, names: list[str]) -> str:
     if position is None and str(sheet).isdecimal() and int(sheet) < len(names):
         position = int(sheet)
     if position is None:
-        raise InputError(f"data.sheet={sheet}: there is no such sheet; choose from {shorten(names)}")
+        raise InputError(
+            f"data.sheet={sheet}: there is no such sheet; choose from {shorten(names)}"
+        )
     return names[position]
 
 

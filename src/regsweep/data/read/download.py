@@ -45,8 +45,14 @@ def _transfer(url: str, path: Path, title: str) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
-    progress = Progress(title, BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=Console(stderr=True))
-    with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response, path.open("wb") as file, progress:
+    progress = Progress(
+        title, BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=Console(stderr=True)
+    )
+    with (
+        urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response,
+        path.open("wb") as file,
+        progress,
+    ):
         total = int(response.headers.get("Content-Length", 0))
         task = progress.add_task(title, total=total or None)
         while block := response.read(_BLOCK_BYTES):

@@ -17,9 +17,18 @@ def find(path: str | Path, is_folder: bool, prefix: str = "") -> Path:
     return found
 
 
-def find_all(config: DataConfig, needs_main: bool = True, are_folders: bool = False) -> dict[int, Path]:
+def find_all(
+    config: DataConfig, needs_main: bool = True, are_folders: bool = False
+) -> dict[int, Path]:
     """Returns the main file, and any validation and test files, by origin."""
     if needs_main and not config.path:
         raise InputError(f"data={config.name} needs data.path; set it to where the data lies")
-    named = {origin: key for origin, key in KEYS.items() if getattr(config, key) and (needs_main or origin != MAIN)}
-    return {origin: find(getattr(config, key), are_folders, f"data.{key}=") for origin, key in named.items()}
+    named = {
+        origin: key
+        for origin, key in KEYS.items()
+        if getattr(config, key) and (needs_main or origin != MAIN)
+    }
+    return {
+        origin: find(getattr(config, key), are_folders, f"data.{key}=")
+        for origin, key in named.items()
+    }

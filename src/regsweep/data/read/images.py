@@ -26,30 +26,47 @@ def read_image_source(config: DataConfig) -> Source:
     labelled = {origin: _label_images(folder) for origin, folder in folders.items()}
     classes = sorted(set(labelled[MAIN].values()))
     if len(classes) < 2:
-        raise InputError(f"data.path={config.path}: only one class, {classes[0]}; give each class a folder in it")
+        raise InputError(
+            f"data.path={config.path}: only one class, {classes[0]}; give each class a folder in it"
+        )
     for origin, labels in labelled.items():
         if unknown := sorted(set(labels.values()) - set(classes)):
-            raise InputError(f"data.{KEYS[origin]} has classes that training lacks: {shorten(unknown)}; remove them")
+            raise InputError(
+                f"data.{KEYS[origin]} has classes that training lacks: {shorten(unknown)}; remove them"
+            )
     paths = [path for labels in labelled.values() for path in labels]
     shape, notes = _choose_shape(list(labelled[MAIN]), config)
-    check_size(4 * len(paths) * math.prod(shape), f"{len(paths):,} images at this data.image_size", config)
+    check_size(
+        4 * len(paths) * math.prod(shape), f"{len(paths):,} images at this data.image_size", config
+    )
     if n_loose := len(list_images(folders[MAIN])) - len(labelled[MAIN]):
         notes.append(f"{n_loose:,} images outside the class folders are left out")
-    y = np.searchsorted(classes, [label for labels in labelled.values() for label in labels.values()])
+    y = np.searchsorted(
+        classes, [label for labels in labelled.values() for label in labels.values()]
+    )
     reading = Reading(
-        name=folders[MAIN].resolve().name, task="classification", classes=tuple(classes), notes=tuple(notes)
+        name=folders[MAIN].resolve().name,
+        task="classification",
+        classes=tuple(classes),
+        notes=tuple(notes),
     )
     origin_of = origins({origin: len(labels) for origin, labels in labelled.items()})
-    return Source(reading, read_images(paths, shape), y.astype(np.int64), origin_of, PixelEncoder.fit)
+    return Source(
+        reading, read_images(paths, shape), y.astype(np.int64), origin_of, PixelEncoder.fit
+    )
 
 
 def list_images(folder: Path) -> list[Path]:
     """Returns the images in and below a folder, sorted. Hidden files and folders are passed over."""
-    entries = sorted((path for path in folder.iterdir() if not _is_hidden(path)), key=lambda path: path.name)
+    entries = sorted(
+        (path for path in folder.iterdir() if not _is_hidden(path)), key=lambda path: path.name
+    )
     return [
         image
         for path in entries
-        for image in (list_images(path) if path.is_dir() else [path] * (path.suffix.lower() in _SUFFIXES))
+        for image in (
+            list_images(path) if path.is_dir() else [path] * (path.suffix.lower() in _SUFFIXES)
+        )
     ]
 
 
@@ -61,9 +78,13 @@ def _label_images(folder: Path) -> dict[Path, str]:
     parts = {path: path.relative_to(folder).parts for path in list_images(folder)}
     labels = {path: names[0] for path, names in parts.items() if len(names) > 1}
     if not labels:
-        raise InputError(f"{folder} has no images in folders; lay them out as {folder / 'CLASS' / 'picture.png'}")
+        raise InputError(
+            f"{folder} has no images in folders; lay them out as {folder / 'CLASS' / 'picture.png'}"
+        )
     if {"train", "test"} <= set(labels.values()):
-        raise InputError(f"{folder} holds splits, not classes; set data.path={folder / 'train'} and data.test_path")
+        raise InputError(
+            f"{folder} holds splits, not classes; set data.path={folder / 'train'} and data.test_path"
+        )
     return labels
 
 
@@ -84,5 +105,9 @@ def _choose_shape(paths: list[Path], config: DataConfig) -> tuple[tuple[int, int
         size = max(1, round(height * factor)), max(1, round(width * factor))
     height, width = (size, size) if isinstance(size, int) else size
     channels = (3 if is_colour else 1) if config.image_channels == "auto" else config.image_channels
-    notes = [f"images are resized to {height}x{width} (data.image_size)"] if set(sizes) != {(height, width)} else []
+    notes = (
+        [f"images are resized to {height}x{width} (data.image_size)"]
+        if set(sizes) != {(height, width)}
+        else []
+    )
     return (channels, height, width), notes

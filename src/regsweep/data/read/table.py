@@ -48,7 +48,9 @@ def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     roles = _find_roles(config, list(main.columns))
     judge = Judge(_without_filler(main, notes), config)
     target_column = judge.column(roles.target, roles.types.get(roles.target))
-    labelled = read_target(judge.table[roles.target], target_column, np.ones(len(judge.table), bool), config)
+    labelled = read_target(
+        judge.table[roles.target], target_column, np.ones(len(judge.table), bool), config
+    )
     columns, left_out = _choose_inputs(judge, labelled.is_present, roles, notes)
     reading = Reading(
         name=paths[MAIN].stem if given is None else "table",
@@ -59,12 +61,16 @@ def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
         left_out=left_out,
         file_columns=tuple(main.columns),
     )
-    needed = list(dict.fromkeys([*reading.columns, *filter(None, (roles.target, roles.group, roles.time))]))
+    needed = list(
+        dict.fromkeys([*reading.columns, *filter(None, (roles.target, roles.group, roles.time))])
+    )
     tables = {MAIN: judge.table[needed]}
     for origin in sorted(paths.keys() - {MAIN}):
         later = _without_filler(read_table(paths[origin], config, reading, []), notes)
         tables[origin] = select(later, needed, f"data.{KEYS[origin]}={paths[origin]}")
-    return _assemble(tables, reading.model_copy(update={"notes": tuple(notes)}), columns, roles, judge)
+    return _assemble(
+        tables, reading.model_copy(update={"notes": tuple(notes)}), columns, roles, judge
+    )
 
 
 def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
@@ -73,7 +79,9 @@ def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
             f"the table has only one column, `{shorten(names)[:60]}`; set data.separator, or close a quote"
         )
     if config.target is None:
-        raise InputError(f"data.target is not set; name the column to predict, one of {shorten(names)}")
+        raise InputError(
+            f"data.target is not set; name the column to predict, one of {shorten(names)}"
+        )
     find = partial(_find_column, names)
     return _Roles(
         target=find("target", config.target),
@@ -87,7 +95,11 @@ def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
 
 def _find_column(names: list[str], key: str, wanted: int | str) -> str:
     position = find_name(wanted, names)
-    if position is None and re.fullmatch(r"-?\d+", str(wanted)) and -len(names) <= int(wanted) < len(names):
+    if (
+        position is None
+        and re.fullmatch(r"-?\d+", str(wanted))
+        and -len(names) <= int(wanted) < len(names)
+    ):
         position = int(wanted)
     if position is None:
         guess = suggest(str(wanted), names)
@@ -102,7 +114,9 @@ def _find_column(names: list[str], key: str, wanted: int | str) -> str:
 
 def _without_filler(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drops blank rows, repeats of the header, and a last row of totals."""
-    filler = np.union1d(_rows_like(table, [""] * table.shape[1]), _rows_like(table, list(table.columns)))
+    filler = np.union1d(
+        _rows_like(table, [""] * table.shape[1]), _rows_like(table, list(table.columns))
+    )
     table = table.reset_index(drop=True)
     table = table.drop(index=filler).reset_index(drop=True) if len(filler) else table
     if table.empty:
@@ -132,12 +146,18 @@ def _choose_inputs(
             left_out[name] = "by data.drop" if name in roles.drop else "the group"
             continue
         column = judge.column(name, roles.types.get(name))
-        if not is_forced and (reason := why_useless(name, column.kind, column.parse(judge.table[name])[has_target])):
+        if not is_forced and (
+            reason := why_useless(name, column.kind, column.parse(judge.table[name])[has_target])
+        ):
             left_out[name] = reason
             continue
         if name not in roles.types:
             # Repeated numbers under a name such as store_id have no order.
-            column = replace(column, kind="category") if column.kind == "number" and has_id_name(name) else column
+            column = (
+                replace(column, kind="category")
+                if column.kind == "number" and has_id_name(name)
+                else column
+            )
             notes += filter(None, [judge.doubt(column)])
         columns.append(column)
     if not columns:
@@ -147,7 +167,11 @@ def _choose_inputs(
 
 
 def _assemble(
-    tables: dict[int, pd.DataFrame], reading: Reading, columns: list[Column], roles: _Roles, judge: Judge
+    tables: dict[int, pd.DataFrame],
+    reading: Reading,
+    columns: list[Column],
+    roles: _Roles,
+    judge: Judge,
 ) -> Source:
     raw = pd.concat(tables.values(), ignore_index=True)
     origin = origins({origin: len(table) for origin, table in tables.items()})
@@ -156,19 +180,25 @@ def _assemble(
     if not target.is_present.all():
         raw, origin = raw[target.is_present].reset_index(drop=True), origin[target.is_present]
     for unlabelled in tables.keys() - set(np.unique(origin).tolist()):
-        raise InputError(f"data.{KEYS[unlabelled]}: no row has a value of {roles.target}; fill them in, or unset it")
+        raise InputError(
+            f"data.{KEYS[unlabelled]}: no row has a value of {roles.target}; fill them in, or unset it"
+        )
     notes = [*reading.notes, *target.notes]
     # In the order of their names, so that moving a column changes no result.
     columns = sorted(columns, key=lambda column: (fold(column.name), column.name))
     parsed = {column.name: _parse(column, raw[column.name], notes) for column in columns}
     return Source(
-        reading.model_copy(update={"notes": tuple(notes), "n_dropped": int((~target.is_present).sum())}),
+        reading.model_copy(
+            update={"notes": tuple(notes), "n_dropped": int((~target.is_present).sum())}
+        ),
         pd.DataFrame(parsed, copy=False),
         target.y,
         origin,
         partial(TableEncoder.fit, tuple(columns), bins=judge.config.bins),
         groups=None if roles.group is None else _read_groups(raw[roles.group], judge),
-        times=None if roles.time is None else judge.read_times(raw[roles.time], roles.types.get(roles.time)),
+        times=None
+        if roles.time is None
+        else judge.read_times(raw[roles.time], roles.types.get(roles.time)),
     )
 
 
@@ -177,7 +207,9 @@ def _parse(column: Column, raw: pd.Series, notes: list[str]) -> Any:
     if isinstance(values, np.ndarray):
         notes += filter(None, [describe_strays(column, raw, values)])
         if n_infinite := np.isinf(values).sum():
-            notes.append(f"{column.name}: {n_infinite:,} infinite cells count as its most extreme values")
+            notes.append(
+                f"{column.name}: {n_infinite:,} infinite cells count as its most extreme values"
+            )
     return values
 
 

@@ -16,12 +16,27 @@ from .delimited import open_grid
 from .limit import check_size
 
 # Read as delimited text, these would be refused for a wrong reason, or misread.
-_UNREAD = (".json", ".jsonl", ".feather", ".arrow", ".npy", ".npz", ".pkl", ".h5", ".zip", ".bz2", ".xz", ".7z")
+_UNREAD = (
+    ".json",
+    ".jsonl",
+    ".feather",
+    ".arrow",
+    ".npy",
+    ".npz",
+    ".pkl",
+    ".h5",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".7z",
+)
 _CELLS_PER_CHUNK = 2_000_000
 _HEADER_ROWS = 30
 
 
-def read_table(path: Path, config: DataConfig, known: Reading | None, notes: list[str]) -> pd.DataFrame:
+def read_table(
+    path: Path, config: DataConfig, known: Reading | None, notes: list[str]
+) -> pd.DataFrame:
     """Reads a whole file, or refuses it as soon as it shows to be too large."""
     check_size(path.stat().st_size, str(path), config)
     chunks, n_cells = [], 0
@@ -34,7 +49,9 @@ def read_table(path: Path, config: DataConfig, known: Reading | None, notes: lis
     return pd.concat(chunks, ignore_index=True)
 
 
-def read_chunks(path: Path, config: DataConfig, known: Reading | None, notes: list[str]) -> Iterator[pd.DataFrame]:
+def read_chunks(
+    path: Path, config: DataConfig, known: Reading | None, notes: list[str]
+) -> Iterator[pd.DataFrame]:
     """Yields a file's rows in order.
 
     Args:
@@ -45,17 +62,25 @@ def read_chunks(path: Path, config: DataConfig, known: Reading | None, notes: li
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
     if suffix in _UNREAD:
-        advice = "use data=arrays" if suffix == ".npz" else "give it as CSV (plain or .gz), Parquet or xlsx"
+        advice = (
+            "use data=arrays"
+            if suffix == ".npz"
+            else "give it as CSV (plain or .gz), Parquet or xlsx"
+        )
         raise InputError(f"{path}: regsweep reads no table from a {suffix} file; {advice}")
     return _read_grid(path, config, known, notes)
 
 
-def _read_grid(path: Path, config: DataConfig, known: Reading | None, notes: list[str]) -> Iterator[pd.DataFrame]:
+def _read_grid(
+    path: Path, config: DataConfig, known: Reading | None, notes: list[str]
+) -> Iterator[pd.DataFrame]:
     with open_grid(path, config, _CELLS_PER_CHUNK, notes) as grid:
         first = next(grid.chunks, None)
         if first is None:
             return
-        head = [[tidy(cell) for cell in row] for row in first.head(_HEADER_ROWS).fillna("").to_numpy()]
+        head = [
+            [tidy(cell) for cell in row] for row in first.head(_HEADER_ROWS).fillna("").to_numpy()
+        ]
         row = _find_header(head, config, known, grid.seems_to_have_header, notes)
         if row is None and grid.n_skipped and _expected_names(config, known, first.shape[1]):
             # What was skipped may have been the header, or rows that are owed a prediction.
@@ -63,7 +88,9 @@ def _read_grid(path: Path, config: DataConfig, known: Reading | None, notes: lis
                 f"the first {grid.n_skipped} lines of {path} do not have the {first.shape[1]} cells of the others; "
                 "mend them, or set data.skip_rows"
             )
-        names = _stand_in_names(first.shape[1], known, path) if row is None else name_columns(head[row])
+        names = (
+            _stand_in_names(first.shape[1], known, path) if row is None else name_columns(head[row])
+        )
         for chunk in chain([first if row is None else first.iloc[row + 1 :]], grid.chunks):
             if len(chunk):
                 yield chunk.set_axis(names, axis=1).reset_index(drop=True)
@@ -90,29 +117,43 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
             for batch in parquet.iter_batches(max(64, _CELLS_PER_CHUNK // max(1, len(names)))):
                 yield batch.to_pandas(ignore_metadata=True).set_axis(names, axis=1)
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} is empty or not Parquet ({tidy(error)}); write it again") from None
+        raise InputError(
+            f"{path} is empty or not Parquet ({tidy(error)}); write it again"
+        ) from None
 
 
 def _find_header(
-    head: list[list[str]], config: DataConfig, known: Reading | None, sniffed: bool, notes: list[str]
+    head: list[list[str]],
+    config: DataConfig,
+    known: Reading | None,
+    sniffed: bool,
+    notes: list[str],
 ) -> int | None:
     """Returns the row that holds the names we were told to expect. Without such names, DuckDB's guess decides."""
     if config.header is False and known is None:
         return None
     filled = [sum(map(bool, row)) for row in head]
-    candidates = [row for row, n_filled in enumerate(filled) if n_filled > max(filled) / 2]  # a title fills few cells
+    candidates = [
+        row for row, n_filled in enumerate(filled) if n_filled > max(filled) / 2
+    ]  # a title fills few cells
     expected = {fold(name) for name in _expected_names(config, known, len(head[0]))}
-    named = (row for row in candidates if len(expected & set(map(fold, head[row]))) > len(expected) / 2)
+    named = (
+        row for row in candidates if len(expected & set(map(fold, head[row]))) > len(expected) / 2
+    )
     row = next(named, None)
     if row is None:
         if known and known.file_columns == tuple(_stand_in_names(len(known.file_columns))):
             return None
-        is_numbered = head[0] == [str(position) for position in range(len(head[0]))]  # as pandas saves an array
+        is_numbered = head[0] == [
+            str(position) for position in range(len(head[0]))
+        ]  # as pandas saves an array
         if not (sniffed or is_numbered or config.header is True) or not candidates:
             return None
         row = candidates[0]
         if config.header == "auto":
-            notes.append(f"took the row that starts with `{head[row][0]}` for the column names (data.header)")
+            notes.append(
+                f"took the row that starts with `{head[row][0]}` for the column names (data.header)"
+            )
     if row:
         notes.append(f"skipped {row} rows above the header (data.skip_rows)")
     return row
@@ -125,7 +166,9 @@ def _expected_names(config: DataConfig, known: Reading | None, n_columns: int) -
     return [] if target.removeprefix("-").isdecimal() and int(target) < n_columns else [target]
 
 
-def _stand_in_names(n_columns: int, known: Reading | None = None, path: Path | None = None) -> list[str]:
+def _stand_in_names(
+    n_columns: int, known: Reading | None = None, path: Path | None = None
+) -> list[str]:
     if known is None:
         return name_columns([""] * n_columns)
     without_target = [name for name in known.file_columns if name != known.target]

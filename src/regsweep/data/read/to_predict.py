@@ -29,7 +29,9 @@ def read_rows(
     path = find(path, is_folder=Path(path).expanduser().is_dir())
     if description.columns:
         if path.is_dir() or path.suffix.lower() == ".npz":
-            raise InputError(f"{path}: this model was trained on a table; give it a CSV, TSV, Parquet or xlsx file")
+            raise InputError(
+                f"{path}: this model was trained on a table; give it a CSV, TSV, Parquet or xlsx file"
+            )
         yield from read_chunks(path, config, description, [])
     elif path.is_dir() and len(description.input_shape) == 3:
         images = [str(image) for image in list_images(path)]

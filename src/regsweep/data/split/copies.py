@@ -20,14 +20,22 @@ def find_copies(source: Source, config: DataConfig) -> Copies:
     if len(distinct) == len(units):
         return Copies()
     is_main = source.origin == MAIN
-    n_duplicates = int(pd.DataFrame({"x": units[is_main], "y": source.y[is_main]}).duplicated().sum())
+    n_duplicates = int(
+        pd.DataFrame({"x": units[is_main], "y": source.y[is_main]}).duplicated().sum()
+    )
     if config.copies_together == "auto" and _are_natural(source.take(np.flatnonzero(is_main))):
         return Copies(
-            None, n_duplicates, ("repeats are natural with so few columns, and split freely (data.copies_together)",)
+            None,
+            n_duplicates,
+            ("repeats are natural with so few columns, and split freely (data.copies_together)",),
         )
     n_shared = np.isin(units[~is_main], units[is_main]).sum()
-    notes = (f"{n_shared:,} rows of the validation or test file repeat the inputs of a row in data.path",)
-    return Copies(units if config.copies_together else None, n_duplicates, notes if n_shared else ())
+    notes = (
+        f"{n_shared:,} rows of the validation or test file repeat the inputs of a row in data.path",
+    )
+    return Copies(
+        units if config.copies_together else None, n_duplicates, notes if n_shared else ()
+    )
 
 
 def _hash_rows(rows: RawRows) -> np.ndarray:
@@ -37,13 +45,17 @@ def _hash_rows(rows: RawRows) -> np.ndarray:
             cells = values.codes if isinstance(values, pd.Categorical) else values
             hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(cells)
         return hashes
-    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows), np.uint64)
+    return np.frombuffer(
+        b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows), np.uint64
+    )
 
 
 def _are_natural(rows: RawRows) -> bool:
     """Works out how many twins a row would have if the columns were independent."""
     n_twins = float(len(rows))
-    for values in each_column(rows.reshape(len(rows), -1) if isinstance(rows, np.ndarray) else rows):
+    for values in each_column(
+        rows.reshape(len(rows), -1) if isinstance(rows, np.ndarray) else rows
+    ):
         shares = np.bincount(pd.factorize(values, use_na_sentinel=False)[0]) / len(rows)
         n_twins *= np.square(shares).sum()
         if n_twins < _NATURAL_SHARE:

@@ -17,17 +17,27 @@ _ADVICE = "if that is not known when predicting, leave it out (data.drop)"
 
 def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> tuple[str, ...]:
     """Returns a sentence for the columns that do so alone, or else for a linear combination that does."""
-    sample = np.random.default_rng(0).permutation(train)[:_MAX_ROWS]  # shuffled, so that ties sort at random
+    sample = np.random.default_rng(0).permutation(train)[
+        :_MAX_ROWS
+    ]  # shuffled, so that ties sort at random
     if copies is not None:  # they agree with each other whatever the column
         sample = sample[~pd.Series(copies[sample]).duplicated().to_numpy()]
     rows, y = source.take(sample), source.y[sample]
     if len(y) < _MIN_ROWS or not np.ptp(y):
         return ()
-    names = [f"x[:, {i}]" for i in range(rows.shape[1])] if isinstance(rows, np.ndarray) else list(rows.columns)
+    names = (
+        [f"x[:, {i}]" for i in range(rows.shape[1])]
+        if isinstance(rows, np.ndarray)
+        else list(rows.columns)
+    )
     columns = dict(zip(names, each_column(rows), strict=True))
     is_regression = source.reading.task == "regression"
-    if alone := [name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE]:
-        return (f"the target nearly follows from {'each of ' * (len(alone) > 1)}{shorten(alone, 5)}; {_ADVICE}",)
+    if alone := [
+        name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE
+    ]:
+        return (
+            f"the target nearly follows from {'each of ' * (len(alone) > 1)}{shorten(alone, 5)}; {_ADVICE}",
+        )
     numbers = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
     if is_regression and (together := _linear_terms(numbers, y)):
         return (f"the target is nearly a linear combination of {shorten(together, 5)}; {_ADVICE}",)
@@ -39,7 +49,9 @@ def _explained(values: np.ndarray | pd.Categorical, y: np.ndarray, is_regression
 
     In the order of such a column, neighbouring rows have nearly the same target.
     """
-    ordered = y[np.argsort(values.codes if isinstance(values, pd.Categorical) else values, kind="stable")]
+    ordered = y[
+        np.argsort(values.codes if isinstance(values, pd.Categorical) else values, kind="stable")
+    ]
     if is_regression:
         return 1 - np.square(np.diff(ordered)).mean() / (2 * y.var())
     counts = np.bincount(y)

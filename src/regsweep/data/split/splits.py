@@ -39,7 +39,11 @@ def auto_folds(n_rows: int, is_images: bool) -> int:
 
 def may_rotate(source: Source, config: DataConfig, split: Split) -> bool:
     """Says whether a table has a single validation set that nobody asked for, so that it could as well be another."""
-    is_free = (config.folds, config.val_fraction, config.train_size) == ("auto", "auto", None) and config.rotate
+    is_free = (config.folds, config.val_fraction, config.train_size) == (
+        "auto",
+        "auto",
+        None,
+    ) and config.rotate
     has_fixed_rows = source.times is not None or VAL in source.origin
     return is_free and len(split.folds) == 1 and source.rows.ndim == 2 and not has_fixed_rows
 
@@ -47,7 +51,9 @@ def may_rotate(source: Source, config: DataConfig, split: Split) -> bool:
 def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) -> Split:
     """Splits a source. `copies` numbers the rows so that those to be kept together share a number."""
     by_time = source.times is not None
-    units = next(u for u in (source.times, source.groups, copies, np.arange(len(source.y))) if u is not None)
+    units = next(
+        u for u in (source.times, source.groups, copies, np.arange(len(source.y))) if u is not None
+    )
     shuffler = _Shuffler(source, config)
     rest, val, test = (np.flatnonzero(source.origin == origin) for origin in (MAIN, VAL, TEST))
     if not len(test):
@@ -57,7 +63,9 @@ def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) ->
     if len(val):
         folds = [(order, val)]
     elif n_folds == 1:
-        val, train = _cut(order, units, [_VAL_FRACTION if config.val_fraction == "auto" else config.val_fraction])
+        val, train = _cut(
+            order, units, [_VAL_FRACTION if config.val_fraction == "auto" else config.val_fraction]
+        )
         folds = [(train, val)]
     else:
         folds = _k_folds(order, units, n_folds, by_time)
@@ -66,18 +74,31 @@ def split_rows(source: Source, config: DataConfig, copies: np.ndarray | None) ->
     return Split(tuple(folds), test, _clusters(units[test], by_time))
 
 
-def _count_folds(config: DataConfig, n_rows: int, is_images: bool, by_time: bool, has_val: bool) -> int:
+def _count_folds(
+    config: DataConfig, n_rows: int, is_images: bool, by_time: bool, has_val: bool
+) -> int:
     if config.folds == "auto":
-        return 1 if by_time or has_val or config.val_fraction != "auto" else auto_folds(n_rows, is_images)
+        return (
+            1
+            if by_time or has_val or config.val_fraction != "auto"
+            else auto_folds(n_rows, is_images)
+        )
     if has_val and config.folds > 1:
-        raise InputError(f"data.folds={config.folds}: data.val_path already gives the validation rows; set only one")
+        raise InputError(
+            f"data.folds={config.folds}: data.val_path already gives the validation rows; set only one"
+        )
     return config.folds
 
 
-def _k_folds(order: np.ndarray, units: np.ndarray, k: int, by_time: bool) -> list[tuple[np.ndarray, np.ndarray]]:
+def _k_folds(
+    order: np.ndarray, units: np.ndarray, k: int, by_time: bool
+) -> list[tuple[np.ndarray, np.ndarray]]:
     n_blocks = k + by_time  # the earliest block has no past to train on, so it validates nothing
     blocks = _cut(order, units, [i / n_blocks for i in range(1, n_blocks)])
-    return [(np.concatenate(blocks[i + 1 :] + ([] if by_time else blocks[:i])), blocks[i]) for i in range(k)]
+    return [
+        (np.concatenate(blocks[i + 1 :] + ([] if by_time else blocks[:i])), blocks[i])
+        for i in range(k)
+    ]
 
 
 def _cut(order: np.ndarray, units: np.ndarray, fractions: list[float]) -> list[np.ndarray]:
@@ -113,7 +134,9 @@ class _Shuffler:
         """Orders rows latest first, or else at random with each stratum spread evenly. Units stay in one piece."""
         if self.source.times is not None:
             return rows[np.argsort(-self.source.times[rows], kind="stable")]
-        _, first, unit_of, sizes = np.unique(units[rows], return_index=True, return_inverse=True, return_counts=True)
+        _, first, unit_of, sizes = np.unique(
+            units[rows], return_index=True, return_inverse=True, return_counts=True
+        )
         # Draws belong to rows, not to the units' numbers, so that renaming a group moves nothing.
         draws = np.random.default_rng([self.config.split_seed, stream]).random(len(rows))[first]
         strata = self._strata(rows)[first]

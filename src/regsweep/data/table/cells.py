@@ -10,8 +10,34 @@ import pandas as pd
 
 # These hold all that pandas.read_csv blanks, so its frames encode as the file does.
 MISSING = (
-    *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "\\n", "#na", "#n/a", "#n/a n/a"),
-    *("1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *(
+        "",
+        "?",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "-nan",
+        "nat",
+        "null",
+        "<na>",
+        "\\n",
+        "#na",
+        "#n/a",
+        "#n/a n/a",
+    ),
+    *(
+        "1.#ind",
+        "-1.#ind",
+        "1.#qnan",
+        "-1.#qnan",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#name?",
+        "#num!",
+        "#null!",
+    ),
 )
 # Among inputs these are blanks too. Among a target's words they are more likely classes.
 MAYBE_MISSING = ("none", "missing", "-", "--", "–", "—", ".")
@@ -51,7 +77,9 @@ def find_name(name: object, names: Iterable[object]) -> int | None:
     texts = [str(other) for other in names]
     if str(name) in texts:
         return texts.index(str(name))
-    return next((position for position, other in enumerate(texts) if fold(other) == fold(name)), None)
+    return next(
+        (position for position, other in enumerate(texts) if fold(other) == fold(name)), None
+    )
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ class Column:
             return parse_dates(values, self.date_format)
         if self.kind == "boolean":
             words = self.spelling.words(values)
-            truth = np.array([TRUTH.get(word.lower(), np.nan) for word in words.categories])[words.codes]
+            truth = np.array([TRUTH.get(word.lower(), np.nan) for word in words.categories])[
+                words.codes
+            ]
             unread = np.isnan(truth)
             truth[unread] = self._parse_numbers(values[unread])
             return truth
@@ -45,12 +47,22 @@ class Column:
         for word in self.spelling.missing:
             if re.fullmatch(PLAIN_NUMBER, word):
                 numbers[numbers == float(word)] = np.nan
-        return np.where(np.isnan(numbers), np.nan, numbers + 0.0)  # one bit pattern each for NaN and zero
+        return np.where(
+            np.isnan(numbers), np.nan, numbers + 0.0
+        )  # one bit pattern each for NaN and zero
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        spelling = Spelling(tuple(state["spelling"]["missing"]), state["spelling"]["case_sensitive"])
-        return cls(state["name"], state["kind"], spelling, NumberFormat(**state["numbers"]), state["date_format"])
+        spelling = Spelling(
+            tuple(state["spelling"]["missing"]), state["spelling"]["case_sensitive"]
+        )
+        return cls(
+            state["name"],
+            state["kind"],
+            spelling,
+            NumberFormat(**state["numbers"]),
+            state["date_format"],
+        )
 
 
 def select(rows: pd.DataFrame, names: Sequence[str], where: str = "the rows") -> pd.DataFrame:
@@ -61,7 +73,11 @@ def select(rows: pd.DataFrame, names: Sequence[str], where: str = "the rows") ->
     wanted = set(names)
     spare = ["" if name in wanted else name for name in present]
     positions = [exact[name] if name in exact else find_name(name, spare) for name in names]
-    if absent := [name for name, position in zip(names, positions, strict=True) if position is None]:
+    if absent := [
+        name for name, position in zip(names, positions, strict=True) if position is None
+    ]:
         more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
-        raise InputError(f"missing from {where}: column {', '.join(absent[:10])}{more}; add it, with blanks if need be")
+        raise InputError(
+            f"missing from {where}: column {', '.join(absent[:10])}{more}; add it, with blanks if need be"
+        )
     return rows.iloc[:, positions].set_axis(list(names), axis=1)

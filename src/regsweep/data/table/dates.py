@@ -9,7 +9,9 @@ import pandas as pd
 from ...core.errors import InputError
 from .cells import distinct_texts
 
-DATE_LIKE = re.compile(r"\d{4}-\d\d($|-)|\d{1,4}[ ./-]+\w{1,9}[ .,/-]+\d{1,4}|[A-Za-z]{3,9}[ .-]+\d{1,2},? \d{4}")
+DATE_LIKE = re.compile(
+    r"\d{4}-\d\d($|-)|\d{1,4}[ ./-]+\w{1,9}[ .,/-]+\d{1,4}|[A-Za-z]{3,9}[ .-]+\d{1,2},? \d{4}"
+)
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %m %d")
@@ -28,13 +30,17 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
         return _seconds(pd.to_datetime(values, utc=True))
     codes, texts = distinct_texts(values)
     # Without a digit it is no date, though pandas would read "now"; a blank elsewhere turns 20240131 into a float.
-    cleaned = [re.sub(r"^(\d+)\.0$", r"\1", text) if re.search(r"\d", text) else None for text in texts]
+    cleaned = [
+        re.sub(r"^(\d+)\.0$", r"\1", text) if re.search(r"\d", text) else None for text in texts
+    ]
     cells = _Cells(pd.Series(cleaned, dtype="str"), np.full(len(texts), np.nan))
     cells.read([form, "ISO8601"] if "%" in form else ["ISO8601"])
     cells = _Cells(cells.texts.str.replace(r"[ .,/-]+", " ", regex=True), cells.seconds)
     cells.read(_with_times(_ORDERS.get(form, ()) + _NAMED_MONTHS))
     if form not in _ORDERS:
-        by_day, by_month = (_Cells(cells.texts, cells.seconds.copy()).read(_with_times(o)) for o in _ORDERS.values())
+        by_day, by_month = (
+            _Cells(cells.texts, cells.seconds.copy()).read(_with_times(o)) for o in _ORDERS.values()
+        )
         for position in np.flatnonzero(np.abs(by_day - by_month) > 0)[:1]:
             raise InputError(
                 f"column {values.name}: {texts[position]} could start with the day or the month; write it as "
@@ -48,7 +54,9 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
 def refuse_serial_dates(unread: pd.Series) -> None:
     """A spreadsheet's day numbers count from 1900 or from 1904. Taken for blanks, they would spoil every prediction."""
     for text in filter(re.compile(r"\d{5}(\.\d+)?").fullmatch, distinct_texts(unread)[1]):
-        raise InputError(f"column {unread.name}: {text} looks like a spreadsheet's day number; save it as a date")
+        raise InputError(
+            f"column {unread.name}: {text} looks like a spreadsheet's day number; save it as a date"
+        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,9 @@ class _Cells:
             try:
                 times = pd.to_datetime(self.texts[unread], format=form, errors="coerce", utc=True)
             except (ValueError, re.error) as error:
-                raise InputError(f"data.date_format={form}: {error}; write it as in %d/%m/%Y") from None
+                raise InputError(
+                    f"data.date_format={form}: {error}; write it as in %d/%m/%Y"
+                ) from None
             self.seconds[unread] = _seconds(times)
         return self.seconds
 

@@ -17,13 +17,21 @@ from .numerals import NumberFormat, decimal_marks, readings
 
 _SAMPLE_CELLS = 5_000
 _BOOLEAN_SETS = ({"yes", "no", "1", "0"}, {"y", "n"}, {"t", "f"})
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|unnamed: 0|__index_level_0__)$)|[a-z](ID|Id)$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|unnamed: 0|__index_level_0__)$)|[a-z](ID|Id)$"
+)
 
 
 def spelling_of(config: DataConfig, missing: tuple[str, ...] = MISSING + MAYBE_MISSING) -> Spelling:
     """Returns the spelling that the config asks for."""
-    more, fewer = ([Spelling(()).word(tidy(text)) for text in texts] for texts in (config.missing, config.not_missing))
-    return Spelling(("", *(word for word in (*missing, *more) if word and word not in fewer)), config.case_sensitive)
+    more, fewer = (
+        [Spelling(()).word(tidy(text)) for text in texts]
+        for texts in (config.missing, config.not_missing)
+    )
+    return Spelling(
+        ("", *(word for word in (*missing, *more) if word and word not in fewer)),
+        config.case_sensitive,
+    )
 
 
 @dataclass(frozen=True)
@@ -38,20 +46,32 @@ class Judge:
         column = Column(name, "number", self._spelling)
         values = self.table[name]
         if values.dtype.kind in "biufM":
-            is_binary = values.dtype.kind != "M" and values.dropna().astype(float).isin([0, 1]).all()
+            is_binary = (
+                values.dtype.kind != "M" and values.dropna().astype(float).isin([0, 1]).all()
+            )
             return replace(
-                column, kind=kind or ("date" if values.dtype.kind == "M" else "boolean" if is_binary else "number")
+                column,
+                kind=kind
+                or ("date" if values.dtype.kind == "M" else "boolean" if is_binary else "number"),
             )
         counts = self._sample(name)
         column = replace(column, kind=kind or self._kind(counts))
         if column.kind == "date":
             return replace(column, date_format=self._date_format(values))
-        return column if column.kind == "category" else replace(column, numbers=self._number_format(counts))
+        return (
+            column
+            if column.kind == "category"
+            else replace(column, numbers=self._number_format(counts))
+        )
 
     def read_times(self, raw: pd.Series, kind: str | None = None) -> np.ndarray:
         """Returns the column `data.time` of all files as numbers. Every row needs one."""
         column = self.column(str(raw.name), kind)
-        times = np.full(len(raw), np.nan) if column.kind == "category" else np.asarray(column.parse(raw))
+        times = (
+            np.full(len(raw), np.nan)
+            if column.kind == "category"
+            else np.asarray(column.parse(raw))
+        )
         if (is_unread := ~np.isfinite(times)).any():
             raise InputError(
                 f"data.time={raw.name}: {is_unread.sum():,} rows have no date or number, such as "
@@ -78,7 +98,9 @@ class Judge:
         """Counts the texts in some of a column's cells, blanks aside."""
         values = self.table[name].dropna()
         if len(values) > _SAMPLE_CELLS:
-            values = values.iloc[np.sort(np.random.default_rng(0).choice(len(values), _SAMPLE_CELLS, replace=False))]
+            values = values.iloc[
+                np.sort(np.random.default_rng(0).choice(len(values), _SAMPLE_CELLS, replace=False))
+            ]
         counts: dict[str, int] = {}
         for text in map(tidy, as_text(values).tolist()):
             counts[text] = counts.get(text, 0) + 1
@@ -91,9 +113,13 @@ class Judge:
                 return "boolean"
         if _mostly(counts, [text for text in counts if readings(text)]):
             return "number"
-        texts = pd.Series([text for text in counts if "%" in self.config.date_format or DATE_LIKE.match(text)])
+        texts = pd.Series(
+            [text for text in counts if "%" in self.config.date_format or DATE_LIKE.match(text)]
+        )
         if _mostly(counts, texts.tolist()):
-            dates = texts[~np.isnan(parse_dates(texts, self._date_format(texts, on_a_tie=ORDERS[0])))]
+            dates = texts[
+                ~np.isnan(parse_dates(texts, self._date_format(texts, on_a_tie=ORDERS[0])))
+            ]
             if _mostly(counts, dates.tolist()):
                 return "date"
         return "category"
@@ -106,7 +132,11 @@ class Judge:
 
     def _number_format(self, counts: dict[str, int]) -> NumberFormat:
         marked = [text for text in counts if "," in text or "." in text]
-        marks = {self.config.decimal} - {"auto"} or decimal_marks(marked) or (self._table_marks if marked else set())
+        marks = (
+            {self.config.decimal} - {"auto"}
+            or decimal_marks(marked)
+            or (self._table_marks if marked else set())
+        )
         if len(marks) != 1:
             return NumberFormat()
         (decimal,) = marks
@@ -117,8 +147,15 @@ class Judge:
     @cached_property
     def _table_marks(self) -> set[str]:
         """The decimal marks of all numeric columns, for a column whose own cells could go either way."""
-        samples = (self._sample(name) for name in self.table if self.table[name].dtype.kind not in "biufM")
-        return {mark for counts in samples if self._kind(counts) == "number" for mark in decimal_marks(counts)}
+        samples = (
+            self._sample(name) for name in self.table if self.table[name].dtype.kind not in "biufM"
+        )
+        return {
+            mark
+            for counts in samples
+            if self._kind(counts) == "number"
+            for mark in decimal_marks(counts)
+        }
 
 
 def _mostly(counts: dict[str, int], fitting: list[str]) -> bool:
@@ -147,7 +184,11 @@ def why_useless(name: str, kind: str, values: np.ndarray | pd.Categorical) -> st
     if kind == "number" and np.isfinite(filled).all() and (filled == filled.round()).all():
         n_distinct = filled.nunique()
         counts_rows = n_distinct >= max(20, 0.9 * len(filled)) and np.ptp(filled) < 1.1 * n_distinct
-        return "an ID" if counts_rows or (has_id_name(name) and n_distinct > 0.9 * len(filled)) else None
+        return (
+            "an ID"
+            if counts_rows or (has_id_name(name) and n_distinct > 0.9 * len(filled))
+            else None
+        )
     return None
 
 
@@ -158,4 +199,6 @@ def describe_strays(column: Column, raw: pd.Series, parsed: np.ndarray) -> str |
     if strays.empty:
         return None
     examples = shorten(map(tidy, as_text(strays).unique()), 3)
-    return f"{column.name}: {len(strays):,} cells that are no {column.kind} count as blank: {examples}"
+    return (
+        f"{column.name}: {len(strays):,} cells that are no {column.kind} count as blank: {examples}"
+    )

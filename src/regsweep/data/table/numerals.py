@@ -48,7 +48,10 @@ class NumberFormat:
         except ValueError:
             is_plain = pointed.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)
         numbers = np.empty(len(text))
-        numbers[is_plain], numbers[~is_plain] = _cast(pointed[is_plain]), self._parse_each(text[~is_plain])
+        numbers[is_plain], numbers[~is_plain] = (
+            _cast(pointed[is_plain]),
+            self._parse_each(text[~is_plain]),
+        )
         return numbers
 
     def _parse_each(self, values: pd.Series) -> np.ndarray:
@@ -82,7 +85,9 @@ def readings(text: str) -> dict[str, float]:
         sign, body = -1 if body.endswith("-") else 1, body.removesuffix("-").removeprefix("+")
     body = body.strip(_CURRENCY)
     return {
-        mark: sign * float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", body).replace(",", ".")) / divisor
+        mark: sign
+        * float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", body).replace(",", "."))
+        / divisor
         for mark, form in _FORMS.items()
         if form.fullmatch(body)
     }

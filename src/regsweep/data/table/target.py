@@ -36,7 +36,9 @@ class Target:
 def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig) -> Target:
     """Reads a target. Only the rows of the main file decide its task and classes."""
     if column.kind == "date" and config.task != "classification":
-        raise InputError(f"data.target={column.name}: it holds dates; choose numbers or set data.task=classification")
+        raise InputError(
+            f"data.target={column.name}: it holds dates; choose numbers or set data.task=classification"
+        )
     if column.kind == "number" or (column.kind == "boolean" and config.task == "regression"):
         numbers = np.asarray(column.parse(raw))
         if np.isinf(numbers).any():
@@ -44,18 +46,28 @@ def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: Dat
                 f"the target {column.name} is infinite in {np.isinf(numbers).sum()} rows; mend or blank them"
             )
         has_number = ~np.isnan(numbers)
-        if config.task == "regression" or (config.task == "auto" and not _are_classes(numbers[has_number & is_main])):
+        if config.task == "regression" or (
+            config.task == "auto" and not _are_classes(numbers[has_number & is_main])
+        ):
             if len(np.unique(numbers[has_number & is_main])) < 2:
-                raise InputError(f"the target {column.name} has fewer than two values; choose another data.target")
+                raise InputError(
+                    f"the target {column.name} has fewer than two values; choose another data.target"
+                )
             note = describe_strays(column, raw, numbers)
-            return Target("regression", (), numbers[has_number], has_number, (note,) if note else ())
+            return Target(
+                "regression", (), numbers[has_number], has_number, (note,) if note else ()
+            )
         # A word among numbered classes, as in 1, 2, 3+, is a class too.
         raw = pd.Series(numbers).astype("str").where(has_number, as_text(raw).to_numpy())
         return _read_classes(raw, column, is_main, config)
     if config.task == "regression":
         examples = shorten(raw[is_main].dropna().unique(), 3)
-        raise InputError(f"data.task=regression: the target {column.name} holds {examples}; it should hold numbers")
-    return _read_classes(raw, replace(column, spelling=spelling_of(config, MISSING)), is_main, config)
+        raise InputError(
+            f"data.task=regression: the target {column.name} holds {examples}; it should hold numbers"
+        )
+    return _read_classes(
+        raw, replace(column, spelling=spelling_of(config, MISSING)), is_main, config
+    )
 
 
 def _are_classes(numbers: np.ndarray) -> bool:
@@ -63,18 +75,28 @@ def _are_classes(numbers: np.ndarray) -> bool:
     if len(values) <= 2:
         return True
     is_few = len(values) <= _FEW_VALUES and counts.mean() >= _FEW_ROWS
-    is_numbering = values[0] in (0, 1) and np.ptp(values) == len(values) - 1 and counts.min() >= counts.max() / 4 > 1
+    is_numbering = (
+        values[0] in (0, 1)
+        and np.ptp(values) == len(values) - 1
+        and counts.min() >= counts.max() / 4 > 1
+    )
     return bool((values == values.round()).all() and (is_few or is_numbering))
 
 
-def _read_classes(raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig) -> Target:
+def _read_classes(
+    raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig
+) -> Target:
     codes, texts = distinct_texts(raw)
-    spellings = _spellings(texts, np.bincount(codes[is_main], minlength=len(texts)), column.spelling)
+    spellings = _spellings(
+        texts, np.bincount(codes[is_main], minlength=len(texts)), column.spelling
+    )
     labels = _labels(spellings)
     words = sorted(labels, key=lambda word: word if isinstance(labels[word], str) else labels[word])
     if len(words) < 2:
         found = f"only one class, {labels[words[0]]}" if words else "no values"
-        raise InputError(f"the target {column.name} has {found}; choose a data.target with two or more")
+        raise InputError(
+            f"the target {column.name} has {found}; choose a data.target with two or more"
+        )
     numbers = {"": -1} | {word: number for number, word in enumerate(words)}
     if unknown := [text for text in texts if column.spelling.word(text) not in numbers]:
         raise InputError(
@@ -84,9 +106,15 @@ def _read_classes(raw: pd.Series, column: Column, is_main: np.ndarray, config: D
     y = np.array([numbers[column.spelling.word(text)] for text in texts], np.int64)[codes]
     classes = tuple(labels[word] for word in words)
     notes = _check_classes(column.name, classes, np.bincount(y[is_main & (y >= 0)]))
-    notes += [f"{shorten(same)} are one class (data.case_sensitive)" for same in spellings.values() if len(same) > 1]
+    notes += [
+        f"{shorten(same)} are one class (data.case_sensitive)"
+        for same in spellings.values()
+        if len(same) > 1
+    ]
     if config.task == "auto" and column.kind == "number" and len(classes) > 2:
-        notes.append(f"the whole numbers in {column.name} are taken for classes (data.task=regression)")
+        notes.append(
+            f"the whole numbers in {column.name} are taken for classes (data.task=regression)"
+        )
     return Target("classification", classes, y[y >= 0], y >= 0, tuple(notes))
 
 
@@ -109,7 +137,10 @@ def _labels(spellings: dict[str, list[str]]) -> dict[str, Any]:
             labels = {word: convert(word) for word in spellings}
         except ValueError:
             continue
-        if all(str(label) in (word, f"{word}.0") and np.isfinite(float(label)) for word, label in labels.items()):
+        if all(
+            str(label) in (word, f"{word}.0") and np.isfinite(float(label))
+            for word, label in labels.items()
+        ):
             return labels
     return {word: word if same[0] == f"{word}.0" else same[0] for word, same in spellings.items()}
 
@@ -120,5 +151,9 @@ def _check_classes(name: str, classes: tuple[Label, ...], counts: np.ndarray) ->
             f"the target {name} has {len(classes):,} classes in {counts.sum():,} rows, too many to learn; "
             "bring more rows, or check data.target and data.task"
         )
-    rare = [f"{label} ({count})" for label, count in zip(classes, counts, strict=True) if count < _FEW_ROWS]
+    rare = [
+        f"{label} ({count})"
+        for label, count in zip(classes, counts, strict=True)
+        if count < _FEW_ROWS
+    ]
     return [f"too few rows to appear in every split: class {shorten(rare, 5)}"] if rare else []

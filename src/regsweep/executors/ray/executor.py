@@ -41,7 +41,11 @@ class RayExecutor:
         address = choose_address(address)
         # Not in the working directory: Ray puts sockets here, whose paths must be short.
         self._folder = folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
-        launch = plan_cluster(folder, user_files, address) if address else plan_private(folder, code_folders, workers)
+        launch = (
+            plan_cluster(folder, user_files, address)
+            if address
+            else plan_private(folder, code_folders, workers)
+        )
         self._connection, theirs = Pipe()
         with theirs:
             self._relay = subprocess.Popen(
@@ -111,7 +115,9 @@ class RayExecutor:
             self._connection.send(message)
 
     def _listen(self) -> None:
-        error = RegsweepError("lost contact with Ray; once it runs again, the same command resumes the study")
+        error = RegsweepError(
+            "lost contact with Ray; once it runs again, the same command resumes the study"
+        )
         with suppress(EOFError, OSError):
             while not isinstance(message := self._connection.recv(), RegsweepError):
                 with self._changed:

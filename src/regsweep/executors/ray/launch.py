@@ -43,7 +43,9 @@ def choose_address(given: str | None) -> str | None:
     if address == "local":
         return None
     host, _, port = address.rpartition(":")
-    if address != "auto" and not (host and port.isdecimal() and int(port) < 1 << 16 and "/" not in host):
+    if address != "auto" and not (
+        host and port.isdecimal() and int(port) < 1 << 16 and "/" not in host
+    ):
         name = "executor.address" if given else "RAY_ADDRESS"
         advice = "give the head's HOST:PORT (usually 6379) or auto, and run regsweep on one of the cluster's nodes"
         raise InputError(f"{name}={address}: {advice}")
@@ -67,7 +69,9 @@ def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str)
         "_temp_dir": str(folder),
         "runtime_env": {"env_vars": _worker_environment() | {"HOME": str(Path.home())}},
     }
-    return Launch(options, _relay_environment() | environment, _describe_workers(code_folders, Path.cwd()))
+    return Launch(
+        options, _relay_environment() | environment, _describe_workers(code_folders, Path.cwd())
+    )
 
 
 def plan_cluster(folder: Path, user_files: Mapping[str, Path], address: str) -> Launch:
@@ -77,7 +81,10 @@ def plan_cluster(folder: Path, user_files: Mapping[str, Path], address: str) -> 
         for name, path in files.items():
             (shipped / part / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, shipped / part / name)
-    options = {"address": address, "runtime_env": {"working_dir": str(shipped), "env_vars": _worker_environment()}}
+    options = {
+        "address": address,
+        "runtime_env": {"working_dir": str(shipped), "env_vars": _worker_environment()},
+    }
     return Launch(options, _relay_environment(), _describe_workers([Path("own")], Path()))
 
 
@@ -88,9 +95,13 @@ def _relay_environment() -> dict[str, str]:
 
 
 def _worker_environment() -> dict[str, str]:
-    forced_kernels = {name: value for name, value in provenance.describe_hardware().items() if name in os.environ}
+    forced_kernels = {
+        name: value for name, value in provenance.describe_hardware().items() if name in os.environ
+    }
     # A process serves many jobs, perhaps on different GPUs, and CUDA reads CUDA_VISIBLE_DEVICES only once.
-    return WORKER_ENVIRONMENT | forced_kernels | {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
+    return (
+        WORKER_ENVIRONMENT | forced_kernels | {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
+    )
 
 
 def _describe_workers(code_folders: Sequence[Path], directory: Path) -> Setup:

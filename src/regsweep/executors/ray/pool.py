@@ -18,17 +18,25 @@ from . import worker
 _POLL_SECONDS = 2.0
 _WORKER_LOST = (exceptions.WorkerCrashedError, exceptions.OutOfMemoryError)
 # The node went, with the task or with its result; or no node is left for now.
-_NODE_LOST = (exceptions.NodeDiedError, exceptions.ObjectLostError, exceptions.TaskUnschedulableError)
+_NODE_LOST = (
+    exceptions.NodeDiedError,
+    exceptions.ObjectLostError,
+    exceptions.TaskUnschedulableError,
+)
 
 
 class Pool:
-    def __init__(self, tell: Callable[[Any], None], setup: worker.Setup, workers: int | str, device: str) -> None:
+    def __init__(
+        self, tell: Callable[[Any], None], setup: worker.Setup, workers: int | str, device: str
+    ) -> None:
         self._tell, self._setup, self._workers = tell, setup, workers
         self._nodes = _live_nodes()
         torch = setup.versions["torch"]
         n_gpus = 0 if device == "cpu" or torch.endswith("+cpu") else self._count("GPU")
         if device == "cuda" and not n_gpus:
-            raise InputError(f"device=cuda: Ray has no GPU that PyTorch {torch} can use; use device=cpu or device=auto")
+            raise InputError(
+                f"device=cuda: Ray has no GPU that PyTorch {torch} can use; use device=cpu or device=auto"
+            )
         self._device, self._resource = ("cuda", "GPU") if n_gpus else ("cpu", "CPU")
         # More workers than GPUs share them. Ray counts in ten-thousandths, so a share is rounded down to those.
         gpu_share = 10_000 // math.ceil(self._n_workers() / n_gpus) / 10_000 if n_gpus else 0
@@ -51,13 +59,17 @@ class Pool:
                         # A later study's dataset or test rows replace the earlier one's, which Ray then frees.
                         self._shared[path.name] = key, ray.put(joblib.load(path))
                     case "run", number, job, key:
-                        tasks.create_task(self._answer(number, job, key, dict(self._shared.values())[key]))
+                        tasks.create_task(
+                            self._answer(number, job, key, dict(self._shared.values())[key])
+                        )
 
     def _count(self, resource: str) -> int:
         return sum(int(resources.get(resource, 0)) for resources in self._nodes.values())
 
     def _n_workers(self) -> int:
-        return self._workers if isinstance(self._workers, int) else max(1, self._count(self._resource))
+        return (
+            self._workers if isinstance(self._workers, int) else max(1, self._count(self._resource))
+        )
 
     async def _follow_cluster(self) -> None:
         while True:
@@ -87,7 +99,9 @@ class Pool:
             await asyncio.sleep(_POLL_SECONDS)
             return None
         except _WORKER_LOST:
-            await asyncio.sleep(_POLL_SECONDS)  # a node that is shutting down loses its workers first
+            await asyncio.sleep(
+                _POLL_SECONDS
+            )  # a node that is shutting down loses its workers first
             has_lost_node = nodes.keys() - await asyncio.to_thread(_live_nodes)
             return None if has_lost_node else pickle.dumps(WORKER_DIED)
 

@@ -33,7 +33,9 @@ def main(connection: Connection, folder: Path) -> None:
     _end(folder)
 
 
-def _listen(connection: Connection, loop: asyncio.AbstractEventLoop, inbox: asyncio.Queue[Any], folder: Path) -> None:
+def _listen(
+    connection: Connection, loop: asyncio.AbstractEventLoop, inbox: asyncio.Queue[Any], folder: Path
+) -> None:
     try:
         while True:
             loop.call_soon_threadsafe(inbox.put_nowait, connection.recv())
@@ -46,12 +48,16 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
     if ":" in address:
         host, _, port = address.rpartition(":")
         try:
-            socket.create_connection((host.strip("[]"), int(port)), _PORT_SECONDS).close()  # Ray would try for minutes
+            socket.create_connection(
+                (host.strip("[]"), int(port)), _PORT_SECONDS
+            ).close()  # Ray would try for minutes
         except OSError as error:
             raise _unreachable(address, error.strerror or str(error)) from None
     import ray
 
-    late = _unreachable(address, f"in {_JOIN_SECONDS} s, no head answered or none of its nodes was on this machine")
+    late = _unreachable(
+        address, f"in {_JOIN_SECONDS} s, no head answered or none of its nodes was on this machine"
+    )
     deadline = threading.Timer(_JOIN_SECONDS, connection.send, [late])
     if address != "local":
         deadline.start()
@@ -59,7 +65,9 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
         ray.init(**options, log_to_driver=False)
     except ray.exceptions.AuthenticationError:
         advice = "put the head's in RAY_AUTH_TOKEN, or set RAY_AUTH_MODE=disabled if the cluster has none"
-        raise InputError(f"the Ray cluster at {address} and this machine do not share a token; {advice}") from None
+        raise InputError(
+            f"the Ray cluster at {address} and this machine do not share a token; {advice}"
+        ) from None
     except ConnectionError as error:
         raise _unreachable(address, str(error).partition(". ")[0]) from None
     finally:

@@ -68,13 +68,22 @@ def run(setup: Setup, job: bytes, key: int, value: Any) -> Reply:
     _shared[key] = _shared.pop(key, value)
     if len(_shared) > _N_KEPT:
         del _shared[next(iter(_shared))]
-    result = capture_failure(partial(_runner(_assigned_device()).run, pickle.loads(job), _shared[key]))
+    result = capture_failure(
+        partial(_runner(_assigned_device()).run, pickle.loads(job), _shared[key])
+    )
     return Reply(pickle.dumps(result), caveat=readiness.caveat)
 
 
 def _refuse_other_libraries(versions: dict[str, str]) -> Reply | None:
-    found = {name: next((d.version for d in metadata.distributions(name=name)), "none") for name in versions}
-    differences = [f"{name} {found[name]} (not {versions[name]})" for name in versions if found[name] != versions[name]]
+    found = {
+        name: next((d.version for d in metadata.distributions(name=name)), "none")
+        for name in versions
+    }
+    differences = [
+        f"{name} {found[name]} (not {versions[name]})"
+        for name in versions
+        if found[name] != versions[name]
+    ]
     if not differences:
         return None
     advice = "install the driver's versions on every node, since results depend on them"
@@ -93,8 +102,12 @@ def _load(setup: Setup) -> Reply:
     hardware = describe_hardware()
     if hardware == setup.hardware:
         return Reply()
-    differences = ", ".join(f"{key}: {value}" for key, value in hardware.items() if value != setup.hardware.get(key))
-    return Reply(caveat=f"a Ray node differs from this machine ({differences}), so a replay may not give equal bytes")
+    differences = ", ".join(
+        f"{key}: {value}" for key, value in hardware.items() if value != setup.hardware.get(key)
+    )
+    return Reply(
+        caveat=f"a Ray node differs from this machine ({differences}), so a replay may not give equal bytes"
+    )
 
 
 def _assigned_device() -> str:

@@ -17,7 +17,11 @@ class StackedNetwork(Network):
     """Input dropout, then (weights, activation, dropout) for each hidden layer, then the output layer."""
 
     def __init__(
-        self, members: Sequence[Member], input_shape: Sequence[int], n_outputs: int, like: torch.Tensor
+        self,
+        members: Sequence[Member],
+        input_shape: Sequence[int],
+        n_outputs: int,
+        like: torch.Tensor,
     ) -> None:
         setting = members[0].setting
         dropouts = [member.setting.reg.dropout for member in members]
@@ -27,12 +31,23 @@ class StackedNetwork(Network):
         for index, shape in enumerate(self.shapes):
             if index:
                 self.layers.append(_activation(setting.model))
-            rates = [dropout.hidden_rate(index - 1) if index else dropout.input for dropout in dropouts]
+            rates = [
+                dropout.hidden_rate(index - 1) if index else dropout.input for dropout in dropouts
+            ]
             self.layers.append(Dropout(Noise(rates, dropouts, like)))
-            weight = Parameter(f"{index}.weight", like.new_empty(len(members), shape.n_rows, shape.fan_in), True, True)
-            bias = Parameter(f"{index}.bias", like.new_empty(len(members), 1, shape.n_rows), False, False)
+            weight = Parameter(
+                f"{index}.weight",
+                like.new_empty(len(members), shape.n_rows, shape.fan_in),
+                True,
+                True,
+            )
+            bias = Parameter(
+                f"{index}.bias", like.new_empty(len(members), 1, shape.n_rows), False, False
+            )
             self.parameters += [weight, bias]
-            self.layers.append((ConvPool if shape.n_positions else Dense)(weight, bias, is_first=not index))
+            self.layers.append(
+                (ConvPool if shape.n_positions else Dense)(weight, bias, is_first=not index)
+            )
         self._dropouts = [layer for layer in self.layers if isinstance(layer, Dropout)]
         self.n_keys = len(self._dropouts)
 
@@ -40,7 +55,9 @@ class StackedNetwork(Network):
         """Draws a member's weights uniformly from ±1/√fan_in, as `torch.nn` does."""
         stream = open_stream("weights", member.seed, member.fold)
         for index, parameter in enumerate(self.parameters):
-            uniform = torch.from_numpy(stream.random(tuple(parameter.value.shape[1:]), dtype="float32"))
+            uniform = torch.from_numpy(
+                stream.random(tuple(parameter.value.shape[1:]), dtype="float32")
+            )
             parameter.value[position] = (2 * uniform - 1) * self.shapes[index // 2].fan_in ** -0.5
 
     def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
@@ -75,7 +92,9 @@ class StackedNetwork(Network):
         for index, shape in enumerate(self.shapes):
             kind = "convolution" if shape.n_positions else "dense"
             after = "" if index == len(self.shapes) - 1 else ", then reg.dropout.hidden"
-            lines.append(f"layer {index} ({kind}, {shape.fan_in} to {shape.n_rows}): penalties, max-norm{after}")
+            lines.append(
+                f"layer {index} ({kind}, {shape.fan_in} to {shape.n_rows}): penalties, max-norm{after}"
+            )
         return lines
 
 

@@ -30,7 +30,9 @@ def widen(width: int, p: float) -> int:
     return max(width, round(width / (1 - p) / step) * step) if p else width
 
 
-def plan_layers(setting: Setting, input_shape: Sequence[int], n_outputs: int) -> tuple[LayerShape, ...]:
+def plan_layers(
+    setting: Setting, input_shape: Sequence[int], n_outputs: int
+) -> tuple[LayerShape, ...]:
     """Returns the convolutions, then the hidden dense layers, then the output layer."""
     model, dropout = setting.model, setting.reg.dropout
     n_pieces = model.maxout_pieces if model.activation == "maxout" else 1

@@ -18,15 +18,27 @@ from ..user.parameters import describe_parameters, find_parameters
 
 
 class UserNetwork(Network):
-    def __init__(self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor) -> None:
+    def __init__(
+        self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor
+    ) -> None:
         self._n_outputs, self._model = n_outputs, member.setting.model
-        sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": tuple(input_shape)}
+        sizes = {
+            "n_inputs": math.prod(input_shape),
+            "n_outputs": n_outputs,
+            "input_shape": tuple(input_shape),
+        }
         assert self._model.source
-        import_class(self._model.source)  # before the seeding, since a file may set a seed of its own
-        torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))  # in prediction too
+        import_class(
+            self._model.source
+        )  # before the seeding, since a file may set a seed of its own
+        torch.default_generator.manual_seed(
+            derive_seed("weights", member.seed, member.fold)
+        )  # in prediction too
         self.module = construct("model", self._model.source, self._model.args, sizes)
         if not isinstance(self.module, nn.Module):
-            raise InputError(f"model={self._model.source} makes a {type(self.module).__name__}, not a torch.nn.Module")
+            raise InputError(
+                f"model={self._model.source} makes a {type(self.module).__name__}, not a torch.nn.Module"
+            )
         self.module.to(like)
         if hasattr(self.module, "training_step"):
             raise InputError(
@@ -35,7 +47,9 @@ class UserNetwork(Network):
             )
         self.module.eval()
         with torch.no_grad():  # this pass also gives lazy layers their shapes
-            self._dtype, at_input = probe_input(self.module, like.new_zeros(2, *input_shape), n_outputs)
+            self._dtype, at_input = probe_input(
+                self.module, like.new_zeros(2, *input_shape), n_outputs
+            )
         self.dropout = DrivenDropout(self.module, member.setting.reg.dropout, like, at_input)
         self._trained = find_parameters(self.module)
         self.parameters = list(self._trained)
@@ -45,7 +59,9 @@ class UserNetwork(Network):
         """The module's own constructor has drawn the weights, under the member's seed."""
 
     def tensors(self) -> dict[str, torch.Tensor]:
-        return {name: tensor.detach().unsqueeze(0) for name, tensor in self.module.state_dict().items()}
+        return {
+            name: tensor.detach().unsqueeze(0) for name, tensor in self.module.state_dict().items()
+        }
 
     def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
         if not self.module.training:
@@ -55,7 +71,9 @@ class UserNetwork(Network):
         return self._output.detach()
 
     def backward(self, gradient: torch.Tensor, update: Update) -> None:
-        gradients = torch.autograd.grad(self._output, list(self._trained.values()), gradient, allow_unused=True)
+        gradients = torch.autograd.grad(
+            self._output, list(self._trained.values()), gradient, allow_unused=True
+        )
         for parameter, own in zip(self.parameters, gradients, strict=True):
             if own is not None:
                 update(parameter, own.to_dense().reshape(parameter.value.shape).contiguous())
@@ -69,7 +87,11 @@ class UserNetwork(Network):
     def _run(self, x: torch.Tensor, keys: torch.Tensor | None, share_mask: bool) -> torch.Tensor:
         if keys is not None:
             # Whatever else the module draws comes from PyTorch's generator; this makes that repeatable too.
-            generator = torch.default_generator if x.is_cpu else torch.cuda.default_generators[x.device.index]
+            generator = (
+                torch.default_generator
+                if x.is_cpu
+                else torch.cuda.default_generators[x.device.index]
+            )
             generator.manual_seed(int(keys[1]))
         self.dropout.start_pass(None if keys is None else keys[0], share_mask)
         output = self.module(self.dropout.drop_input(x[0].to(self._dtype)))

@@ -15,7 +15,9 @@ from .dropout import find_dropout_layers
 
 
 @contextmanager
-def record_inputs(layers: Mapping[str, nn.Module]) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
+def record_inputs(
+    layers: Mapping[str, nn.Module],
+) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
     """Yields a list that collects the name and first argument of each call to these layers."""
     calls: list[tuple[str, torch.Tensor | None]] = []
 
@@ -28,9 +30,13 @@ def record_inputs(layers: Mapping[str, nn.Module]) -> Iterator[list[tuple[str, t
         yield calls
 
 
-def probe_input(module: nn.Module, x: torch.Tensor, n_outputs: int) -> tuple[torch.dtype, list[str]]:
+def probe_input(
+    module: nn.Module, x: torch.Tensor, n_outputs: int
+) -> tuple[torch.dtype, list[str]]:
     """Returns the type of input that the module takes, and the layers that stand for its input. `x` is zeros."""
-    embeddings = {n: m for n, m in module.named_modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
+    embeddings = {
+        n: m for n, m in module.named_modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)
+    }
     dropouts = {n: m for n, m in find_dropout_layers(module).items() if isinstance(m, nn.Dropout)}
     failure = None
     for typed in (x, x.long()) if embeddings else (x,):
@@ -43,10 +49,19 @@ def probe_input(module: nn.Module, x: torch.Tensor, n_outputs: int) -> tuple[tor
             failure = failure or " ".join(str(error).split())
             continue
         _check_output(module, output, len(x), n_outputs)
-        is_raw = [(name, seen is not None and seen.data_ptr() == typed.data_ptr()) for name, seen in dropped]
-        receivers = [name for name, _ in dropped if all(raw for other, raw in is_raw if other == name)]
+        is_raw = [
+            (name, seen is not None and seen.data_ptr() == typed.data_ptr())
+            for name, seen in dropped
+        ]
+        receivers = [
+            name for name, _ in dropped if all(raw for other, raw in is_raw if other == name)
+        ]
         pairs = zip(on_zeros, on_ones, strict=False)
-        lookups = [name for (name, a), (_, b) in pairs if a is not None and b is not None and not torch.equal(a, b)]
+        lookups = [
+            name
+            for (name, a), (_, b) in pairs
+            if a is not None and b is not None and not torch.equal(a, b)
+        ]
         return typed.dtype, list(dict.fromkeys(receivers + lookups))
     raise InputError(
         f"{type(module).__name__} fails on a batch of shape {tuple(x.shape)}: {failure}; "
@@ -81,7 +96,9 @@ class DropoutWatch(TorchFunctionMode):
         watching.enter_context(self)
         self.close = watching.close
 
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         if inspect.isfunction(function) and "dropout" in function.__name__:
             bound = inspect.signature(function).bind(*args, **kwargs or {})
             bound.apply_defaults()
@@ -97,7 +114,9 @@ class DropoutWatch(TorchFunctionMode):
         name, wrong = self._name, "off in training" if is_training else "on in evaluation"
         for layer, _ in self._layer_calls:
             if self._layers[layer].training != is_training:
-                raise InputError(f"{name}.{layer}: this dropout is {wrong}; let train() and eval() set its mode")
+                raise InputError(
+                    f"{name}.{layer}: this dropout is {wrong}; let train() and eval() set its mode"
+                )
         for call in (call for call in self._function_calls if call["p"]):
             if call["training"] != is_training:
                 raise InputError(

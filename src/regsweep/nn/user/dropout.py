@@ -30,7 +30,9 @@ class _Sample(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: torch.Tensor, sample: Any) -> torch.Tensor:
         context.sample = sample
-        return sample(x.detach().unsqueeze(0))[0].clone()  # autograd forbids in-place changes to a returned view
+        return sample(x.detach().unsqueeze(0))[
+            0
+        ].clone()  # autograd forbids in-place changes to a returned view
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
@@ -45,11 +47,21 @@ class DrivenDropout:
             that look it up. They get `reg.dropout.input`. If there are none, `drop_input` applies it.
     """
 
-    def __init__(self, module: nn.Module, config: DropoutConfig, like: torch.Tensor, at_input: Collection[str]) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        config: DropoutConfig,
+        like: torch.Tensor,
+        at_input: Collection[str],
+    ) -> None:
         self._at_input = at_input
         self.start_pass(None)
         self._input = Noise([0 if at_input else config.input], [config], like)
-        self.hidden = {name: layer for name, layer in find_dropout_layers(module).items() if name not in at_input}
+        self.hidden = {
+            name: layer
+            for name, layer in find_dropout_layers(module).items()
+            if name not in at_input
+        }
         if isinstance(config.hidden, list) and len(config.hidden) != len(self.hidden):
             raise InputError(
                 f"reg.dropout.hidden={show(config.hidden)}: give one p, or one for each of the model's "
@@ -60,7 +72,9 @@ class DrivenDropout:
                 f"reg.dropout.hidden has no effect: {type(module).__name__} has no dropout layer; "
                 "add nn.Dropout, or set reg.dropout.hidden=0"
             )
-        rates = dict.fromkeys(at_input, config.input) | {n: config.hidden_rate(i) for i, n in enumerate(self.hidden)}
+        rates = dict.fromkeys(at_input, config.input) | {
+            n: config.hidden_rate(i) for i, n in enumerate(self.hidden)
+        }
         for name, p in rates.items():
             layer = module.get_submodule(name)
             if isinstance(layer, nn.Dropout | nn.Embedding | nn.EmbeddingBag):
@@ -78,13 +92,18 @@ class DrivenDropout:
     def drop_input(self, x: torch.Tensor) -> torch.Tensor:
         return self._apply(self._input, x)
 
-    def _after_layer(self, noise: Noise, layer: nn.Module, inputs: Any, output: torch.Tensor) -> torch.Tensor:
+    def _after_layer(
+        self, noise: Noise, layer: nn.Module, inputs: Any, output: torch.Tensor
+    ) -> torch.Tensor:
         return self._apply(noise, output)
 
     def _apply(self, noise: Noise, x: torch.Tensor) -> torch.Tensor:
         if not noise.is_on:
             return x
-        if x.dtype in (torch.bfloat16, torch.float16):  # as under mixed precision; the kernels know neither
+        if x.dtype in (
+            torch.bfloat16,
+            torch.float16,
+        ):  # as under mixed precision; the kernels know neither
             return self._apply(noise, x.float()).to(x.dtype)
         if self._keys is None:
             return noise.expect(x.unsqueeze(0))[0]

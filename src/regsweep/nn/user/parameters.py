@@ -6,7 +6,15 @@ from ...core.errors import InputError
 from ..network import Parameter
 
 # A row of these layers' weights is one unit's incoming weights. That is not so for embeddings or transposed filters.
-_WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.MultiheadAttention, nn.RNNBase, nn.RNNCellBase)
+_WITH_UNITS = (
+    nn.Linear,
+    nn.Conv1d,
+    nn.Conv2d,
+    nn.Conv3d,
+    nn.MultiheadAttention,
+    nn.RNNBase,
+    nn.RNNCellBase,
+)
 
 
 def find_parameters(module: nn.Module) -> dict[Parameter, nn.Parameter]:
@@ -17,10 +25,14 @@ def find_parameters(module: nn.Module) -> dict[Parameter, nn.Parameter]:
             continue
         owner, _, own_name = name.rpartition(".")
         layer = module.get_submodule(owner)
-        is_weight = tensor.ndim > 1 and "bias" not in own_name and "Norm" not in type(layer).__name__
+        is_weight = (
+            tensor.ndim > 1 and "bias" not in own_name and "Norm" not in type(layer).__name__
+        )
         tensor.data = tensor.data.contiguous()
         value = tensor.detach().view(1, len(tensor) if is_weight else 1, -1)
-        found[Parameter(name, value, is_weight, is_weight and isinstance(layer, _WITH_UNITS))] = tensor
+        found[Parameter(name, value, is_weight, is_weight and isinstance(layer, _WITH_UNITS))] = (
+            tensor
+        )
     if not found:
         raise InputError(f"{type(module).__name__} has no parameters to train")
     return found

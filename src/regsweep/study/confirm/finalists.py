@@ -30,14 +30,19 @@ class Finalist:
         return fmean(run.value for run in runs if run.value is not None)
 
 
-def confirm(trials: Sequence[Run], context: RunContext, refit: bool = False) -> Task[tuple[Finalist | None, list[Run]]]:
+def confirm(
+    trials: Sequence[Run], context: RunContext, refit: bool = False
+) -> Task[tuple[Finalist | None, list[Run]]]:
     """Returns the best finalist, if any qualifies, and all the confirmation runs.
 
     A finalist that diverges on any seed is out. If all are, the next best trials take their place. With `refit`,
     the seeds train on the validation rows too and so cannot choose: the best trial is the only finalist.
     """
     settings, objective = context.config.confirm, context.scheduler.objective
-    ranked = sorted((trial for trial in trials if trial.state == "complete"), key=lambda run: rank_key(run, objective))
+    ranked = sorted(
+        (trial for trial in trials if trial.state == "complete"),
+        key=lambda run: rank_key(run, objective),
+    )
     if not settings.seeds:
         return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
     distinct: dict[str, Run] = {}
@@ -48,12 +53,20 @@ def confirm(trials: Sequence[Run], context: RunContext, refit: bool = False) -> 
     n_finalists = 1 if refit else settings.finalists
     for start in range(0, len(candidates), n_finalists):
         batch = candidates[start : start + n_finalists]
-        planned = [_on_fresh_seed(trial, index, context, refit) for trial in batch for index in range(settings.seeds)]
+        planned = [
+            _on_fresh_seed(trial, index, context, refit)
+            for trial in batch
+            for index in range(settings.seeds)
+        ]
         runs = yield from train_to_end(planned, context, priority=math.inf)
         all_runs += runs
-        finalists = [Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch]
+        finalists = [
+            Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch
+        ]
         if qualified := [finalist for finalist in finalists if finalist.is_qualified]:
-            return min(qualified, key=lambda finalist: objective.loss(finalist.validation)), all_runs
+            return min(
+                qualified, key=lambda finalist: objective.loss(finalist.validation)
+            ), all_runs
     return None, all_runs
 
 

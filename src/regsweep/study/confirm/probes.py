@@ -15,7 +15,16 @@ def probe_runs(runs: Sequence[Run], context: RunContext) -> dict[str, tuple[floa
     if context.config.model.name == "own":
         return {}
     scheduler = context.scheduler
-    members = [member for run in runs for member in members_of(run, context.config, scheduler.dataset.n_folds)]
-    results = scheduler.call([ProbeJob(scheduler.store.load(member)) for member in members], scheduler.shared)
-    by_seed = {name: np.reshape([own[name] for own in results], (len(runs), -1)).mean(axis=1) for name in results[0]}
+    members = [
+        member
+        for run in runs
+        for member in members_of(run, context.config, scheduler.dataset.n_folds)
+    ]
+    results = scheduler.call(
+        [ProbeJob(scheduler.store.load(member)) for member in members], scheduler.shared
+    )
+    by_seed = {
+        name: np.reshape([own[name] for own in results], (len(runs), -1)).mean(axis=1)
+        for name in results[0]
+    }
     return {name: paired_interval(values[:, None]) for name, values in by_seed.items()}

@@ -53,7 +53,9 @@ class HeldOutScorer:
         if held_out:
             self._shared = context.scheduler.executor.share(held_out.x, scratch / "test-rows")
 
-    def test(self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None) -> Tested:
+    def test(
+        self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None
+    ) -> Tested:
         """Tests each run's members, or only those of its first `n_folds` folds.
 
         Args:
@@ -64,19 +66,33 @@ class HeldOutScorer:
         snapshots = []
         for run in runs:
             predictors = members_of(
-                run.model_copy(update={"params": run.params | (changes or {})}), config, dataset.n_folds
+                run.model_copy(update={"params": run.params | (changes or {})}),
+                config,
+                dataset.n_folds,
             )
-            for trained, predictor in zip(members_of(run, config, dataset.n_folds)[:n_folds], predictors, strict=False):
+            for trained, predictor in zip(
+                members_of(run, config, dataset.n_folds)[:n_folds], predictors, strict=False
+            ):
                 snapshots.append(replace(scheduler.store.load(trained), member=predictor))
         if self._held_out and isinstance(dataset, Dataset):
-            return self._score(self._predict(snapshots, dataset), self._held_out.y, dataset.task, len(runs))
-        results = scheduler.call([OwnTestJob(own, scheduler.objective) for own in snapshots], scheduler.shared)
-        scores = {name: float(np.mean([logged[name] for logged, _ in results])) for name in results[0][0]}
+            return self._score(
+                self._predict(snapshots, dataset), self._held_out.y, dataset.task, len(runs)
+            )
+        results = scheduler.call(
+            [OwnTestJob(own, scheduler.objective) for own in snapshots], scheduler.shared
+        )
+        scores = {
+            name: float(np.mean([logged[name] for logged, _ in results])) for name in results[0][0]
+        }
         return Tested(scores, np.stack([terms for _, terms in results]))
 
-    def difference(self, terms: np.ndarray, reference: np.ndarray | float, level: float = 0.95) -> Difference:
+    def difference(
+        self, terms: np.ndarray, reference: np.ndarray | float, level: float = 0.95
+    ) -> Difference:
         """Returns the mean of `terms` less that of `reference`, paired by seed and by row."""
-        mean, low, high = paired_interval(terms - reference, self._held_out.clusters if self._held_out else None, level)
+        mean, low, high = paired_interval(
+            terms - reference, self._held_out.clusters if self._held_out else None, level
+        )
         n_seeds, n_rows = terms.shape
         covers: Literal["seeds and test rows", "seeds", "test rows"]
         covers = "seeds" if n_rows == 1 else "test rows" if n_seeds == 1 else "seeds and test rows"
@@ -86,13 +102,27 @@ class HeldOutScorer:
         jobs = [PredictJob(snapshot, dataset.task, dataset.n_outputs) for snapshot in snapshots]
         folds = [dataset.folds[snapshot.member.fold] for snapshot in snapshots]
         outputs = self._scheduler.call(jobs, self._shared)
-        return [own * fold.target_scale + fold.target_mean for own, fold in zip(outputs, folds, strict=True)]
+        return [
+            own * fold.target_scale + fold.target_mean
+            for own, fold in zip(outputs, folds, strict=True)
+        ]
 
-    def _score(self, predictions: list[np.ndarray], y: np.ndarray, task: str, n_runs: int) -> Tested:
+    def _score(
+        self, predictions: list[np.ndarray], y: np.ndarray, task: str, n_runs: int
+    ) -> Tested:
         metrics, row_terms = metrics_for(task), METRICS[self._scheduler.objective.name].row_terms
         mean = np.mean(predictions, axis=0)
         return Tested(
-            scores={name: float(np.mean([m.score(y, own) for own in predictions])) for name, m in metrics.items()},
-            terms=np.reshape([row_terms(y, own) for own in predictions], (n_runs, -1, len(y))).mean(axis=1),
-            ensemble=Ensemble(mean, {name: m.score(y, mean) for name, m in metrics.items()}, row_terms(y, mean)[None]),
+            scores={
+                name: float(np.mean([m.score(y, own) for own in predictions]))
+                for name, m in metrics.items()
+            },
+            terms=np.reshape([row_terms(y, own) for own in predictions], (n_runs, -1, len(y))).mean(
+                axis=1
+            ),
+            ensemble=Ensemble(
+                mean,
+                {name: m.score(y, mean) for name, m in metrics.items()},
+                row_terms(y, mean)[None],
+            ),
         )

@@ -18,9 +18,29 @@ from ...trainers.jobs import SampleJob
 BUILT_IN_ONLY = ("model.hidden", "model.activation", "model.maxout_pieces", "reg.dropout.widen")
 _NOT_FOR_LIGHTNING = (
     *BUILT_IN_ONLY,
-    *("reg.dropout.input", "reg.dropout.scaling", "reg.dropout.mc_samples", "train.optimizer", "train.base_lr"),
-    *("train.momentum", "train.schedule", "train.warmup", "train.label_smoothing", "data.path", "data.val_path"),
-    *("data.test_path", "data.folds", "data.train_size", "data.val_fraction", "data.test_fraction", "data.split_seed"),
+    *(
+        "reg.dropout.input",
+        "reg.dropout.scaling",
+        "reg.dropout.mc_samples",
+        "train.optimizer",
+        "train.base_lr",
+    ),
+    *(
+        "train.momentum",
+        "train.schedule",
+        "train.warmup",
+        "train.label_smoothing",
+        "data.path",
+        "data.val_path",
+    ),
+    *(
+        "data.test_path",
+        "data.folds",
+        "data.train_size",
+        "data.val_fraction",
+        "data.test_fraction",
+        "data.split_seed",
+    ),
     *("data.class_weights", "train.bootstrap", "compare.refit"),
 )
 _LOWER = r"loss|err|mse|mae|mape|nll|perplexity|wer|cer"
@@ -44,26 +64,46 @@ def settle_own(config: Config) -> Config:
     """Refuses what would have no effect on the module, and chooses the `auto` settings."""
     refuse_unheeded(config, _NOT_FOR_LIGHTNING, "your own LightningModule")
     if config.export.kind == "refit":
-        raise InputError("export.kind=refit needs regsweep's own splits; your LightningModule exports its checkpoint")
-    config = config.with_values({key: value for key, value in _DEFAULTS.items() if key in config.auto})
-    follows = {"search.baseline_trials": config.search.trials} if "search.baseline_trials" in config.auto else {}
+        raise InputError(
+            "export.kind=refit needs regsweep's own splits; your LightningModule exports its checkpoint"
+        )
+    config = config.with_values(
+        {key: value for key, value in _DEFAULTS.items() if key in config.auto}
+    )
+    follows = (
+        {"search.baseline_trials": config.search.trials}
+        if "search.baseline_trials" in config.auto
+        else {}
+    )
     return config.with_values(follows | {"export.kind": "single"})
 
 
 def own_objective(config: Config) -> Objective:
     direction = config.lightning.direction
     if direction == "auto":
-        is_lower, is_higher = (bool(re.search(words, config.metric, re.IGNORECASE)) for words in (_LOWER, _HIGHER))
+        is_lower, is_higher = (
+            bool(re.search(words, config.metric, re.IGNORECASE)) for words in (_LOWER, _HIGHER)
+        )
         if is_lower == is_higher:
-            raise InputError(f"metric={config.metric}: is lower or higher better? Set lightning.direction=min or max")
+            raise InputError(
+                f"metric={config.metric}: is lower or higher better? Set lightning.direction=min or max"
+            )
         direction = "min" if is_lower else "max"
     return Objective(name=config.metric, higher_is_better=direction == "max")
 
 
-def open_own_data(config: Config, executor: Executor, scratch: Path) -> tuple[UserLoaders, DataDescription]:
-    sets_batch_size = "train.batch_size" in config.space.dimensions or "train.batch_size" not in config.auto
+def open_own_data(
+    config: Config, executor: Executor, scratch: Path
+) -> tuple[UserLoaders, DataDescription]:
+    sets_batch_size = (
+        "train.batch_size" in config.space.dimensions or "train.batch_size" not in config.auto
+    )
     data = UserLoaders(
-        config.data.source, config.data.args, sets_batch_size, config.lightning.trainer, config.lightning.test_metric
+        config.data.source,
+        config.data.args,
+        sets_batch_size,
+        config.lightning.trainer,
+        config.lightning.test_metric,
     )
     job = SampleJob(Member(run="sample", setting=config.setting, seed=0, fold=0))
     result = executor.submit(job, executor.share(data, scratch)).result()

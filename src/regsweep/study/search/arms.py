@@ -30,7 +30,9 @@ class Arm:
 def make_arm(name: str, space: Space, fixed: dict[str, Any], n_trials: int, sampler: str) -> Arm:
     """Returns an arm with no more trials than it has settings to try."""
     if sampler == "grid" or not space.dimensions:
-        n_trials = min(n_trials, math.prod(len(grid_values(*item)) for item in space.dimensions.items()))
+        n_trials = min(
+            n_trials, math.prod(len(grid_values(*item)) for item in space.dimensions.items())
+        )
     return Arm(name, space, fixed, n_trials)
 
 
@@ -39,7 +41,9 @@ def sweep_arms(config: Config) -> list[Arm]:
     search = config.search
     arms = [
         make_arm(REGULARISED, config.space, {}, search.trials, search.sampler),
-        make_arm(BASELINE, *without_regularisers(config.space), search.baseline_trials, search.sampler),
+        make_arm(
+            BASELINE, *without_regularisers(config.space), search.baseline_trials, search.sampler
+        ),
     ]
     return [arm for arm in arms if arm.n_trials]
 
@@ -47,4 +51,6 @@ def sweep_arms(config: Config) -> list[Arm]:
 def number_trial(arms: Sequence[Arm], arm: Arm, index: int) -> int:
     """Numbers trials by taking one from each arm in turn, so that extending all arms renumbers none."""
     before = arms[: [other.name for other in arms].index(arm.name)]
-    return sum(min(other.n_trials, index) for other in arms) + sum(other.n_trials > index for other in before)
+    return sum(min(other.n_trials, index) for other in arms) + sum(
+        other.n_trials > index for other in before
+    )

@@ -22,9 +22,13 @@ def write_journal(path: Path, runs: Sequence[Run], objective: Objective) -> None
     """Writes an Optuna study for each arm."""
     trials = [run for run in runs if run.kind == "trial"]
     with quiet_optuna():
-        storage = JournalStorage(JournalFileBackend(str(path), lock_obj=JournalFileOpenLock(str(path))))
+        storage = JournalStorage(
+            JournalFileBackend(str(path), lock_obj=JournalFileOpenLock(str(path)))
+        )
         for arm in dict.fromkeys(trial.arm for trial in trials):
-            direction = StudyDirection.MAXIMIZE if objective.higher_is_better else StudyDirection.MINIMIZE
+            direction = (
+                StudyDirection.MAXIMIZE if objective.higher_is_better else StudyDirection.MINIMIZE
+            )
             study = optuna.create_study(storage=storage, study_name=arm, direction=direction)
             study.add_trials(to_optuna([trial for trial in trials if trial.arm == arm]))
 

@@ -46,12 +46,21 @@ class LiveRun:
 
     def measure(self, until: int) -> Run:
         """Returns the run as it stood at an epoch that it has reached, even if its members have since gone on."""
-        objective, restore_best = self._scheduler.objective, self.members[0].setting.train.restore_best
+        objective, restore_best = (
+            self._scheduler.objective,
+            self.members[0].setting.train.restore_best,
+        )
         progress = [self._scheduler.progress(member) for member in self.members]
         for own in progress:
             if own.status in ("diverged", "failed") and own.epochs < until:
-                ending = {"state": own.status, "error": own.error, "epochs": own.epochs + (own.status == "diverged")}
-                return self.run.model_copy(update=ending | {"value": None, "val": own.val, "train": own.train})
+                ending = {
+                    "state": own.status,
+                    "error": own.error,
+                    "epochs": own.epochs + (own.status == "diverged"),
+                }
+                return self.run.model_copy(
+                    update=ending | {"value": None, "val": own.val, "train": own.train}
+                )
         kept = [own.kept_epoch(objective, restore_best, until) for own in progress]
         is_complete = all(own.status == "finished" and own.epochs <= until for own in progress)
         return self.run.model_copy(
@@ -59,7 +68,9 @@ class LiveRun:
                 "state": "complete" if is_complete else "running",
                 "epochs": min(until, max(own.epochs for own in progress)),
                 "kept_epoch": round(sum(kept) / len(kept)),
-                "value": float(np.mean([own.val[epoch - 1] for own, epoch in zip(progress, kept, strict=True)])),
+                "value": float(
+                    np.mean([own.val[epoch - 1] for own, epoch in zip(progress, kept, strict=True)])
+                ),
                 "val": _mean_curve([own.val[:until] for own in progress]),
                 "train": _mean_curve([own.train[:until] for own in progress]),
                 "max_norm_bound": is_complete and any(own.max_norm_bound for own in progress),

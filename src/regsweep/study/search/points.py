@@ -36,7 +36,9 @@ def encode(key: str, dimension: Dimension, value: Any) -> float | None:
         return _OFF_SHARE / 2 if weak_end(key) == "low" else 1 - _OFF_SHARE / 2
     if not isinstance(value, int | float) or not dimension.low <= value <= dimension.high:
         return None
-    low, high, value = (math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, value))
+    low, high, value = (
+        math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, value)
+    )
     position = (value - low) / (high - low)
     return position * (1 - _OFF_SHARE) + _start_of_range(key) if dimension.or_off else position
 
@@ -61,7 +63,11 @@ def recipe_points(space: Space) -> list[Point]:
     points: list[Point] = []
     for recipe in space.recipes:
         values = OFF | recipe
-        positions = {key: encode(key, dim, values[key]) for key, dim in space.dimensions.items() if key in values}
+        positions = {
+            key: encode(key, dim, values[key])
+            for key, dim in space.dimensions.items()
+            if key in values
+        }
         point = {key: position for key, position in positions.items() if position is not None}
         if point and point not in points:
             points.append(point)
@@ -71,7 +77,9 @@ def recipe_points(space: Space) -> list[Point]:
 def grid_values(key: str, dimension: Dimension) -> list[Any]:
     if isinstance(dimension, Choices):
         return dimension.choices
-    values = dict.fromkeys(_interpolate(dimension, float(x)) for x in np.linspace(0, 1, dimension.points))
+    values = dict.fromkeys(
+        _interpolate(dimension, float(x)) for x in np.linspace(0, 1, dimension.points)
+    )
     return [*([OFF[regulariser_of(key)]] if dimension.or_off else []), *values]
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_MOST_MOVEMENT = 2  # times the median's; a trial that is blowing up would otherwise look the most hopeful of all
+_MOST_MOVEMENT = (
+    2  # times the median's; a trial that is blowing up would otherwise look the most hopeful of all
+)
 
 
 class Rung:
@@ -33,7 +35,10 @@ class Rung:
         bisect.insort(self._movements, movement := _movement(curve))
         typical = self._movements[(len(self._movements) - 1) // 2]
         doubt = self._leeway * min(movement, _MOST_MOVEMENT * typical)
-        n_better = min(bisect.bisect_right(self._losses, loss), bisect.bisect_right(self._hopes, loss - 2 * doubt))
+        n_better = min(
+            bisect.bisect_right(self._losses, loss),
+            bisect.bisect_right(self._hopes, loss - 2 * doubt),
+        )
         bisect.insort(self._losses, loss)
         bisect.insort(self._hopes, loss - doubt)
         return n_better < max(1, round(self._keep * len(self._hopes)))

@@ -32,7 +32,9 @@ class ArmSearch:
         self.arm, self.n_trials = arm, arm.n_trials
         self._context, self._number, self._search = context, number, context.config.search
         fractions = sorted(self._search.rungs) if self._search.pruner == "halving" else []
-        self._rungs = [Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions]
+        self._rungs = [
+            Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions
+        ]
         # The recipes run to the end: they set the bar for pruning, and the learning-rate rule is judged on them.
         self._n_recipes = 0 if self._search.sampler == "grid" else len(recipe_points(arm.space))
         self._points: list[Point] = []
@@ -51,7 +53,10 @@ class ArmSearch:
             wants = self._judge()
             n_asked = len(self._points)
             if n_asked < self.n_trials and self.n_settled >= n_asked - size:
-                self._ask(range(n_asked, min(n_asked + size, self.n_trials)), n_told=max(0, n_asked - size))
+                self._ask(
+                    range(n_asked, min(n_asked + size, self.n_trials)),
+                    n_told=max(0, n_asked - size),
+                )
             elif self._open:
                 yield wants
             else:
@@ -61,7 +66,9 @@ class ArmSearch:
         config, arm = self._context.config, self.arm
         ranked = [self._points[index] for index in sorted(range(n_told), key=self._loss)]
         seed = derive_seed(f"sampler {arm.name}", config.seed, indices.start)
-        points = propose(arm.space, self._search.sampler, seed, indices, ranked, self._points[n_told:])
+        points = propose(
+            arm.space, self._search.sampler, seed, indices, ranked, self._points[n_told:]
+        )
         self._points += points
         for index, point in zip(indices, points, strict=True):
             # All trials share one seed, so that their scores differ by their settings more than by chance.
@@ -83,7 +90,9 @@ class ArmSearch:
     def _judge(self) -> list[TrainingGoal]:
         """Moves each open trial on as far as the results allow, and returns what they want next."""
         wants: list[TrainingGoal] = []
-        n_rungs_open = len(self._rungs)  # a rung is open to a trial once all earlier trials have passed or ended
+        n_rungs_open = len(
+            self._rungs
+        )  # a rung is open to a trial once all earlier trials have passed or ended
         for trial in self._open:
             wants += self._advance(trial, n_rungs_open)
             if trial.index not in self._settled:
@@ -94,7 +103,11 @@ class ArmSearch:
     def _advance(self, trial: _Trial, n_rungs_open: int) -> list[TrainingGoal]:
         live = trial.live
         while True:
-            rung = self._rungs[trial.n_rungs_passed] if trial.n_rungs_passed < len(self._rungs) else None
+            rung = (
+                self._rungs[trial.n_rungs_passed]
+                if trial.n_rungs_passed < len(self._rungs)
+                else None
+            )
             until = rung.epoch(live.n_epochs) if rung else live.n_epochs
             wants = live.wants(until, priority=trial.index)
             if wants or (rung and trial.n_rungs_passed >= n_rungs_open):

@@ -22,7 +22,12 @@ _N_STARTUP_TRIALS = 6
 
 
 def propose(
-    space: Space, sampler: str, seed: int, indices: range, ranked: Sequence[Point], pending: Sequence[Point]
+    space: Space,
+    sampler: str,
+    seed: int,
+    indices: range,
+    ranked: Sequence[Point],
+    pending: Sequence[Point],
 ) -> list[Point]:
     """Returns the points of some trials. Asking for more changes none of the earlier ones.
 
@@ -34,7 +39,9 @@ def propose(
     if sampler == "grid":
         return [grid_point(space, index) for index in indices]
     distributions: dict[str, BaseDistribution] = {
-        key: CategoricalDistribution(range(len(dim.choices))) if isinstance(dim, Choices) else FloatDistribution(0, 1)
+        key: CategoricalDistribution(range(len(dim.choices)))
+        if isinstance(dim, Choices)
+        else FloatDistribution(0, 1)
         for key, dim in space.dimensions.items()
     }
     stride = -(-max(1, len(ranked) - _N_BEST) // _N_OTHERS)
@@ -45,7 +52,9 @@ def propose(
             value = NormalDist().inv_cdf((rank + 0.5) / len(told))
             study.add_trial(create_trial(params=point, distributions=distributions, value=value))
         for point in pending:
-            study.add_trial(create_trial(params=point, distributions=distributions, state=TrialState.RUNNING))
+            study.add_trial(
+                create_trial(params=point, distributions=distributions, state=TrialState.RUNNING)
+            )
         for point in recipe_points(space)[indices.start : indices.stop]:
             study.enqueue_trial(point)
         return [study.ask(distributions).params for _ in indices]
@@ -63,7 +72,9 @@ def quiet_optuna() -> Iterator[None]:
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
             yield
     finally:
         optuna.logging.set_verbosity(verbosity)

@@ -45,5 +45,7 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 def without_repeats() -> Iterator[None]:
     with warnings.catch_warnings(), redirect_stdout(_NewLines(sys.stdout)):
         warnings.showwarning = _show_warning
-        warnings.filterwarnings("ignore", "'pin_memory' argument is set")  # the device is regsweep's choice
+        warnings.filterwarnings(
+            "ignore", "'pin_memory' argument is set"
+        )  # the device is regsweep's choice
         yield

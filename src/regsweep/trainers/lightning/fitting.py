@@ -43,7 +43,9 @@ class Fitting:
 
     def on_train_epoch_start(self, trainer: Any, module: Any) -> None:
         seed_generators("own epoch", self._member.seed, trainer.current_epoch)
-        if trainer.current_epoch > self._first_epoch:  # the first epoch's loader has been started already
+        if (
+            trainer.current_epoch > self._first_epoch
+        ):  # the first epoch's loader has been started already
             self._seed_loaders(trainer.current_epoch)
 
     def on_train_batch_start(self, *_: Any) -> None:
@@ -52,7 +54,9 @@ class Fitting:
     def on_train_batch_end(self, *_: Any) -> None:
         self.regularising.dropout.start_pass(None)
 
-    def on_before_optimizer_step(self, trainer: Any, module: Any, optimiser: torch.optim.Optimizer) -> None:
+    def on_before_optimizer_step(
+        self, trainer: Any, module: Any, optimiser: torch.optim.Optimizer
+    ) -> None:
         self.regularising.before_step_(optimiser)
 
     def _follow_epoch_end(self, module: Any) -> None:
@@ -70,9 +74,13 @@ class Fitting:
         name = find_logged(objective.name, trainer.callback_metrics)
         if name is None:
             logged = ", ".join(trainer.callback_metrics) or "nothing"
-            raise InputError(f"metric={objective.name}: the module logs {logged}; set metric to a validation score")
+            raise InputError(
+                f"metric={objective.name}: the module logs {logged}; set metric to a validation score"
+            )
         score = float(trainer.callback_metrics[name])
-        self.progress = record_epoch(self.progress, (score,) if math.isfinite(score) else None, self._member, objective)
+        self.progress = record_epoch(
+            self.progress, (score,) if math.isfinite(score) else None, self._member, objective
+        )
         if math.isfinite(score) and keeps_last_epoch(self.progress, self._member, objective):
             trainer.save_checkpoint(self.kept)
             self.weights = digest_weights(module)
@@ -90,7 +98,9 @@ class Fitting:
 
         def seeded() -> Any:
             loader = make_loader()
-            for part, generator in zip((loader, getattr(loader, "sampler", None)), self._generators, strict=True):
+            for part, generator in zip(
+                (loader, getattr(loader, "sampler", None)), self._generators, strict=True
+            ):
                 if part is not None and hasattr(part, "generator"):
                     part.generator = generator
             return loader

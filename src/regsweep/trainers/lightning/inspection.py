@@ -53,17 +53,23 @@ def inspect_own(job: InspectJob, data: UserLoaders, device: str) -> Inspection:
     if job.baseline:
         _try(job.baseline, job.objective, data, device, is_baseline=True)
     for key, pair in job.variations.items():
-        first, second = (_signature(*_try(member, job.objective, data, device)[1:]) for member in pair)
+        first, second = (
+            _signature(*_try(member, job.objective, data, device)[1:]) for member in pair
+        )
         if first == second:
             raise no_effect(key)
     _try_test_step(job.member, job.objective, data, device)
     lines = trying.regularising.describe()
     for optimiser in trainer.optimizers:
         decay = max(group.get("weight_decay", 0) for group in optimiser.param_groups)
-        own_decay = f"; its own weight_decay={decay:g} stays on in the baseline too" if decay else ""
+        own_decay = (
+            f"; its own weight_decay={decay:g} stays on in the baseline too" if decay else ""
+        )
         lines.append(f"{type(optimiser).__name__}: train.lr_multiplier scales its rate{own_decay}")
     loader = trainer.train_dataloader
-    return Inspection(lines, trying.seconds * len(loader) if hasattr(loader, "__len__") else math.nan)
+    return Inspection(
+        lines, trying.seconds * len(loader) if hasattr(loader, "__len__") else math.nan
+    )
 
 
 def _try(
@@ -71,9 +77,15 @@ def _try(
 ) -> tuple[_Trying, Parts, Any]:
     parts, snapshot = build_parts(member, data), Snapshot(member, Progress(), None)
     with TemporaryDirectory() as folder:
-        trying = _Trying(TrainJob((snapshot,), 1, objective), snapshot, parts, Path(folder, "kept.ckpt"))
+        trying = _Trying(
+            TrainJob((snapshot,), 1, objective), snapshot, parts, Path(folder, "kept.ckpt")
+        )
         trying.is_baseline = is_baseline
-        limits = {"max_epochs": member.setting.train.epochs, "limit_train_batches": _N_BATCHES, "limit_val_batches": 1}
+        limits = {
+            "max_epochs": member.setting.train.epochs,
+            "limit_train_batches": _N_BATCHES,
+            "limit_val_batches": 1,
+        }
         trainer = make_trainer(parts, data, device, folder, trying, **limits)
         try:
             trainer.fit(parts.module, datamodule=parts.datamodule)
@@ -91,7 +103,9 @@ def _try_test_step(member: Member, objective: Objective, data: UserLoaders, devi
         return
     loaders.setup("fit")
     loader = loaders.val_dataloader()
-    if isinstance(loader, list | tuple | dict):  # several loaders, for which `test_step` need not be made
+    if isinstance(
+        loader, list | tuple | dict
+    ):  # several loaders, for which `test_step` need not be made
         return
     loaders.test_dataloader = lambda: loader
     with TemporaryDirectory() as folder:
@@ -103,8 +117,12 @@ def _try_test_step(member: Member, objective: Objective, data: UserLoaders, devi
 def _signature(parts: Parts, trainer: Any) -> str:
     """What training has done so far, and what the optimisers, schedulers and callbacks are set to do."""
     owners = [config.scheduler for config in trainer.lr_scheduler_configs] + trainer.callbacks
-    settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [*map(vars, owners)]
-    public = [item for own in settings for item in own.items() if not item[0].startswith("_")]  # some hold a clock
+    settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [
+        *map(vars, owners)
+    ]
+    public = [
+        item for own in settings for item in own.items() if not item[0].startswith("_")
+    ]  # some hold a clock
     plain = [(key, value) for key, value in public if isinstance(value, int | float | tuple)]
     with torch.no_grad():
         return digest_weights(parts.module) + repr(plain)

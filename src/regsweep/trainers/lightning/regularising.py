@@ -15,7 +15,9 @@ class Regularising:
 
     def __init__(self, trainer: Any, module: Any, member: Member) -> None:
         self._reg = reg = member.setting.reg
-        self._parameters = {tensor: parameter for parameter, tensor in find_parameters(module).items()}
+        self._parameters = {
+            tensor: parameter for parameter, tensor in find_parameters(module).items()
+        }
         like = next(iter(self._parameters)).detach()
         self.dropout = DrivenDropout(module, reg.dropout, like, at_input=())
         self.bound = torch.zeros(1, dtype=torch.bool, device=like.device)
@@ -41,8 +43,15 @@ class Regularising:
         stepped = []
         for group in optimiser.param_groups:
             kinds = rates_by_kind(self._reg, 0.0, float(group["lr"]), 0)
-            known = [tensor for tensor in group["params"] if tensor.grad is not None and tensor in self._parameters]
-            stepped += [(tensor, self._parameters[tensor], kinds[self._parameters[tensor].kind]) for tensor in known]
+            known = [
+                tensor
+                for tensor in group["params"]
+                if tensor.grad is not None and tensor in self._parameters
+            ]
+            stepped += [
+                (tensor, self._parameters[tensor], kinds[self._parameters[tensor].kind])
+                for tensor in known
+            ]
         return stepped
 
     def describe(self) -> list[str]:

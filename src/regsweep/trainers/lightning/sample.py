@@ -51,7 +51,9 @@ def _digest_batches(loader: Any) -> bytes:
         n_bytes += len(content)
 
     for batch in itertools.islice(loader, _MOST_BATCHES):
-        apply_to_collection(batch, (torch.Tensor, np.ndarray, str, int, float), add, allow_frozen=True)
+        apply_to_collection(
+            batch, (torch.Tensor, np.ndarray, str, int, float), add, allow_frozen=True
+        )
         if n_bytes > _MOST_BYTES:
             break
     return digest.digest()

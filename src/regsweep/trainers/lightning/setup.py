@@ -15,7 +15,10 @@ from ...core.usercode import construct, import_class
 from ...data.loaders import UserLoaders
 from ..generators import seed_generators
 
-_FLAVOURS = ("pytorch_lightning", "lightning.pytorch")  # their classes are unrelated, and do not mix
+_FLAVOURS = (
+    "pytorch_lightning",
+    "lightning.pytorch",
+)  # their classes are unrelated, and do not mix
 
 
 @dataclass(frozen=True)
@@ -37,54 +40,88 @@ def build_parts(member: Member, data: UserLoaders) -> Parts:
     model = member.setting.model
     assert model.source
     for source in filter(None, (model.source, data.source)):
-        seed_generators("own import")  # the file may draw numbers as it is imported, and may set a seed of its own
+        seed_generators(
+            "own import"
+        )  # the file may draw numbers as it is imported, and may set a seed of its own
         import_class(source)
     offered = {"batch_size": member.setting.train.batch_size} if data.sets_batch_size else {}
-    if offered and "batch_size" not in inspect.signature(import_class(data.source or model.source)).parameters:
-        raise InputError(f"train.batch_size has no effect: {data.source or model.source} takes no batch_size argument")
+    if (
+        offered
+        and "batch_size"
+        not in inspect.signature(import_class(data.source or model.source)).parameters
+    ):
+        raise InputError(
+            f"train.batch_size has no effect: {data.source or model.source} takes no batch_size argument"
+        )
     seed_generators("own data")
     datamodule = construct("data", data.source, data.args, offered) if data.source else None
     seed_generators("weights", member.seed)
     module = construct("model", model.source, model.args, offered)
     flavour = _flavour_of(module, "LightningModule", model.source)
     if data.source and _flavour_of(datamodule, "LightningDataModule", data.source) != flavour:
-        raise InputError(f"{model.source} comes from {flavour}, but {data.source} does not; import both from one")
+        raise InputError(
+            f"{model.source} comes from {flavour}, but {data.source} does not; import both from one"
+        )
     lightning = importlib.import_module(flavour)
     logging.getLogger(flavour).setLevel(logging.ERROR)  # its import has just set the level
     parts = Parts(module, datamodule, lightning)
     for stage in ("train", "val", "test"):
         if not parts.overrides(parts.loaders, f"{stage}_dataloader"):
-            raise InputError(f"{data.source or model.source} has no {stage}_dataloader; a sweep needs all three splits")
+            raise InputError(
+                f"{data.source or model.source} has no {stage}_dataloader; a sweep needs all three splits"
+            )
     _fix_splits(parts.loaders)
     return parts
 
 
 def _flavour_of(instance: Any, base: str, source: str) -> str:
     for kind in type(instance).__mro__:
-        if kind.__name__ == base and (found := [name for name in _FLAVOURS if kind.__module__.startswith(name)]):
+        if kind.__name__ == base and (
+            found := [name for name in _FLAVOURS if kind.__module__.startswith(name)]
+        ):
             return found[0]
-    raise InputError(f"{source} is no {base}; a plain torch.nn.Module takes data=table, data=arrays or data=images")
+    raise InputError(
+        f"{source} is no {base}; a plain torch.nn.Module takes data=table, data=arrays or data=images"
+    )
 
 
-def make_trainer(parts: Parts, data: UserLoaders, device: str, folder: str, hooks: Any, **limits: Any) -> Any:
+def make_trainer(
+    parts: Parts, data: UserLoaders, device: str, folder: str, hooks: Any, **limits: Any
+) -> Any:
     """Returns a quiet Trainer on one device. `hooks` is any object with some of a Callback's methods."""
     lightning = parts.lightning
-    methods = {name: staticmethod(getattr(hooks, name)) for name in dir(hooks) if name.startswith("on_")}
+    methods = {
+        name: staticmethod(getattr(hooks, name)) for name in dir(hooks) if name.startswith("on_")
+    }
     ours = {
         "accelerator": device.partition(":")[0],
         "devices": [torch.device(device).index or 0] if device != "cpu" else 1,
         "callbacks": [type("RegsweepCallback", (lightning.Callback,), methods)()],
         "logger": lightning.loggers.logger.DummyLogger(),  # so that a module may still call `self.logger`
-        "plugins": [importlib.import_module(f"{lightning.__name__}.plugins.environments").LightningEnvironment()],
+        "plugins": [
+            importlib.import_module(
+                f"{lightning.__name__}.plugins.environments"
+            ).LightningEnvironment()
+        ],
         "default_root_dir": folder,
         "enable_checkpointing": False,
         "enable_progress_bar": False,
         "enable_model_summary": False,
         "num_sanity_val_steps": 0,
     }
-    owned = {*ours, "max_epochs", "max_steps", "max_time", "min_epochs", "check_val_every_n_epoch", "strategy"}
+    owned = {
+        *ours,
+        "max_epochs",
+        "max_steps",
+        "max_time",
+        "min_epochs",
+        "check_val_every_n_epoch",
+        "strategy",
+    }
     if clashes := owned & data.trainer_args.keys():
-        raise InputError(f"lightning.trainer.{min(clashes)}: regsweep sets this itself; see docs/own-models.md")
+        raise InputError(
+            f"lightning.trainer.{min(clashes)}: regsweep sets this itself; see docs/own-models.md"
+        )
     try:
         return lightning.Trainer(**ours | data.trainer_args | limits)
     except TypeError as error:

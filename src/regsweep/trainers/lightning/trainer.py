@@ -29,12 +29,19 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
         for file, content in unpack_files(snapshot.state).items() if snapshot.state else ():
             (folder / file).write_bytes(content)
         fitting = Fitting(job, snapshot, parts, folder / KEPT)
-        trainer = make_trainer(parts, data, device, name, fitting, max_epochs=member.setting.train.epochs)
+        trainer = make_trainer(
+            parts, data, device, name, fitting, max_epochs=member.setting.train.epochs
+        )
         # The checkpoint is this study's own, and may hold whatever the module's hyperparameters hold.
         resumed = {"ckpt_path": folder / NOW, "weights_only": False} if snapshot.state else {}
         trainer.fit(parts.module, datamodule=parts.datamodule, **resumed)
-        if fitting.progress.epochs == snapshot.progress.epochs and fitting.progress.status == "running":
-            raise InputError(f"{member.setting.model.source} trained no epoch; does its train_dataloader give batches?")
+        if (
+            fitting.progress.epochs == snapshot.progress.epochs
+            and fitting.progress.status == "running"
+        ):
+            raise InputError(
+                f"{member.setting.model.source} trained no epoch; does its train_dataloader give batches?"
+            )
         if fitting.weights:
             (folder / DIGEST).write_text(fitting.weights)
         changes: dict[str, Any] = {
@@ -43,11 +50,16 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
         if fitting.progress.status == "diverged":
             files = []
         elif fitting.progress.status == "finished" or trainer.should_stop:
-            files, changes = [KEPT], changes | {"status": "finished", "weights": (folder / DIGEST).read_text()}
+            files, changes = (
+                [KEPT],
+                changes | {"status": "finished", "weights": (folder / DIGEST).read_text()},
+            )
         else:
             trainer.save_checkpoint(folder / NOW)
             files = [NOW, KEPT, DIGEST]
-        state = pack_files({file: (folder / file).read_bytes() for file in files}) if files else None
+        state = (
+            pack_files({file: (folder / file).read_bytes() for file in files}) if files else None
+        )
     return [Snapshot(member, fitting.progress.model_copy(update=changes), state)]
 
 
@@ -59,13 +71,17 @@ class RowScores:
 
     def on_test_batch_end(self, trainer: Any, module: Any, output: Any, *_: Any, **__: Any) -> None:
         if isinstance(output, dict) and "row_scores" in output:
-            self.batches.append(torch.as_tensor(output["row_scores"]).double().cpu().numpy().ravel())
+            self.batches.append(
+                torch.as_tensor(output["row_scores"]).double().cpu().numpy().ravel()
+            )
 
     on_validation_batch_end = on_test_batch_end
 
 
 @without_repeats()
-def test_own(job: OwnTestJob, data: UserLoaders, device: str) -> tuple[dict[str, float], np.ndarray]:
+def test_own(
+    job: OwnTestJob, data: UserLoaders, device: str
+) -> tuple[dict[str, float], np.ndarray]:
     """Returns the logged test metrics, with the objective's under its own name, and its terms: by row, or just one."""
     assert job.snapshot.state
     parts, rows, metric = build_parts(job.snapshot.member, data), RowScores(), job.objective.name
@@ -79,7 +95,13 @@ def test_own(job: OwnTestJob, data: UserLoaders, device: str) -> tuple[dict[str,
         else:
             _validate_on_test_rows(parts.loaders)
             evaluate, name = trainer.validate, metric
-        evaluate(parts.module, datamodule=parts.datamodule, ckpt_path=checkpoint, verbose=False, weights_only=False)
+        evaluate(
+            parts.module,
+            datamodule=parts.datamodule,
+            ckpt_path=checkpoint,
+            verbose=False,
+            weights_only=False,
+        )
     scores = {key: float(value) for key, value in trainer.callback_metrics.items()}
     score = scores.pop(find_test_score(name, scores))
     terms = np.concatenate(rows.batches) if rows.batches else np.zeros(1)

@@ -18,7 +18,9 @@ class DeviceDataset:
 
     def __init__(self, dataset: Dataset, device: str, dtype: torch.dtype = torch.float32) -> None:
         self.dataset = dataset
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # read-only, and shared between workers
+        with warnings.catch_warnings(
+            action="ignore", category=UserWarning
+        ):  # read-only, and shared between workers
             self.x = torch.from_numpy(dataset.x).flatten(0, 1).to(device, dtype)
         if dataset.task == "classification":
             self.y = torch.from_numpy(np.tile(dataset.y, len(dataset.folds))).to(device)
@@ -29,7 +31,9 @@ class DeviceDataset:
     def locate(self, members: Sequence[Member], rows: Sequence[np.ndarray]) -> torch.Tensor:
         """Returns the indices of each member's rows, with the member axis next to last."""
         offsets = [member.fold * len(self.dataset.y) for member in members]
-        indices = np.stack([own + offset for own, offset in zip(rows, offsets, strict=True)], axis=-2)
+        indices = np.stack(
+            [own + offset for own, offset in zip(rows, offsets, strict=True)], axis=-2
+        )
         return torch.from_numpy(indices).to(self.x.device)
 
     def gather(self, indices: torch.Tensor) -> torch.Tensor:
@@ -56,18 +60,27 @@ class Loss:
 
     def __init__(self, rows: DeviceDataset, metric: str, label_smoothing: float) -> None:
         dataset = rows.dataset
-        self._is_classification, self._is_absolute = dataset.task == "classification", metric == "mae"
+        self._is_classification, self._is_absolute = (
+            dataset.task == "classification",
+            metric == "mae",
+        )
         self._targets = (torch.eye(dataset.n_outputs).to(rows.x) * (1 - label_smoothing)).add_(
             label_smoothing / dataset.n_outputs
         )
-        self._weights = None if dataset.class_weights is None else torch.tensor(dataset.class_weights).to(rows.x)
+        self._weights = (
+            None
+            if dataset.class_weights is None
+            else torch.tensor(dataset.class_weights).to(rows.x)
+        )
 
     def gradient(self, output: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         """Returns ∂loss/∂output for output, (members, batch, outputs), and y, (members, batch)."""
         batch_size = y.shape[1]
         if not self._is_classification:
             error = output - y.unsqueeze(2)
-            return error.sign_().div_(batch_size) if self._is_absolute else error.mul_(2 / batch_size)
+            return (
+                error.sign_().div_(batch_size) if self._is_absolute else error.mul_(2 / batch_size)
+            )
         error = softmax(output).sub_(torch.embedding(self._targets, y))
         if self._weights is not None:
             error.mul_(self._weights[y].unsqueeze(2))

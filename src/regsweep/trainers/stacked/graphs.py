@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import torch
 
-_WARM_UP_STEPS = 3  # libraries allocate their workspaces on first use, which a capture does not allow
+_WARM_UP_STEPS = (
+    3  # libraries allocate their workspaces on first use, which a capture does not allow
+)
 
 
 class GraphedStep:
@@ -25,8 +27,13 @@ class GraphedStep:
             torch.cuda.current_stream().wait_stream(self._stream)
             return
         if self._graph is None:
-            self._inputs, self._graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self._graph, stream=self._stream):  # records the step without taking it
+            self._inputs, self._graph = (
+                [tensor.clone() for tensor in inputs],
+                torch.cuda.CUDAGraph(),
+            )
+            with torch.cuda.graph(
+                self._graph, stream=self._stream
+            ):  # records the step without taking it
                 self._step(*self._inputs)
         for captured, tensor in zip(self._inputs, inputs, strict=True):
             captured.copy_(tensor)

@@ -19,12 +19,19 @@ def probe(snapshot: Snapshot, dataset: Dataset) -> dict[str, float]:
     assert isinstance(network, StackedNetwork)
     layers = [parameter.value[0].numpy() for parameter in network.parameters if parameter.is_weight]
     weights = np.concatenate([layer.ravel() for layer in layers], dtype=np.float64)
-    measured = {"zero_weights": np.mean(weights == 0), "weight_rms": np.sqrt(np.square(weights).mean())}
+    measured = {
+        "zero_weights": np.mean(weights == 0),
+        "weight_rms": np.sqrt(np.square(weights).mean()),
+    }
     model = member.setting.model
     if model.activation == "relu" and len(layers) > 1:
-        rows = dataset.folds[member.fold % dataset.n_folds].val  # a refit has none, and takes the first fold's
+        rows = dataset.folds[
+            member.fold % dataset.n_folds
+        ].val  # a refit has none, and takes the first fold's
         x = torch.tensor(dataset.x[member.fold, rows[:: max(1, len(rows) // _N_ROWS)][:_N_ROWS]])
-        measured["zero_activations"] = np.mean([np.mean(h.numpy() == 0) for h in network.activations(x[None])])
+        measured["zero_activations"] = np.mean(
+            [np.mean(h.numpy() == 0) for h in network.activations(x[None])]
+        )
     if model.name == "mlp" and len(shape) == 3:
         measured["feature_smoothness"] = smoothness(layers[0].reshape(-1, *shape))
     return {name: float(value) for name, value in measured.items()}

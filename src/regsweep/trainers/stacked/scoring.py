@@ -16,31 +16,52 @@ _DIVERGED_OUTPUT = 1e4
 
 
 class Scorer:
-    def __init__(self, rows: DeviceDataset, network: Network, members: Sequence[Member], metric: str) -> None:
+    def __init__(
+        self, rows: DeviceDataset, network: Network, members: Sequence[Member], metric: str
+    ) -> None:
         self._rows, self._network, self._metric = rows, network, METRICS[metric]
         dataset = rows.dataset
         self._folds = [dataset.folds[member.fold] for member in members]
         n_sample = int(np.clip(dataset.n_train() // 16, *_TRAIN_SAMPLE))
-        self._train = [fold.train[:: max(1, len(fold.train) // n_sample)][:n_sample] for fold in self._folds]
+        self._train = [
+            fold.train[:: max(1, len(fold.train) // n_sample)][:n_sample] for fold in self._folds
+        ]
         # A refit has no validation rows, and keeps its last epoch whatever the score.
-        self._val = [fold.val if len(fold.val) else train for fold, train in zip(self._folds, self._train, strict=True)]
+        self._val = [
+            fold.val if len(fold.val) else train
+            for fold, train in zip(self._folds, self._train, strict=True)
+        ]
         # Every member is padded to the dataset's longest fold, so that its shapes do not depend on its cohort.
-        length = n_sample + max(n_sample * (members[0].fold >= dataset.n_folds), *(len(f.val) for f in dataset.folds))
-        padded = [np.resize(np.concatenate(pair), length) for pair in zip(self._val, self._train, strict=True)]
+        length = n_sample + max(
+            n_sample * (members[0].fold >= dataset.n_folds), *(len(f.val) for f in dataset.folds)
+        )
+        padded = [
+            np.resize(np.concatenate(pair), length)
+            for pair in zip(self._val, self._train, strict=True)
+        ]
         indices = rows.locate(members, padded)
         self._chunks = [indices[:, part] for part in chunk_rows(length, dataset.input_shape)]
-        self._thinned = sample_thinned(network, [m.seed for m in members], members[0].setting.reg.dropout.mc_samples)
+        self._thinned = sample_thinned(
+            network, [m.seed for m in members], members[0].setting.reg.dropout.mc_samples
+        )
 
     def score(self) -> list[tuple[float, float] | None]:
         """Returns each member's validation and training score, or None if it has diverged."""
         task, y = self._rows.dataset.task, self._rows.dataset.y
-        chunks = [predict(self._network, self._rows.gather(chunk), task, self._thinned) for chunk in self._chunks]
+        chunks = [
+            predict(self._network, self._rows.gather(chunk), task, self._thinned)
+            for chunk in self._chunks
+        ]
         scores: list[tuple[float, float] | None] = []
-        for own, fold, val, train in zip(np.concatenate(chunks, 1), self._folds, self._val, self._train, strict=True):
+        for own, fold, val, train in zip(
+            np.concatenate(chunks, 1), self._folds, self._val, self._train, strict=True
+        ):
             if not np.abs(own).max() < _DIVERGED_OUTPUT:
                 scores.append(None)
                 continue
             own = own * fold.target_scale + fold.target_mean if task == "regression" else own
             on_val, on_train = own[: len(val)], own[len(val) : len(val) + len(train)]
-            scores.append((self._metric.score(y[val], on_val), self._metric.score(y[train], on_train)))
+            scores.append(
+                (self._metric.score(y[val], on_val), self._metric.score(y[train], on_train))
+            )
         return scores

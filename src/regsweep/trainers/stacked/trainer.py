@@ -23,7 +23,9 @@ def train_cohort(job: TrainJob, rows: DeviceDataset) -> list[Snapshot]:
         snapshots |= {snapshot.member.key: snapshot for snapshot in active}
         if time.monotonic() > deadline:
             break
-        active = [s for s in active if s.progress.status == "running" and s.progress.epochs < job.until]
+        active = [
+            s for s in active if s.progress.status == "running" and s.progress.epochs < job.until
+        ]
     return list(snapshots.values())
 
 
@@ -35,6 +37,8 @@ def _fit(module: CohortModule, epochs: range) -> None:
             devices=1,
             max_epochs=1,
             barebones=True,
-            plugins=[LightningEnvironment()],  # or else Lightning takes a SLURM job's tasks for its own ranks
+            plugins=[
+                LightningEnvironment()
+            ],  # or else Lightning takes a SLURM job's tasks for its own ranks
         )
         trainer.fit(module, epochs)
