@@ -2,12 +2,9 @@
 
 import json
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -15,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from ..config import DataConfig
 from ..config.compose import load_config
 from ..core.errors import InputError
+from ..core.files import replacing
 from ..data.description import DataDescription
 from ..data.read.to_predict import read_rows
 from ..data.table.cells import PLAIN_NUMBER
@@ -40,8 +38,13 @@ def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any
     chunks = read_rows(file, config, description)
     first = next(chunks, pd.DataFrame())  # a bad file is refused before PyTorch is imported
     model, n_rows = Model(path), 0
+    output.resolve().parent.mkdir(parents=True, exist_ok=True)
     # Passes are small, so threads would spend their time waiting for each other, the more so on a busy machine.
-    with threadpool_limits(1), _replacing(output.resolve()) as stream:
+    with (
+        threadpool_limits(1),
+        replacing(output.resolve()) as draft,
+        draft.open("w", encoding="utf-8", newline="") as stream,
+    ):
         for rows in chain([first], chunks):
             table = _spell_labels(model.predict(rows))
             if file.is_dir():
@@ -91,16 +94,3 @@ def _spell_labels(table: pd.DataFrame) -> pd.DataFrame:
         for label in labels.unique()
     }
     return table.assign(**{PREDICTION: labels.map(cells)})
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[TextIO]:
-    """Yields a draft, which takes the file's place only when it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as stream:
-            yield stream
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

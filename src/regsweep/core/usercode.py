@@ -1,14 +1,13 @@
 """Finds and imports a user's own classes, named as in `net.py:Net`."""
 
-import ast
 import importlib
 import inspect
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
+from .imports import follow_imports
 
 
 def split_source(source: str) -> tuple[Path, str]:
@@ -25,35 +24,19 @@ def import_roots(source: str) -> list[Path]:
 
 
 def find_files(source: str) -> dict[str, Path]:
-    """Returns the file, and the user's other files that it imports, each by its path from an import root."""
-    file, roots = split_source(source)[0].resolve(), import_roots(source)
+    """Returns the file and the user's other files that it imports, by path from an import root."""
+    file = split_source(source)[0].resolve()
     if not file.is_file():
         raise InputError(f"{source}: there is no file {file}")
-    found, waiting = {file.name: file}, [file.name]
-    for importer in waiting:
-        for module in _imported_modules(found[importer], importer.split("/")[:-1]):
-            for name in (f"{module}.py", f"{module}/__init__.py"):
-                path = next((root / name for root in roots if (root / name).is_file()), None)
-                if path and name not in found:
-                    found[name] = path
-                    waiting.append(name)
-    return found
+    roots = import_roots(source)
 
+    def locate(name: str) -> Path | None:
+        for root in roots:
+            if (root / name).is_file():
+                return root / name
+        return None
 
-def _imported_modules(path: Path, package: list[str]) -> Iterator[str]:
-    """Yields, as paths without an ending, all that a file's imports may load, parent packages included."""
-    try:
-        tree = ast.parse(path.read_bytes(), path.name)
-    except SyntaxError as error:
-        raise InputError(f"{path} is not valid Python: {error}") from None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = []
-            if isinstance(node, ast.ImportFrom):
-                base = package[: len(package) + 1 - node.level] if node.level else []
-                base += node.module.split(".") if node.module else []
-            for parts in (base + alias.name.split(".") for alias in node.names):
-                yield from ("/".join(parts[: end + 1]) for end in range(len(parts)))
+    return follow_imports(file.name, locate)
 
 
 def import_class(source: str) -> Any:

@@ -1,14 +1,13 @@
 """Gathers the code that a model carries, and lists the libraries which that code needs."""
 
-import ast
 import hashlib
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib import metadata
-from importlib.util import resolve_name
 from pathlib import Path
 
+from ..core.imports import follow_imports, list_imports
 from ..core.provenance import package_files
 
 ENTRY = "export.loader"
@@ -23,21 +22,13 @@ _LIBRARIES["PIL"] = "pillow"
 
 def gather_sources() -> dict[str, bytes]:
     """Returns the entry module and all of this package that it imports, by path."""
-    files = package_files()
-    sources = {"__init__.py": b""}  # the real one offers the sweep, which a model does not carry
-    waiting = [ENTRY]
-    while waiting:
-        module = waiting.pop()
-        stem = module.replace(".", "/")
-        path = next((path for path in (f"{stem}.py", f"{stem}/__init__.py") if path in files), None)
-        if path and path not in sources:
-            sources[path] = files[path].read_bytes()
-            imports = _find_imports(sources[path], ".".join([_ROOT, *path.split("/")[:-1]]))
-            waiting += [
-                name.removeprefix(f"{_ROOT}.") for name in imports if name.startswith(f"{_ROOT}.")
-            ]
-            waiting.append(module.rpartition(".")[0])
-    return dict(sorted(sources.items()))
+    files = {f"{_ROOT}/{name}": path for name, path in package_files().items()}
+    del files[f"{_ROOT}/__init__.py"]  # it offers the sweep, which a model does not carry
+    entry = f"{_ROOT}/{ENTRY.replace('.', '/')}.py"
+    sources = {"__init__.py": b""}
+    for name, path in follow_imports(entry, files.get).items():
+        sources[name.removeprefix(f"{_ROOT}/")] = path.read_bytes()
+    return sources
 
 
 def write_bundle(sources: dict[str, bytes], folder: Path) -> Path:
@@ -56,34 +47,22 @@ def write_bundle(sources: dict[str, bytes], folder: Path) -> Path:
 
 
 def list_requirements(user_code: Path) -> list[str]:
-    """Pins regsweep's libraries for inference, and the installed ones that the user's own files import."""
-    imports = (
-        name for path in user_code.rglob("*.py") for name in _find_imports(path.read_bytes(), None)
-    )
+    """Pins regsweep's libraries for inference, and the installed ones that the user's files use."""
+    imported = set()
+    for path in user_code.rglob("*.py"):
+        package = path.relative_to(user_code).parts[:-1]
+        imported |= {parts[0] for parts in list_imports(path, package)}
     local = {path.stem for path in user_code.glob("*")}
     # An index may hold a stranger's package under regsweep's name.
-    others = {name.partition(".")[0] for name in imports} - {
-        *_LIBRARIES,
-        *sys.stdlib_module_names,
-        *local,
-        "regsweep",
-    }
-    providers = metadata.packages_distributions() if others else {}
-    return _pin(
-        [*_LIBRARIES.values(), *(name for other in others for name in providers.get(other, []))]
-    )
+    others = imported - {*_LIBRARIES, *sys.stdlib_module_names, *local, "regsweep"}
+    distributions = list(_LIBRARIES.values())
+    if others:
+        providers = metadata.packages_distributions()
+        for name in others:
+            distributions += providers.get(name, [])
+    return _pin(distributions)
 
 
 def _pin(distributions: Iterable[str]) -> list[str]:
     # A local version, such as 2.13.0+cpu, is on no public index.
     return sorted({f"{name}=={metadata.version(name).partition('+')[0]}" for name in distributions})
-
-
-def _find_imports(source: bytes, package: str | None) -> Iterator[str]:
-    """Yields each dotted name that may be an imported module. Without a package, relative ones are left out."""
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))

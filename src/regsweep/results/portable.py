@@ -43,7 +43,7 @@ def absolute_paths(config: Config) -> dict[str, str]:
     leaves = flatten(config.model_dump(include={"data", "model"}))
     return {
         key: os.path.abspath(Path(leaves[key]).expanduser()) for key in FILE_KEYS if leaves.get(key)
-    }  # noqa: PTH100 (keeps links)
+    }
 
 
 def make_portable(config: Config) -> Config:

@@ -2,43 +2,49 @@
 
 import gzip
 import hashlib
-import os
 import urllib.request
 import zlib
 from http.client import HTTPException
 from pathlib import Path
 
 from ...core.errors import InputError
+from ...core.files import replacing
 
 _TIMEOUT_S = 30
 _BLOCK_BYTES = 1 << 16
 
 
 def read_checked(path: Path, sha256: str) -> bytes | None:
-    """Returns a file's uncompressed bytes, or None if they lack this checksum. Gzip headers differ between mirrors."""
-    content = path.read_bytes()
-    try:
-        content = gzip.decompress(content) if ".gz" in path.suffixes else content
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    """Returns a file's uncompressed bytes, or None if they lack this checksum."""
+    return _unpack_checked(path.read_bytes(), sha256, is_gzipped=path.suffix == ".gz")
+
+
+def _unpack_checked(content: bytes, sha256: str, *, is_gzipped: bool) -> bytes | None:
+    # The checksum is that of the uncompressed bytes, since gzip headers differ between mirrors.
+    if is_gzipped:
+        try:
+            content = gzip.decompress(content)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            return None
+    if hashlib.sha256(content).hexdigest() != sha256:
         return None
-    return content if hashlib.sha256(content).hexdigest() == sha256 else None
+    return content
 
 
 def download(url: str, path: Path, sha256: str) -> None:
-    """Saves a URL at `path`. The file appears only once it is whole and checked."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
-    advice = f"run again, set data.mirror to another address, or put the file in {path.parent} (data.dir)"
+    """Saves the URL of a .gz file at `path`, which appears only once it is whole and checked."""
+    advice = (
+        "run again, set data.mirror to another address, "
+        f"or put the file in {path.parent} (data.dir)"
+    )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _transfer(url, partial, path.name)
-        if read_checked(partial, sha256) is None:
-            raise InputError(f"{url} arrived with the wrong checksum; {advice}")
-        partial.replace(path)
+        with replacing(path) as draft:
+            _transfer(url, draft, path.name)
+            if _unpack_checked(draft.read_bytes(), sha256, is_gzipped=True) is None:
+                raise InputError(f"{url} arrived with the wrong checksum; {advice}")
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(f"{url} could not be downloaded ({error}); {advice}") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 def _transfer(url: str, path: Path, title: str) -> None:
