@@ -44,7 +44,7 @@ train:
   batch_size: auto
   patience: null
   restore_best: true
-  label_smoothing: 0.0
+  label_smoothing: auto
   bootstrap: false
 
 confirm:

@@ -1,9 +1,10 @@
-reg.dropout.input: {low: 0.02, high: 0.5, or_off: true}
-reg.dropout.hidden: {low: 0.05, high: 0.6, or_off: true}
+# For a regulariser, `auto` is its usual range, or off. docs/method.md lists those ranges.
+reg.dropout.input: auto
+reg.dropout.hidden: auto
 reg.dropout.scaling: [inverted, original]
-reg.l1: {low: 1.0e-7, high: 1.0e-3, log: true, or_off: true}
-reg.l2: {low: 1.0e-6, high: 1.0e-2, log: true, or_off: true}
-reg.max_norm: {low: 0.7, high: 5.0, log: true, or_off: true}
+reg.l1: auto
+reg.l2: auto
+reg.max_norm: auto
 train.optimizer: [sgd, adamw]
 train.lr_multiplier: {low: 0.5, high: 100, log: true}
 train.momentum: [0.9, 0.95, 0.99]

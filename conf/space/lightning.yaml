@@ -1,6 +1,6 @@
 # The default for your own LightningModule, which keeps its optimiser. The multiplier scales the module's own rate.
-reg.dropout.hidden: {low: 0.05, high: 0.6, or_off: true}
-reg.l2: {low: 1.0e-6, high: 1.0e-2, log: true, or_off: true}
+reg.dropout.hidden: auto
+reg.l2: auto
 reg.max_norm: {low: 1.0, high: 5.0, log: true, or_off: true}
 train.lr_multiplier: {low: 0.1, high: 30, log: true}
 

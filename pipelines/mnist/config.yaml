@@ -11,4 +11,4 @@ search:
 compare:
   refit: true
   arms:
-    - {name: Gaussian dropout + L2, uses: [reg.dropout, reg.l2]}
+    - {name: Gaussian dropout + L2, uses: [reg.dropout, reg.l2, train.label_smoothing]}

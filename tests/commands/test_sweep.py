@@ -11,7 +11,6 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from inline import read_trials
 from regsweep.data.load import load_data
 from regsweep.results.folder import read_study
-from regsweep.study import session
 from support import read_summary, result_bytes
 
 
@@ -77,7 +76,7 @@ def test_scrambled_test_labels_change_no_trial_and_no_winner(inline, monkeypatch
         y = np.random.default_rng(0).permutation(prepared.held_out.y)
         return dataclasses.replace(prepared, held_out=dataclasses.replace(prepared.held_out, y=y))
 
-    monkeypatch.setattr(session, "load_data", scrambled)
+    monkeypatch.setattr("regsweep.study.kinds.networks.load_data", scrambled)
     other = inline.sweep("confirm.finalists=2", out="scrambled")
     assert result_bytes(other) | {"summary.json": ""} == result_bytes(honest) | {"summary.json": ""}
     assert read_summary(other)["exported"]["runs"] == read_summary(honest)["exported"]["runs"]

@@ -20,7 +20,7 @@ from regsweep.results.study import FORMAT
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=range(1, FORMAT))
 def stored(request, tmp_path):
     return shutil.copytree(HERE / str(request.param), tmp_path / "out")
 

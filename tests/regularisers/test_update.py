@@ -6,8 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regsweep.config import OFF
-from regsweep.config.keys import is_under
+from regsweep.config.catalogue import REGULARISERS
 from regsweep.regularisers.update import (
     add_penalties,
     constrain_,
@@ -127,7 +126,9 @@ def test_the_rate_warms_up_and_then_decays(name, expected):
     assert schedule(setting_with(values).train, np.arange(5), 5) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("key", [key for key in OFF if not is_under(key, "reg.dropout")])
+@pytest.mark.parametrize(
+    "key", [key for key, found in REGULARISERS.items() if found.acts_on in ("gradient", "weights")]
+)
 def test_every_declared_regulariser_acts_in_the_cohort_and_around_a_users_optimiser(step, key):
     w, still = [[3.0, -4.0]], [[0.0, 0.0]]
     assert step(w, still, {key: 0.5}).tolist() != w

@@ -80,7 +80,7 @@ class Sweep:
                 "kept_epoch": 3,
             }
             self.trials.append(
-                run | {"value": 0.5 + number / 1000, "max_norm_bound": True, **OVERFITTING}
+                run | {"value": 0.5 + number / 1000, "bound": ["reg.max_norm"], **OVERFITTING}
             )
 
     def end(self, numbers, state, **changes):

@@ -77,7 +77,7 @@ def test_a_winner_that_still_improves_gets_more_epochs(sweep):
 
 
 def test_a_max_norm_that_never_bound_is_switched_off(sweep):
-    sweep.trials[0]["max_norm_bound"] = False
+    sweep.trials[0]["bound"] = []
     line, config = only_warning(sweep)
     assert "max-norm of 2 never bound" in line
     assert "reg.max_norm" not in config.space.dimensions

@@ -11,7 +11,7 @@ from regsweep.data.loaders import UserLoaders
 from regsweep.nn.trained import build_network
 from regsweep.nn.user.dropout import DrivenDropout
 from regsweep.scoring.objective import Objective
-from regsweep.trainers.jobs import OwnTestJob, TrainJob
+from regsweep.trainers.jobs import HeldOutJob, TrainJob
 from regsweep.trainers.lightning import trainer
 from regsweep.trainers.lightning.checkpoints import unpack_files
 from support import random_dataset
@@ -156,5 +156,5 @@ def test_a_lightning_module_stops_early_and_keeps_the_right_epoch(values, n_epoc
 
 
 def test_a_lightning_module_meets_none_of_its_randomly_split_test_rows_before_the_test():
-    scores, _ = trainer.test_own(OwnTestJob(fit_witness({}), VAL_LOSS), OWN_DATA, "cpu")
+    scores, _ = trainer.test_own(HeldOutJob(fit_witness({}), VAL_LOSS), OWN_DATA, "cpu")
     assert scores == {"val_loss": 0, "n_rows_met": 20}

@@ -8,6 +8,8 @@ from statistics import median
 
 import numpy as np
 
+from ..config.catalogue import LIMITS, REGULARISERS
+from ..config.keys import lookup
 from ..config.section import show
 from ..config.space import Range
 from ..results import folder
@@ -62,7 +64,7 @@ def _blind_checks(evidence: Evidence) -> list[Check]:
     """Returns the checks that had nothing to look at, and so must not be said to have passed."""
     blind: list[Check] = [] if evidence.study.data.columns else [_check_leaks]
     blind += [_check_fit] if judge_fit(evidence).kind == "unknown" else []
-    blind += [_check_max_norm] if evidence.winner.config.reg.max_norm is None else []
+    blind += [] if _limits_in_force(evidence) else [_check_limits]
     if evidence.study.command == "train":
         blind += [
             _check_procedure,
@@ -86,7 +88,7 @@ def _check_fit(evidence: Evidence) -> Iterator[Finding]:
     if fit.kind == "underfits" and fit.train is not None:
         config = fit.side.config
         override = f"train.epochs={2 * config.train.epochs}"
-        if config.model.name != "own":
+        if config.capabilities.builds_layers:
             wider = show([2 * width for width in config.model.hidden] or [128])
             override = f"'model.hidden={wider}' {override}"  # quoted, since a shell would take the list for a pattern
         scores = f"training {format_score(fit.train)}, validation {format_score(fit.val)}"
@@ -129,14 +131,18 @@ def _is_still_improving(evidence: Evidence, side: Side) -> bool:
     return gain > _STILL_IMPROVING * (evidence.error_of(earlier) or abs(earlier))
 
 
-def _check_max_norm(evidence: Evidence) -> Iterator[Finding]:
+def _limits_in_force(evidence: Evidence) -> dict[str, float]:
+    tree = evidence.winner.config.setting.model_dump()
+    return {key: lookup(tree, key) for key in LIMITS if lookup(tree, key) is not None}
+
+
+def _check_limits(evidence: Evidence) -> Iterator[Finding]:
     winner = evidence.winner
-    limit = winner.config.reg.max_norm
-    if limit is not None and not any(run.max_norm_bound for run in winner.runs):
-        yield Finding(
-            f"The {winner.name}'s max-norm of {limit:g} never bound, so it did nothing.",
-            "reg.max_norm=null",
-        )
+    for key, limit in _limits_in_force(evidence).items():
+        if not any(key in run.bound for run in winner.runs):
+            name = REGULARISERS[key].name
+            text = f"The {winner.name}'s {name} of {limit:g} never bound, so it did nothing."
+            yield Finding(text, f"{key}=null")
 
 
 def _check_divergences(evidence: Evidence) -> Iterator[Finding]:
@@ -180,7 +186,7 @@ def _check_test_rows(evidence: Evidence) -> Iterator[Finding]:
         if can_grow
         else "data.test_path=MORE_ROWS"
     )
-    more_rows = "" if data.name == "own" else more_rows
+    more_rows = more_rows if evidence.study.config.capabilities.splits_data else ""
     if summary.verdict == "unclear" and summary.difference and summary.baseline:
         margin = (summary.difference.high - summary.difference.low) / 2
         gaps = [
@@ -239,7 +245,9 @@ def _check_optimism(evidence: Evidence) -> Iterator[Finding]:
         evidence.error_of(top) or abs(top)
     )
     can_fold = (
-        len(trials[0].members) < 5 and not study.config.data.val_path and study.data.task != "own"
+        len(trials[0].members) < 5
+        and not study.config.data.val_path
+        and study.config.capabilities.splits_data
     )
     override = (
         "data.folds=5" if can_fold else f"confirm.finalists={2 * study.config.confirm.finalists}"
@@ -275,7 +283,9 @@ def _check_procedure(evidence: Evidence) -> Iterator[Finding]:
         text = f"The test rows were scored {provenance.n_test_scorings} times; stopping on a good look flatters."
         yield Finding(
             text,
-            "" if config.data.name == "own" else f"data.split_seed={config.data.split_seed + 1}",
+            f"data.split_seed={config.data.split_seed + 1}"
+            if config.capabilities.splits_data
+            else "",
         )
 
 
@@ -288,6 +298,6 @@ _CHECKS: dict[str, Check] = {
     "still improving at the last epoch": _check_last_epoch,
     "a setting at the edge of its range": _check_edges,
     "many divergences": _check_divergences,
-    "a max-norm that never bound": _check_max_norm,
+    f"a {' or '.join(REGULARISERS[key].name for key in LIMITS)} that never bound": _check_limits,
     "an optimistic search": _check_optimism,
 }

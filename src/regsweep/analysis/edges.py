@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ..config import Config
 from ..config.baseline import without_regularisers
+from ..config.catalogue import is_off, weak_end
 from ..config.space import Range
-from ..config.training import is_off, weak_end
 from ..core.errors import InputError
 from .evidence import Evidence
 

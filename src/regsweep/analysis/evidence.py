@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..config import Config
+from ..config.catalogue import is_off
 from ..config.section import show
-from ..config.training import is_off
 from ..core.errors import InputError
 from ..results import folder
 from ..results.runs import Run, stack_curves

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..config.catalogue import is_off
 from ..config.section import show
 from ..config.space import Choices, Dimension, Space
-from ..config.training import is_off
 from ..results.runs import Run, rank_key
 from ..scoring.objective import Objective
 

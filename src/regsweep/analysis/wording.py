@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..config.catalogue import is_off
 from ..config.section import show
-from ..config.training import is_off
 from ..results.study import Rule, Summary
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")

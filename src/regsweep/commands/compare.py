@@ -95,7 +95,7 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
             for key in {"model.hidden", "train.batch_size"} & set(
                 own.auto
             ) - own.space.dimensions.keys():
-                own = own if own.data.name == "own" else _fix(own, key, lookup(first, key))
+                own = _fix(own, key, lookup(first, key)) if own.capabilities.splits_data else own
         try:
             parts.append(_run_one(replace(request, config=own), executor))
         except TooFewRowsError:

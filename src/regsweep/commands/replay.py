@@ -130,7 +130,8 @@ def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
     auto = [
         key
         for key in config.auto
-        if key == "train.base_lr" or (key, config.data.name) == ("train.batch_size", "own")
+        if key == "train.base_lr"
+        or (key == "train.batch_size" and not config.capabilities.splits_data)
     ]
     named = {"executor.name" if key == "executor" else key: value for key, value in values.items()}
     return config.with_values(paths | {"auto": auto} | named)
@@ -148,7 +149,9 @@ def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
         if (scratch / name).exists() and not folder.agrees_with(out / name, scratch / name):
             yield f"{'config: ' * (name == folder.BEST)}{name} is missing or is not what the study recorded"
     members, chosen = folder.open_members(out), study.chosen_runs()
-    for run in (run for run in study.runs if run.name in chosen and study.data.task != "own"):
+    for run in (
+        run for run in study.runs if run.name in chosen and study.config.capabilities.predicts
+    ):
         for key, digest in zip(run.members, run.weights, strict=True):
             path = members.state_path(key, members.progress(key))
             if not path.exists() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
@@ -218,11 +221,8 @@ def _replay_runs(
     for run, own in zip(runs, again, strict=True):
         _compare_runs(run, own, findings)
     if with_test and not findings.mismatches:
-        scorer = HeldOutScorer(
-            context,
-            session.prepared.held_out if session.prepared else None,
-            session.workspace.scratch,
-        )
+        rows = session.kind.open_test_rows(context.scheduler, session.workspace.scratch)
+        scorer = HeldOutScorer(context, rows)
         for choice in _winners(recorded):
             if not folder.agrees(
                 choice.test, scorer.test([run for run in runs if run.name in choice.runs]).scores

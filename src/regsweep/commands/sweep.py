@@ -8,7 +8,6 @@ import safetensors.numpy
 
 from ..config.space import Space
 from ..executors.start import start_executor
-from ..export.package import write_model
 from ..report.page import write_report
 from ..results import folder
 from ..results.study import Study
@@ -19,7 +18,6 @@ from ..study.search.live import RunContext
 from ..study.session import Command, Request, Session, open_session
 from ..study.summarise import summarise
 from ..study.tuning import Tuned, make_scheduler
-from ..trainers.lightning.checkpoints import unpack_files
 from .closing import print_summary
 
 
@@ -73,20 +71,5 @@ def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> St
 
 
 def _write_model_and_report(session: Session, study: Study) -> None:
-    staging = session.workspace.staging
-    if session.prepared:
-        write_model(staging, session.prepared.encoders, session.prepared.dataset.folds)
-    else:
-        _write_checkpoint(staging, study)
-    write_report(staging)
-
-
-def _write_checkpoint(staging: Path, study: Study) -> None:
-    assert study.summary
-    key = next(run.members[0] for run in study.runs if run.name in study.summary.exported.runs)
-    members = folder.open_members(staging)
-    (checkpoint,) = unpack_files(
-        members.state_path(key, members.progress(key)).read_bytes()
-    ).values()
-    (staging / folder.MODEL).mkdir()
-    (staging / folder.MODEL / "model.ckpt").write_bytes(checkpoint)
+    session.kind.export(session.workspace.staging, study)
+    write_report(session.workspace.staging)

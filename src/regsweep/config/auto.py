@@ -4,15 +4,16 @@ import itertools
 import math
 from typing import Any
 
-from .schema import BASE_LR, Config
-from .training import OFF
+from .catalogue import OFF
+from .optimisers import OPTIMISERS
+from .schema import Config
 
 # These stand until the space or the data says otherwise.
 FALLBACKS: dict[str, Any] = {
     **OFF,
     "reg.dropout.scaling": "inverted",
     "train.optimizer": "sgd",
-    "train.base_lr": BASE_LR["sgd"],
+    "train.base_lr": OPTIMISERS["sgd"].base_lr,
     "train.lr_multiplier": 1.0,
     "train.momentum": 0.9,
     "train.epochs": 30,
@@ -58,6 +59,6 @@ def fit_to_data(
         if "search.trials" in config.auto
         else config.search.trials,
     }
-    if config.model.name == "own":
+    if not config.capabilities.builds_layers:
         del chosen["model.hidden"]
     return config.with_values({key: value for key, value in chosen.items() if key in config.auto})

@@ -2,22 +2,19 @@
 
 from typing import Any
 
+from .catalogue import OFF, OPTIONS, REGULARISERS
 from .space import Dimension, Range, Space
-from .training import OFF
 
 
 def without_regularisers(space: Space) -> tuple[Space, dict[str, Any]]:
     """Returns the space of every other key, and the values that switch the regularisers off."""
-    held = {
-        key: dimension.baseline
-        for key, dimension in space.dimensions.items()
-        if dimension.baseline is not None
-    }
-    rest = {
-        key: _for_baseline(dimension)
-        for key, dimension in space.without(["reg", *held]).dimensions.items()
-    }
-    return Space(dimensions=rest, recipes=space.recipes), OFF | held
+    held = {}
+    for key, dimension in space.dimensions.items():
+        if dimension.baseline is not None:
+            held[key] = dimension.baseline
+    searched = space.without([*REGULARISERS, *OPTIONS, *held]).dimensions
+    dimensions = {key: _for_baseline(dimension) for key, dimension in searched.items()}
+    return Space(dimensions=dimensions, recipes=space.recipes), OFF | held
 
 
 def _for_baseline(dimension: Dimension) -> Dimension:

@@ -20,13 +20,14 @@ from yaml import YAMLError
 from ..core.errors import InputError
 from ..core.provenance import PACKAGE
 from .auto import CONVNET_HIDDEN, FALLBACKS
+from .catalogue import OFF, regulariser_of
 from .data import kind_of
 from .keys import assign, flatten, is_under
 from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
 from .space import Choices, Range, Space
-from .training import OFF, Setting, regulariser_of
+from .training import Setting
 
 GROUPS = ("data", "model", "space", "search", "executor", "compare", "scale", "experiment")
 _PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"

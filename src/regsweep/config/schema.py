@@ -5,15 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from .capabilities import BUILT_IN, USER_LIGHTNING, USER_MODULE, Capabilities
 from .compare import CompareConfig
 from .data import DataConfig
 from .keys import assign
+from .optimisers import OPTIMISERS
 from .section import Count, CountOrZero, Fraction, NonNegative, Positive, Section
 from .space import Space
 from .training import Setting
-
-# The customary rate of each optimiser, which `train.lr_multiplier` multiplies.
-BASE_LR = {"sgd": 0.01, "adamw": 0.0003}
 
 
 class SearchConfig(Section):
@@ -89,11 +88,18 @@ class Config(Setting):
 
     @model_validator(mode="after")
     def _check_own_data_has_own_model(self) -> Self:
-        if self.data.name == "own" and self.model.name != "own":
+        if self.capabilities is USER_LIGHTNING and not self.model.source:
             raise ValueError(
                 "your own data module needs your own LightningModule; add model=FILE.py:CLASS"
             )
         return self
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """The kind of model. It is decided here, and nowhere else."""
+        if self.data.name == "own":
+            return USER_LIGHTNING
+        return USER_MODULE if self.model.source else BUILT_IN
 
     @property
     def setting(self) -> Setting:
@@ -111,8 +117,7 @@ class Config(Setting):
                     tree["model"]["channels"] + tree["model"]["hidden"]
                 )
             assign(tree, key, list(value) if isinstance(value, list) else value)
-        if "train.base_lr" in self.auto and "train.base_lr" not in values:
-            tree["train"]["base_lr"] = BASE_LR.get(
-                tree["train"]["optimizer"], tree["train"]["base_lr"]
-            )
+        optimiser = OPTIMISERS.get(tree["train"]["optimizer"])
+        if optimiser and "train.base_lr" in self.auto and "train.base_lr" not in values:
+            tree["train"]["base_lr"] = optimiser.base_lr
         return Config.parse(tree)

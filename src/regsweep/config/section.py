@@ -4,13 +4,15 @@ import difflib
 import json
 from collections.abc import Iterable, Mapping
 from types import NoneType
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from ..core.errors import InputError
 from .keys import is_under
+
+Declaration = TypeVar("Declaration")
 
 
 def _refuse_boolean(value: Any) -> Any:
@@ -61,6 +63,16 @@ class Section(BaseModel):
                 else {name: field}
             )
         return fields
+
+    @classmethod
+    def declared(cls, kind: type[Declaration]) -> dict[str, Declaration]:
+        """Returns the settings that carry a declaration of this kind, by key."""
+        found = {}
+        for key, field in cls.dotted_fields().items():
+            for declaration in field.metadata:
+                if isinstance(declaration, kind):
+                    found[key] = declaration
+        return found
 
     @classmethod
     def dotted_keys(cls) -> list[str]:

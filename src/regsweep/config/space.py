@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from ..core.errors import InputError
+from .catalogue import REGULARISERS, regulariser_of
 from .keys import flatten, is_under
 from .section import Count, Number, Section, show
 
@@ -80,6 +81,8 @@ class Space(Section):
                     specs[key].pop("choices", None)
             elif isinstance(value, list):
                 specs[path] = {"choices": value}
+            elif value == "auto" and regulariser_of(path) in REGULARISERS:
+                specs[path] = {**REGULARISERS[regulariser_of(path)].usual_range, "or_off": True}
             elif value is None:
                 specs.pop(path, None)
             else:

@@ -1,41 +1,35 @@
-"""Decides who may share a cohort, and how large one should be."""
+"""Who may share a cohort, and how large one should be."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Self
 
 from ..config.member import Member
-from ..data.dataset import Dataset
-from ..data.loaders import UserLoaders
-from ..nn.architectures.plan import plan_layers
 
-# A CPU cohort is as large as keeps about this many weights and activations: larger ones spill out of the cache.
-_CPU_VALUES, _CPU_MOST = 1 << 19, 32
-_GPU_VALUES, _GPU_MOST = 1 << 27, 512
-
-
-def classify(member: Member, dataset: Dataset | UserLoaders) -> tuple[Hashable, int]:
-    """Returns what members must have in common to share a cohort, and how many values one of them holds."""
-    model, dropout, train = member.setting.model, member.setting.reg.dropout, member.setting.train
-    if model.name == "own" or isinstance(dataset, UserLoaders):
-        return member.key, _GPU_VALUES
-    layers = plan_layers(member.setting, dataset.input_shape, dataset.n_outputs)
-    n_values = sum(
-        layer.n_rows * (layer.fan_in + train.batch_size * max(1, layer.n_positions))
-        for layer in layers
-    )
-    kind = (
-        (layers, model.activation, model.maxout_pieces),
-        (dropout.noise, dropout.mask, dropout.mc_samples),
-        (
-            train.optimizer,
-            train.epochs,
-            train.batch_size,
-            train.label_smoothing,
-            member.fold < dataset.n_folds,
-        ),
-    )
-    return kind, n_values
+# A CPU cohort holds about this many weights and activations: a larger one spills out of the cache.
+_CPU_VALUES = 1 << 19
+_GPU_VALUES = 1 << 27
+_CPU_MOST_MEMBERS = 32
+_GPU_MOST_MEMBERS = 512
 
 
-def best_size(n_values: int, device: str) -> int:
-    budget, most = (_CPU_VALUES, _CPU_MOST) if device == "cpu" else (_GPU_VALUES, _GPU_MOST)
-    return max(1, min(most, budget // n_values))
+@dataclass(frozen=True)
+class CohortNeeds:
+    """What one member asks of its cohort.
+
+    Attributes:
+        key: Members with equal keys may be trained together.
+        n_values: The weights and activations that it holds in a step.
+    """
+
+    key: Hashable
+    n_values: int
+
+    @classmethod
+    def alone(cls, member: Member) -> Self:
+        return cls(key=member.key, n_values=_GPU_VALUES)
+
+    def best_size(self, device: str) -> int:
+        if device == "cpu":
+            return max(1, min(_CPU_MOST_MEMBERS, _CPU_VALUES // self.n_values))
+        return max(1, min(_GPU_MOST_MEMBERS, _GPU_VALUES // self.n_values))

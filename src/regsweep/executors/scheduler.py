@@ -1,4 +1,4 @@
-"""Keeps the workers busy with what the search wants next.
+"""Keeps the workers busy with what the search goals next.
 
 Tasks say which members should reach which epoch, and decide by the members' progress alone. A member's bits do not
 depend on its cohort, so the scheduler is free to group them by who happens to be waiting.
@@ -6,7 +6,7 @@ depend on its cohort, so the scheduler is free to group them by who happens to b
 
 import math
 from collections import Counter
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +14,14 @@ from typing import Any, TypeVar
 
 from ..config.member import Member
 from ..core.errors import InputError, RegsweepError
-from ..data.dataset import Dataset
-from ..data.loaders import UserLoaders
 from ..results.members import MemberStore
 from ..scoring.objective import Objective
-from ..trainers.jobs import Job, TrainJob
+from ..trainers.jobs import Job, TrainingData, TrainJob
 from ..trainers.progress import Progress
 from .base import Executor, Failure
-from .cohorts import best_size, classify
+from .cohorts import CohortNeeds
 
-_MOST_LOSSES = 3  # a member whose worker has died this often is taken to be the cause
+_MOST_LOST_WORKERS = 3  # a member whose worker has died this often is taken to be the cause
 _POLL_SECONDS = 0.5
 
 Result = TypeVar("Result")
@@ -38,7 +36,7 @@ class TrainingGoal:
     priority: float
 
 
-# Yields what it wants now, and is resumed whenever anything may have changed.
+# Yields what it goals now, and is resumed whenever anything may have changed.
 Task = Generator[list[TrainingGoal], None, Result]
 
 
@@ -47,23 +45,23 @@ class Scheduler:
         self,
         executor: Executor,
         store: MemberStore,
-        dataset: Dataset | UserLoaders,
+        dataset: TrainingData,
         objective: Objective,
+        cohort_needs: Callable[[Member], CohortNeeds],
         scratch: Path,
     ) -> None:
-        self.executor, self.store, self.dataset, self.objective = (
-            executor,
-            store,
-            dataset,
-            objective,
-        )
+        self.executor = executor
+        self.store = store
+        self.dataset = dataset
+        self.objective = objective
         self.shared = executor.share(dataset, scratch / "dataset")
         self.n_epochs_trained = 0
+        self._find_needs = cohort_needs
         self._progress: dict[str, Progress] = {}
-        self._kinds: dict[str, tuple[Hashable, int]] = {}
+        self._needs: dict[str, CohortNeeds] = {}
         self._running: dict[Future[Any], list[Member]] = {}
         self._size_limits: dict[str, int] = {}
-        self._losses: Counter[str] = Counter()
+        self._n_lost_workers: Counter[str] = Counter()
 
     def progress(self, member: Member) -> Progress:
         if member.key not in self._progress:
@@ -73,7 +71,7 @@ class Scheduler:
     def release(self, member: Member) -> None:
         """Frees the memory held for a member that no task will ask about again."""
         self._progress.pop(member.key, None)
-        self._kinds.pop(member.key, None)
+        self._needs.pop(member.key, None)
 
     def restore_weights(self, member: Member) -> None:
         """Lets a finished member whose weights were not kept be wanted, and trained, again."""
@@ -84,15 +82,15 @@ class Scheduler:
         """Runs tasks side by side, and returns what they return."""
         results: dict[int, Result] = {}
         while True:
-            wants = []
+            goals = []
             for index, task in enumerate(tasks):
                 try:
-                    wants += [] if index in results else next(task)
+                    goals += [] if index in results else next(task)
                 except StopIteration as end:
                     results[index] = end.value
             if len(results) == len(tasks):
                 return [results[index] for index in range(len(tasks))]
-            self._dispatch(wants)
+            self._dispatch(goals)
             for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
                 self._collect(self._running.pop(future), future.result())
 
@@ -101,7 +99,7 @@ class Scheduler:
         futures, results = [self.executor.submit(job, shared) for job in jobs], []
         for job, future in zip(jobs, futures, strict=True):
             result = future.result()
-            for _ in range(_MOST_LOSSES):
+            for _ in range(_MOST_LOST_WORKERS):
                 if isinstance(result, Failure) and result.is_lost:
                     result = self.executor.submit(job, shared).result()
             if isinstance(result, Failure):
@@ -113,45 +111,48 @@ class Scheduler:
             results.append(result)
         return results
 
-    def _dispatch(self, wants: list[TrainingGoal]) -> None:
+    def _group(self, goals: list[TrainingGoal]) -> list[list[TrainingGoal]]:
+        """Sorts the goals of idle members into groups that may be trained together."""
         busy = {member.key for members in self._running.values() for member in members}
         groups: dict[Hashable, list[TrainingGoal]] = {}
-        for want in sorted(wants, key=lambda want: want.priority):
-            member = want.member
-            if member.key not in busy:
-                if member.key not in self._kinds:
-                    self._kinds[member.key] = classify(member, self.dataset)
-                kind, epoch = self._kinds[member.key][0], self.progress(member).epochs
-                groups.setdefault(
-                    (kind, epoch, want.until, self._size_limits.get(member.key)), []
-                ).append(want)
+        for goal in sorted(goals, key=lambda goal: goal.priority):
+            member = goal.member
+            if member.key in busy:
+                continue
+            if member.key not in self._needs:
+                self._needs[member.key] = self._find_needs(member)
+            stretch = (self.progress(member).epochs, goal.until)
+            name = (self._needs[member.key].key, stretch, self._size_limits.get(member.key))
+            groups.setdefault(name, []).append(goal)
+        return list(groups.values())
 
-        # One job more than there are workers waits in line, so that none idles while the driver thinks.
+    def _dispatch(self, goals: list[TrainingGoal]) -> None:
+        groups = self._group(goals)
         n_workers = self.executor.n_workers
+        # One job more than there are workers waits in line, so none idles while the driver thinks.
         while groups and len(self._running) <= n_workers:
-            name = min(groups, key=lambda name: groups[name][0].priority)
-            group, key = groups[name], groups[name][0].member.key
-            most = self._size_limits.get(key) or best_size(
-                self._kinds[key][1], self.executor.device
-            )
-            n_idle = n_workers - len(self._running)
-            n_cohorts = max(math.ceil(len(group) / most), math.ceil(n_idle / len(groups)))
-            if (
-                n_cohorts > 1 and len(groups) == 1
-            ):  # with nothing else to do, a worker would idle through the last one
-                n_cohorts += -n_cohorts % n_workers
-            size = math.ceil(len(group) / n_cohorts)
+            group = min(groups, key=lambda group: group[0].priority)
+            size = self._next_size(group, len(groups), n_workers)
             self._submit(group[:size])
             del group[:size]
-            if not group:
-                del groups[name]
+            groups = [group for group in groups if group]
 
-    def _submit(self, wants: list[TrainingGoal]) -> None:
-        snapshots = [self.store.load(want.member) for want in wants]
+    def _next_size(self, group: list[TrainingGoal], n_groups: int, n_workers: int) -> int:
+        key = group[0].member.key
+        most = self._size_limits.get(key) or self._needs[key].best_size(self.executor.device)
+        n_idle = n_workers - len(self._running)
+        n_cohorts = max(math.ceil(len(group) / most), math.ceil(n_idle / n_groups))
+        if n_cohorts > 1 and n_groups == 1:
+            # With nothing else to do, a worker would idle through the last cohort.
+            n_cohorts += -n_cohorts % n_workers
+        return math.ceil(len(group) / n_cohorts)
+
+    def _submit(self, goals: list[TrainingGoal]) -> None:
+        snapshots = [self.store.load(goal.member) for goal in goals]
         # Members whose tensors have gone start again; they must not join others in mid-run.
         self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}
         cohort = tuple(s for s in snapshots if s.progress.epochs == snapshots[0].progress.epochs)
-        job = TrainJob(cohort, wants[0].until, self.objective)
+        job = TrainJob(cohort, goals[0].until, self.objective)
         self._running[self.executor.submit(job, self.shared)] = [
             snapshot.member for snapshot in cohort
         ]
@@ -164,7 +165,7 @@ class Scheduler:
                 )
                 self.store.save(snapshot)
                 self._progress[snapshot.member.key] = snapshot.progress
-                self._losses.pop(snapshot.member.key, None)
+                self._n_lost_workers.pop(snapshot.member.key, None)
         elif result.is_fatal:
             raise RegsweepError(result.reason)
         elif len(members) > 1:
@@ -172,7 +173,7 @@ class Scheduler:
             self._size_limits |= {member.key: len(members) // 2 for member in members}
         else:
             key = members[0].key
-            self._losses[key] += 1
-            if not result.is_lost or self._losses[key] >= _MOST_LOSSES:
+            self._n_lost_workers[key] += 1
+            if not result.is_lost or self._n_lost_workers[key] >= _MOST_LOST_WORKERS:
                 # Not saved: the cause may lie with the machine, so a later run tries again.
                 self._progress[key] = Progress(status="failed", error=result.reason)

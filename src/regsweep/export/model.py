@@ -22,9 +22,9 @@ def find_model(out: Path) -> Path:
         if (model / MLMODEL).is_file() and (model / DATA / RECORD).is_file():
             return model
     for results in (out, out.parent) if out.name == folder.MODEL else (out,):
-        if (results / folder.STUDY).is_file() and folder.read_study(
+        if (results / folder.STUDY).is_file() and not folder.read_study(
             results
-        ).config.data.name == "own":
+        ).config.capabilities.predicts:
             raise InputError(
                 f"{results} is a study of your own LightningModule, which exports only a checkpoint; "
                 "load that with your class's load_from_checkpoint"

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from numba.extending import overload, register_jitable
 
-from ..config.training import DropoutConfig
+from ..config.regularisers import DropoutConfig
 
 Value = Any  # a scalar inside Numba's loop, or a tensor
 

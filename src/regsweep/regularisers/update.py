@@ -13,7 +13,7 @@ import torch
 from numba.extending import overload, register_jitable
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from ..config.training import RegConfig
+from ..config.regularisers import RegConfig
 
 ADAM_BETA2 = 0.999
 ADAM_EPSILON = 1e-8
@@ -157,6 +157,11 @@ def limit_norms_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:
     factor = max_norm_factor(w.square().sum(dim=2, keepdim=True), rates)
     w.mul_(factor.clamp(max=1))
     bound.logical_or_((factor < 1).flatten(1).any(dim=1))
+
+
+def name_bound_limits(did_bind: torch.Tensor) -> tuple[str, ...]:
+    """Returns `Progress.bound` for one member's flag, which `limit_norms_` sets."""
+    return ("reg.max_norm",) if did_bind else ()
 
 
 def constrain_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:

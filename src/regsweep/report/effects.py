@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from ..analysis.evidence import Evidence, Side, spell
 from ..analysis.importance import MIN_TRIALS, measure_importances
+from ..config.catalogue import REGULARISERS, is_off, regulariser_of
 from ..config.space import Choices, Dimension
-from ..config.training import LABELS, is_off, regulariser_of
 from ..results.runs import Run, rank_key
 from .axes import Axis, Place, ScoreAxis, span_of
 from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, draw_bar
@@ -25,7 +25,8 @@ _STATES = {
     "diverged": DIVERGED,
     "failed": Style("failed", PURPLE, "square"),
 }
-_MEANINGS = LABELS | dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
+_MEANINGS = {key: regulariser.label for key, regulariser in REGULARISERS.items()}
+_MEANINGS |= dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
 _MAX_PRUNED_LANES = 3
 _N_BEST = 5
 _STANDS_OUT = 0.1

@@ -60,7 +60,11 @@ def draw_features(study: Study, layers: Layers) -> np.ndarray | None:
 def _as_pictures(study: Study, name: str, weight: np.ndarray) -> np.ndarray | None:
     """Returns (units, height, width, channels), or None unless this layer reads grey or colour images."""
     shape, model = study.data.input_shape, study.config.model
-    if len(shape) != 3 or shape[0] not in (1, 3) or (model.name != "own" and name != "0.weight"):
+    if (
+        len(shape) != 3
+        or shape[0] not in (1, 3)
+        or (study.config.capabilities.builds_layers and name != "0.weight")
+    ):
         return None
     if model.name == "convnet":
         return weight.reshape(len(weight), KERNEL, KERNEL, shape[0])

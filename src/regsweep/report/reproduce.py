@@ -10,7 +10,8 @@ from .blocks import Block, Facts, Text, count
 
 def introduce(study: Study) -> str:
     data = study.data
-    task = "your own LightningModule" if data.task == "own" else data.task
+    capabilities = study.config.capabilities
+    task = data.task if capabilities.splits_data else capabilities.noun
     parts = [f"{task} of {data.target}" if data.target else task]
     if data.n_train and not (study.comparison and study.comparison.over):
         folds = f" in {data.n_folds} folds" if data.n_folds > 1 else ""

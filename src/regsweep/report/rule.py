@@ -6,6 +6,7 @@ from ..analysis.evidence import Evidence
 from ..analysis.rule import BAND, is_under_rule
 from ..analysis.wording import rule_sentence
 from ..config import Setting
+from ..config.optimisers import OPTIMISERS
 from ..results.runs import Run
 from ..results.study import Rule
 from .axes import Axis, ScoreAxis, span_of
@@ -17,7 +18,6 @@ _BAND = Style(f"{BAND[0]}–{BAND[1]}×", GREEN, "area", 0.1)
 _OTHER = Style("other regularised trials", SKY, "dot", 0.7)
 _UNDER_RULE = Style("dropout in its original scaling", BLUE, "square")
 _FEW_TRIALS = 5
-_OPTIMISERS = {"sgd": "SGD", "adamw": "AdamW"}
 
 
 def show_rule(evidence: Evidence) -> list[Block]:
@@ -46,8 +46,10 @@ def show_rule(evidence: Evidence) -> list[Block]:
         if any(s in own for own in series.values())
     ]
     figures = []
-    for optimiser in (name for name in _OPTIMISERS if name in series):
-        chart = Chart(f"Score against the multiplier under {_OPTIMISERS[optimiser]}", x, y.axis)
+    for optimiser in (name for name in OPTIMISERS if name in series):
+        chart = Chart(
+            f"Score against the multiplier under {OPTIMISERS[optimiser].title}", x, y.axis
+        )
         chart.shade(*BAND, _BAND)
         for style in legend:
             chart.draw(series[optimiser].get(style, []), style)
@@ -60,7 +62,7 @@ def show_rule(evidence: Evidence) -> list[Block]:
             else "multiples of each trial's train.base_lr"
         )
         note += "" if optimiser == "sgd" else "; the rule says nothing of it"
-        figures.append(Figure(_OPTIMISERS[optimiser], chart.svg(), note))
+        figures.append(Figure(OPTIMISERS[optimiser].title, chart.svg(), note))
     support = _describe_support(series.get("sgd", {}))
     return [
         Text(rule_sentence(rule), is_lead=True),

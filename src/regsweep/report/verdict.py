@@ -7,6 +7,7 @@ from markupsafe import Markup
 from ..analysis.evidence import Evidence, Side, spell
 from ..analysis.wording import format_score, metric_label, verdict_sentence
 from ..config import OFF
+from ..config.catalogue import regulariser_of
 from ..config.keys import lookup
 from .axes import Axis, span_of
 from .blocks import Table, count
@@ -100,7 +101,7 @@ def _tabulate_settings(evidence: Evidence) -> Table:
     keys = {*evidence.winner.choice.params, *in_force}
     if any(key.startswith("reg.dropout.hidden.") for key in keys):
         keys.discard("reg.dropout.hidden")
-    has_own_optimiser = evidence.study.data.task == "own"
+    has_own_optimiser = not evidence.study.config.capabilities.chooses_optimiser
     keys |= set() if has_own_optimiser else {"train.optimizer"}
     rows = [[key, *(_value(side, key) for side in sides)] for key in sorted(keys)]
     if not has_own_optimiser:
@@ -115,4 +116,4 @@ def _value(side: Side, key: str) -> str:
     try:
         return spell(key, lookup(side.config.setting.model_dump(), key))
     except (KeyError, TypeError, IndexError):  # one layer's p, in an arm that has one p for all
-        return "off" if key.startswith("reg.") else "–"
+        return "off" if regulariser_of(key) in OFF else "–"

@@ -110,10 +110,13 @@ def as_cell(value: Any) -> str:
 
 
 def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
-    config, is_own = study.config, study.data.task == "own"
-    sections = {"seed", "metric", "data", "model", "reg", "train", *["lightning"] * is_own}
+    config = study.config
+    has_loaders = not config.capabilities.splits_data
+    sections = {"seed", "metric", "data", "model", "reg", "train"}
+    if has_loaders:
+        sections.add("lightning")
     tree = config.with_values(params).model_dump(mode="json", include=sections)
-    if is_own and "train.batch_size" in config.auto and "train.batch_size" not in params:
+    if has_loaders and "train.batch_size" in config.auto and "train.batch_size" not in params:
         tree["train"]["batch_size"] = "auto"  # the data module's own
     header = f"# Retrain with: regsweep train --config {BEST}\n"
     write_atomically(path, header + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))

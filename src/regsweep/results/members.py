@@ -1,16 +1,16 @@
 """Members on disk. Every write is atomic, so a kill or a full disk leaves the last good state."""
 
+import json
 import shutil
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from ..config.member import Member
 from ..core.files import write_atomically
 from ..trainers.jobs import Snapshot
 from ..trainers.progress import Progress
+from .migrations import migrate_training_record
 
 
 class MemberStore:
@@ -25,8 +25,9 @@ class MemberStore:
 
     def progress(self, key: str) -> Progress:
         try:
-            return Progress.model_validate_json((self.folder / f"{key}.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
+            stored = json.loads((self.folder / f"{key}.json").read_bytes())
+            return Progress.model_validate(migrate_training_record(stored))
+        except (FileNotFoundError, ValueError, TypeError):
             return Progress()
 
     def load(self, member: Member) -> Snapshot:

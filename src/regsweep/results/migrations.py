@@ -14,6 +14,7 @@ _ADDED: dict[int, dict[str, Any]] = {
         "compare.along": {},
         "compare.refit": False,
     },
+    3: {},
 }
 
 
@@ -21,4 +22,14 @@ def migrate(tree: dict[str, Any]) -> dict[str, Any]:
     for later in range(tree["format"] + 1, FORMAT + 1):
         for key, value in _ADDED[later].items():
             assign(tree["config"], key, value)
-    return tree | {"format": FORMAT}
+    runs = [migrate_training_record(run) for run in tree["runs"]]
+    return tree | {"format": FORMAT, "runs": runs}
+
+
+def migrate_training_record(record: dict[str, Any]) -> dict[str, Any]:
+    """Migrates a run, or a member's progress. Up to format 2, max-norm had a field of its own."""
+    if "max_norm_bound" not in record:
+        return record
+    migrated = dict(record)
+    migrated["bound"] = ["reg.max_norm"] if migrated.pop("max_norm_bound") else []
+    return migrated

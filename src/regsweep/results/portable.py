@@ -41,9 +41,8 @@ BUDGET_KEYS = (
 
 def absolute_paths(config: Config) -> dict[str, str]:
     leaves = flatten(config.model_dump(include={"data", "model"}))
-    return {
-        key: os.path.abspath(Path(leaves[key]).expanduser()) for key in FILE_KEYS if leaves.get(key)
-    }
+    paths = {key: Path(leaves[key]).expanduser() for key in FILE_KEYS if leaves.get(key)}
+    return {key: os.path.abspath(path) for key, path in paths.items()}  # noqa: PTH100 (keeps links)
 
 
 def make_portable(config: Config) -> Config:

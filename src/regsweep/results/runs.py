@@ -26,6 +26,7 @@ class Run(Record):
         params: The values that set it apart from the study's config, by dotted key.
         fold: The one fold that it trains on, where the folds rotate.
         value: The validation score of the kept weights. None until there is one, and after a divergence or failure.
+        bound: The keys of the limits, such as max-norm, that ever changed a weight of a member.
     """
 
     name: str
@@ -41,7 +42,7 @@ class Run(Record):
     value: float | None = None
     val: tuple[float, ...] = ()
     train: tuple[float, ...] = ()
-    max_norm_bound: bool = False
+    bound: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
     weights: tuple[str, ...] = ()
     error: str | None = None

@@ -14,7 +14,7 @@ from .runs import Run
 from .scores import Choice, Difference, Verdict
 
 # Raise this, and add a step to `migrations`, whenever a stored record changes its shape.
-FORMAT = 2
+FORMAT = 3
 
 
 class Exported(Record):

@@ -44,7 +44,7 @@ def _make_arm(arm: ArmConfig, config: Config) -> Arm:
     }
     fixed = {key: value for key, value in fixed.items() if not is_under(key, *arm.uses)} | arm.set
     space = Space(dimensions=space.dimensions | used, recipes=space.recipes).without(list(arm.set))
-    tree = config.with_values(fixed).model_dump(include={"reg"})
+    tree = config.with_values(fixed).model_dump(include={"reg", "train"})
     on = [
         *used,
         *(name for name in OFF if lookup(tree, name) != OFF[name]),
@@ -60,7 +60,7 @@ def _make_arm(arm: ArmConfig, config: Config) -> Arm:
 
 
 def _check_prediction(arm: ArmConfig, trained: Arm, config: Config) -> None:
-    if config.data.name == "own":
+    if not config.capabilities.predicts:
         raise InputError(
             f"arm {arm.name} is of {arm.of}, but a LightningModule makes its own predictions; leave it out"
         )

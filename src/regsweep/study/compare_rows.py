@@ -7,8 +7,9 @@ from ..config.keys import lookup
 from ..results import folder
 from ..results.comparison import Comparison, Row
 from ..results.study import Study
+from .confirm.held_out import Tested
 from .confirm.probes import probe_runs
-from .confirm.testing import HeldOutScorer, Tested
+from .confirm.testing import HeldOutScorer
 from .search.live import RunContext
 from .session import Session
 from .summarise import describe_choice

@@ -71,7 +71,7 @@ def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, 
             first, last = dimension.ends
         if key.startswith(_CHECKED) and first != last and config.search.check_effect:
             pairs[key] = _member(config, {key: first}), _member(config, {key: last})
-    if config.reg.dropout.hidden and config.model.name == "own":
+    if config.reg.dropout.hidden and not config.capabilities.builds_layers:
         pairs["reg.dropout.hidden"] = (
             _member(config, {"reg.dropout.hidden": 0}),
             _member(config, {}),

@@ -14,7 +14,7 @@ from ..results.runs import Run
 from ..results.scores import Choice
 from ..results.study import Exported, Summary
 from .confirm.finalists import Finalist, refit_params
-from .confirm.testing import Tested
+from .confirm.held_out import Tested
 from .search.live import RunContext, train_to_end
 from .session import Session
 from .tuning import Tuned, all_runs, unseal_test_rows
@@ -66,12 +66,12 @@ def summarise(session: Session, context: RunContext, outcomes: list[Tuned]) -> O
         exported=_describe_exported(exported_runs, exported_test, config),
         is_regularised=_is_regularised(winner.trial, config),
         rule=judge_rule(trials, winner.trial, config, objective)
-        if session.study.command == "sweep" and session.prepared
+        if session.study.command == "sweep" and config.capabilities.chooses_optimiser
         else None,
         trials=dict(sorted(Counter(trial.state for trial in trials).items())),
         stopped_at=session.workspace.ledger.stopped_at,
     )
-    return Outcome(summary, runs, _gather_predictions(session, tests[0], exported_test))
+    return Outcome(summary, runs, _gather_predictions(scorer.rows.y, tests[0], exported_test))
 
 
 def _describe_exported(runs: list[Run], tested: Tested, config: Config) -> Exported:
@@ -85,11 +85,13 @@ def _describe_exported(runs: list[Run], tested: Tested, config: Config) -> Expor
     )
 
 
-def _gather_predictions(session: Session, best: Tested, exported: Tested) -> dict[str, np.ndarray]:
-    if not (session.prepared and best.ensemble and exported.ensemble):
+def _gather_predictions(
+    y: np.ndarray | None, best: Tested, exported: Tested
+) -> dict[str, np.ndarray]:
+    if y is None or best.ensemble is None or exported.ensemble is None:
         return {}
     return {
-        "y": session.prepared.held_out.y,
+        "y": y,
         "best": best.ensemble.predicted,
         "exported": exported.ensemble.predicted,
     }

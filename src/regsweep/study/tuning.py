@@ -43,9 +43,13 @@ class Tuned:
 
 
 def make_scheduler(session: Session) -> Scheduler:
-    workspace, dataset = session.workspace, session.dataset
     return Scheduler(
-        session.executor, workspace.members, dataset, session.study.objective, workspace.scratch
+        executor=session.executor,
+        store=session.workspace.members,
+        dataset=session.kind.data,
+        objective=session.study.objective,
+        cohort_needs=session.kind.cohort_needs,
+        scratch=session.workspace.scratch,
     )
 
 
@@ -129,9 +133,8 @@ def unseal_test_rows(session: Session, context: RunContext) -> HeldOutScorer:
     )
     if ledger.scored_under != budgets:
         session.workspace.note(n_test_scorings=ledger.n_test_scorings + 1, scored_under=budgets)
-    return HeldOutScorer(
-        context, session.prepared.held_out if session.prepared else None, session.workspace.scratch
-    )
+    rows = session.kind.open_test_rows(context.scheduler, session.workspace.scratch)
+    return HeldOutScorer(context, rows)
 
 
 def all_runs(outcomes: Sequence[Tuned]) -> list[Run]:

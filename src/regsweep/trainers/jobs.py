@@ -1,13 +1,35 @@
-"""The boundary between driver and workers. A worker takes a job and returns a result, and knows nothing else."""
+"""The boundary between driver and workers: a worker takes a job and returns a result.
+
+Each job comes with one large value that the driver has shared beforehand: the `TrainingData`,
+unless the job says otherwise.
+"""
 
 from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
 
 from ..config.member import Member
+from ..core.layout import InputLayout
+from ..data.dataset import Dataset
+from ..data.loaders import UserLoaders
 from ..scoring.objective import Objective
 from .progress import Progress
 
 # A job returns at the first epoch's end after this long, which bounds what a crash can lose.
 JOB_SECONDS = 40.0
+
+TrainingData: TypeAlias = Dataset | UserLoaders
+
+
+@dataclass(frozen=True)
+class HeldOutInputs:
+    """The test rows without their targets: (folds, rows, *input_shape), with each fold's layout."""
+
+    x: np.ndarray
+    layouts: tuple[InputLayout, ...]
+    task: str
+    n_outputs: int
 
 
 @dataclass(frozen=True)
@@ -15,8 +37,8 @@ class Snapshot:
     """A member at an epoch's end.
 
     Attributes:
-        state: Tensors in safetensors format: all that training needs to go on, or only the kept weights once
-            finished. None before the first epoch, and after a divergence.
+        state: Tensors in safetensors format: all that training needs to go on, or only the kept
+            weights once finished. None before the first epoch, and after a divergence.
     """
 
     member: Member
@@ -26,7 +48,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class TrainJob:
-    """Takes a cohort from one epoch towards a later one. Its input is a `Dataset`; it returns new snapshots."""
+    """Takes a cohort from one epoch towards a later one. It returns new snapshots."""
 
     snapshots: tuple[Snapshot, ...]
     until: int
@@ -35,39 +57,38 @@ class TrainJob:
 
 
 @dataclass(frozen=True)
-class PredictJob:
-    """Runs a finished member over the test rows, which are its input. It returns the network's predictions."""
+class HeldOutJob:
+    """Runs a finished member over the test rows.
 
-    snapshot: Snapshot
-    task: str
-    n_outputs: int
-
-
-@dataclass(frozen=True)
-class ProbeJob:
-    """Looks inside a finished built-in network, on rows of a `Dataset`. It returns measurements by name."""
-
-    snapshot: Snapshot
-
-
-@dataclass(frozen=True)
-class OwnTestJob:
-    """Tests a user's own LightningModule. It returns the metrics that it logs, and the objective's row terms."""
+    Given `HeldOutInputs`, it returns predictions. Given `UserLoaders`, it returns the metrics
+    that the module logs, and the objective's row terms.
+    """
 
     snapshot: Snapshot
     objective: Objective
 
 
 @dataclass(frozen=True)
+class ProbeJob:
+    """Looks inside a finished built-in network. It returns measurements by name."""
+
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True)
 class SampleJob:
-    """Reads the start of a user's own dataloaders. It returns their digest, and the rows in each."""
+    """Reads the start of a user's dataloaders. It returns their digest, and the rows in each."""
 
     member: Member
 
 
 @dataclass(frozen=True)
 class InspectJob:
-    """Checks some settings on a few rows of a `Dataset`. It returns an `Inspection`."""
+    """Checks some settings on a few rows. It returns an `Inspection`.
+
+    Attributes:
+        variations: By key, two members that differ in that key alone, and so should train apart.
+    """
 
     member: Member
     objective: Objective
@@ -83,4 +104,4 @@ class Inspection:
     epoch_seconds: float
 
 
-Job = TrainJob | PredictJob | ProbeJob | OwnTestJob | SampleJob | InspectJob
+Job = TrainJob | HeldOutJob | ProbeJob | SampleJob | InspectJob

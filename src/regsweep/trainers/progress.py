@@ -12,6 +12,7 @@ class Progress(Record):
     Attributes:
         val: The metric on the validation rows after each epoch.
         train: The same on a sample of the training rows, also with dropout off.
+        bound: The keys of the limits, such as max-norm, that have ever changed a weight.
         weights: The SHA-256 of the kept weights, once finished.
         checksum: The CRC-32 of the saved tensors, which the store fills in.
     """
@@ -19,7 +20,7 @@ class Progress(Record):
     status: Literal["running", "finished", "diverged", "failed"] = "running"
     val: tuple[float, ...] = ()
     train: tuple[float, ...] = ()
-    max_norm_bound: bool = False
+    bound: tuple[str, ...] = ()
     weights: str | None = None
     checksum: int | None = None
     error: str | None = None

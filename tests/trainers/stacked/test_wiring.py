@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from regsweep.executors.cohorts import classify
 from regsweep.nn.layers import Dropout
 from regsweep.nn.network import draw_keys
 from regsweep.nn.trained import TrainedNetwork
 from regsweep.scoring.metrics import METRICS
+from regsweep.study.kinds.networks import built_in_needs
 from support import random_dataset
 from training import fresh, start_module, train
 
@@ -53,7 +53,7 @@ def test_a_setting_takes_effect_and_is_never_lost_to_a_neighbours(change):
     dataset, members = random_dataset(), [fresh(DROPPING), fresh(DROPPING | change)]
     alone = [train([member], dataset)[0] for member in members]
     assert alone[0].progress.val != alone[1].progress.val
-    if classify(members[0].member, dataset) == classify(members[1].member, dataset):
+    if built_in_needs(members[0].member, dataset) == built_in_needs(members[1].member, dataset):
         assert train(members, dataset) == alone
 
 

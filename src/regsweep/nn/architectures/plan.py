@@ -48,3 +48,12 @@ def plan_layers(
             image = []
         n_features = width
     return (*layers, LayerShape(n_outputs, n_features * math.prod(image)))
+
+
+def count_values(plan: Sequence[LayerShape], batch_size: int) -> int:
+    """Returns how many weights and activations one member holds in a training step."""
+    n_values = 0
+    for layer in plan:
+        n_outputs = batch_size * max(1, layer.n_positions)
+        n_values += layer.n_rows * (layer.fan_in + n_outputs)
+    return n_values

@@ -8,8 +8,8 @@ import torch
 from torch import nn
 from torch.nn.modules.dropout import _DropoutNd
 
+from ...config.regularisers import DropoutConfig
 from ...config.section import show
-from ...config.training import DropoutConfig
 from ...core.errors import InputError
 from ...regularisers.dropout import Noise
 

@@ -12,7 +12,7 @@ from ..search.live import RunContext
 
 def probe_runs(runs: Sequence[Run], context: RunContext) -> dict[str, tuple[float, float, float]]:
     """Returns each measurement's mean, and the ends of its 95% interval over seeds. Only built-in networks have any."""
-    if context.config.model.name == "own":
+    if not context.config.capabilities.builds_layers:
         return {}
     scheduler = context.scheduler
     members = [

@@ -73,7 +73,9 @@ class LiveRun:
                 ),
                 "val": _mean_curve([own.val[:until] for own in progress]),
                 "train": _mean_curve([own.train[:until] for own in progress]),
-                "max_norm_bound": is_complete and any(own.max_norm_bound for own in progress),
+                "bound": tuple(sorted({key for own in progress for key in own.bound}))
+                if is_complete
+                else (),
                 "weights": tuple(own.weights for own in progress) if is_complete else (),
             }
         )

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...config import OFF
+from ...config.catalogue import is_off, regulariser_of, weak_end
 from ...config.space import Choices, Dimension, Range, Space
-from ...config.training import is_off, regulariser_of, weak_end
 
 Point = dict[str, float]
 

@@ -12,9 +12,9 @@ from ...config.member import Member
 from ...data.loaders import UserLoaders
 from ...nn.user.checks import DropoutWatch
 from ...scoring.objective import Objective
+from ..base import no_effect
 from ..jobs import Inspection, InspectJob, Snapshot, TrainJob
 from ..progress import Progress
-from ..stacked.inspection import no_effect
 from .chatter import without_repeats
 from .fitting import Fitting, digest_weights
 from .logged import find_test_score, name_on_test

@@ -9,12 +9,16 @@ import torch
 
 from ...core.errors import InputError
 from ...data.loaders import UserLoaders
+from ...regularisers.update import name_bound_limits
+from ..base import Trainer
 from ..generators import seed_generators
-from ..jobs import OwnTestJob, Snapshot, TrainJob
+from ..jobs import HeldOutJob, Inspection, InspectJob, Job, SampleJob, Snapshot, TrainJob
 from .chatter import without_repeats
 from .checkpoints import pack_files, unpack_files
 from .fitting import Fitting
+from .inspection import inspect_own
 from .logged import find_test_score, name_on_test
+from .sample import sample_own_data
 from .setup import build_parts, make_trainer
 
 NOW, KEPT, DIGEST = "now.ckpt", "kept.ckpt", "kept.sha256"
@@ -44,9 +48,8 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
             )
         if fitting.weights:
             (folder / DIGEST).write_text(fitting.weights)
-        changes: dict[str, Any] = {
-            "max_norm_bound": snapshot.progress.max_norm_bound or bool(fitting.regularising.bound)
-        }
+        bound = snapshot.progress.bound or name_bound_limits(fitting.regularising.bound)
+        changes: dict[str, Any] = {"bound": bound}
         if fitting.progress.status == "diverged":
             files = []
         elif fitting.progress.status == "finished" or trainer.should_stop:
@@ -80,7 +83,7 @@ class RowScores:
 
 @without_repeats()
 def test_own(
-    job: OwnTestJob, data: UserLoaders, device: str
+    job: HeldOutJob, data: UserLoaders, device: str
 ) -> tuple[dict[str, float], np.ndarray]:
     """Returns the logged test metrics, with the objective's under its own name, and its terms: by row, or just one."""
     assert job.snapshot.state
@@ -112,3 +115,19 @@ def _validate_on_test_rows(loaders: Any) -> None:
     setup = loaders.setup
     loaders.setup = lambda stage: setup("test")
     loaders.val_dataloader = loaders.test_dataloader
+
+
+class LightningTrainer(Trainer):
+    def inspect(self, job: InspectJob, data: UserLoaders) -> Inspection:
+        return inspect_own(job, data, self.device)
+
+    def train(self, job: TrainJob, data: UserLoaders) -> list[Snapshot]:
+        return train_own(job, data, self.device)
+
+    def test(self, job: HeldOutJob, data: UserLoaders) -> tuple[dict[str, float], np.ndarray]:
+        return test_own(job, data, self.device)
+
+    def run(self, job: Job, data: UserLoaders) -> Any:
+        if isinstance(job, SampleJob):
+            return sample_own_data(job.member, data)
+        return super().run(job, data)

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from ...config.member import Member
-from ...core.errors import InputError
 from ...scoring.objective import Objective
+from ..base import no_effect
 from ..jobs import Inspection, InspectJob, Snapshot
 from ..progress import Progress
 from .device_dataset import DeviceDataset
@@ -47,15 +47,4 @@ def _train_alike(first: CohortModule, second: CohortModule) -> bool:
     ours, theirs = first.network.tensors(), second.network.tensors()
     return ours.keys() == theirs.keys() and all(
         torch.equal(ours[name], theirs[name]) for name in ours
-    )
-
-
-def no_effect(key: str) -> InputError:
-    if key.startswith("reg."):
-        return InputError(
-            f"{key} has no effect: no dropout layer of the model is used; call one, or set {key}=0"
-        )
-    return InputError(
-        f"{key} is searched, but changes nothing in the first steps; take it out of the space or, if it acts only "
-        "later, set search.check_effect=false"
     )

@@ -13,7 +13,7 @@ import torch
 from ...core.seeds import open_stream
 from ...nn.network import draw_keys
 from ...nn.trained import build_network
-from ...regularisers.update import Value
+from ...regularisers.update import Value, name_bound_limits
 from ...scoring.objective import Objective
 from ..generators import seed_generators
 from ..jobs import Snapshot
@@ -139,7 +139,7 @@ class CohortModule(pl.LightningModule):
         }
 
     def _restore_(self, position: int, snapshot: Snapshot) -> None:
-        self.optimiser.bound[position] = snapshot.progress.max_norm_bound
+        self.optimiser.bound[position] = bool(snapshot.progress.bound)
         if snapshot.state is None:
             self.network.initialise_(position, snapshot.member)
             return
@@ -154,7 +154,7 @@ class CohortModule(pl.LightningModule):
         elif progress.status == "finished":
             state = serialise({name: tensor[position] for name, tensor in self.kept.items()})
             digest = hashlib.sha256(state).hexdigest()
-        update = {"max_norm_bound": bool(self.optimiser.bound[position]), "weights": digest}
+        update = {"bound": name_bound_limits(self.optimiser.bound[position]), "weights": digest}
         return Snapshot(self.members[position], progress.model_copy(update=update), state)
 
 
