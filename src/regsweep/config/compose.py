@@ -18,7 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ..core.errors import InputError
-from ..core.provenance import PACKAGE
+from ..core.package import PACKAGE
 from .auto import CONVNET_HIDDEN, FALLBACKS
 from .catalogue import OFF, regulariser_of
 from .data import kind_of

@@ -6,16 +6,16 @@ import platform
 import subprocess
 from collections.abc import Mapping
 from functools import cache
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
+from .package import package_files
+
 # The libraries that decide a result's bits.
 NUMERIC_LIBRARIES = ("numba", "numpy", "optuna", "pandas", "pytorch-lightning", "scipy", "torch")
 _OTHER_LIBRARIES = ("duckdb", "hydra-core", "mlflow")
-# Found by its name, so that moving this file cannot shrink the code hash or an exported model.
-PACKAGE = Path(str(resources.files("regsweep"))).resolve()
 
 
 def digest_files(files: Mapping[str, Path | bytes]) -> str:
@@ -27,10 +27,6 @@ def digest_files(files: Mapping[str, Path | bytes]) -> str:
             + hashlib.sha256(file if isinstance(file, bytes) else file.read_bytes()).digest()
         )
     return digest.hexdigest()
-
-
-def package_files() -> dict[str, Path]:
-    return {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
 
 
 @cache

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ..core.imports import follow_imports, list_imports
-from ..core.provenance import package_files
+from ..core.package import package_files
 
 ENTRY = "export.loader"
 _ROOT = "package"
