@@ -12,7 +12,8 @@ from ..trainers.jobs import Job
 
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    # A step frees and takes the same large blocks. Handed back to the system, each would cost its page faults again.
+    # A step frees and takes the same large blocks. Handed back to the system, each would cost
+    # its page faults again.
     "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
 }
@@ -25,7 +26,7 @@ class Failure:
     Attributes:
         is_lost: The worker died, which need not be the job's fault.
         is_explained: The reason is one of regsweep's own messages, fit to be shown alone.
-        is_fatal: No trial is to blame, and none can succeed, so the study stops and can be resumed.
+        is_fatal: No trial is to blame and none can succeed, so the study stops, to be resumed.
     """
 
     reason: str
@@ -49,13 +50,14 @@ class Executor(Protocol):
         """`cpu` or `cuda`."""
 
     def share(self, value: Any, path: Path) -> Any:
-        """Makes a large value available to the workers, through a new file if need be; returns `submit`'s handle.
+        """Makes a large value available to the workers, through a new file if need be.
 
-        The handle lasts until another value is shared under the same file name.
+        Returns a handle for `submit`, which lasts until another value is shared under the same
+        file name.
         """
 
     def submit(self, job: Job, shared: Any) -> Future[Any]:
-        """Queues a job. The future gives its result, or a `Failure`; it raises if no job can run any more."""
+        """Queues a job. The future gives its result or a `Failure`, or raises if no job can run."""
 
     def close(self) -> None:
         """Ends the workers at once, whatever they are doing."""
@@ -73,15 +75,18 @@ def capture_failure(work: Callable[[], Any]) -> Any:
                 f"a worker's disk is full ({error}); free some space, and the same command resumes",
                 is_fatal=True,
             )
-        frames = traceback.extract_tb(error.__traceback__)
-        # The innermost frame outside installed libraries is the one that the user can do something about.
-        outside = [
-            f
-            for f in frames
-            if "site-packages" not in f.filename and f.name != "__torch_function__"
-        ]
-        frame = (outside or frames)[-1]
-        message = " ".join(str(error).split())
-        return Failure(
-            f"{type(error).__name__}: {message} ({frame.filename.rpartition('/')[2]}, line {frame.lineno})"
-        )
+        return Failure(describe_error(error))
+
+
+def describe_error(error: BaseException) -> str:
+    """Returns an error's type, message and place, in one line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    # The innermost frame outside installed libraries is the one that the user can change.
+    outside = [
+        frame
+        for frame in frames
+        if "site-packages" not in frame.filename and frame.name != "__torch_function__"
+    ]
+    frame = (outside or frames)[-1]
+    message = " ".join(str(error).split())
+    return f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})"

@@ -29,7 +29,7 @@ def count_gpus() -> int:
 
 
 class LocalExecutor:
-    """Workers are started as plain commands, so that a caller needs no `__main__` guard and may be a notebook."""
+    """Starts workers as plain commands, so a caller needs no `__main__` guard."""
 
     def __init__(
         self,
@@ -44,8 +44,11 @@ class LocalExecutor:
                 "device=cuda: PyTorch finds no CUDA device here; use device=cpu or device=auto"
             )
         self.device = "cuda" if n_gpus else "cpu"
-        # joblib's count heeds CPU affinity and container quotas.
-        self.n_workers = workers if isinstance(workers, int) else n_gpus or joblib.cpu_count()
+        if isinstance(workers, int):
+            self.n_workers = workers
+        else:
+            # joblib's count heeds CPU affinity and container quotas.
+            self.n_workers = n_gpus or joblib.cpu_count()
         self._path = [*map(str, code_folders), *sys.path]
         self._code = {path: path.read_bytes() for path in code_files}
         self._lifeline = Pipe(duplex=False)
@@ -53,12 +56,13 @@ class LocalExecutor:
         self._idle: queue.SimpleQueue[tuple[Connection, str]] = queue.SimpleQueue()
         self._threads = ThreadPoolExecutor(self.n_workers)
         self._starting = threading.Lock()
-        self._start(
-            [f"cuda:{index % n_gpus}" if n_gpus else "cpu" for index in range(self.n_workers)]
-        )
+        if n_gpus:
+            self._start([f"cuda:{index % n_gpus}" for index in range(self.n_workers)])
+        else:
+            self._start(["cpu"] * self.n_workers)
 
     def share(self, value: Any, path: Path) -> str:
-        """Writes the value to a file that all workers map, so that they hold one copy between them."""
+        """Writes the value to a file that all workers map, so that they share one copy."""
         joblib.dump(value, path)
         return str(path)
 
@@ -83,9 +87,12 @@ class LocalExecutor:
         with self._starting:
             if not self._lifeline[0].closed:
                 lifeline = self._lifeline[0].fileno()
-                code = f"import sys; sys.path[:] = {self._path!r}; from {__package__}.worker import serve; "
+                code = (
+                    f"import sys; sys.path[:] = {self._path!r}; "
+                    f"from {__package__}.worker import serve; serve({lifeline}, {assigned!r})"
+                )
                 process = subprocess.Popen(
-                    [sys.executable, "-c", f"{code}serve({lifeline}, {assigned!r})"],
+                    [sys.executable, "-c", code],
                     stdin=subprocess.DEVNULL,
                     pass_fds=[lifeline, *assigned],
                     env=os.environ | WORKER_ENVIRONMENT,
@@ -103,19 +110,19 @@ class LocalExecutor:
             result = connection.recv()
         except (EOFError, OSError):
             connection.close()
-            if edited := [
-                path
-                for path, code in self._code.items()
-                if not path.exists() or path.read_bytes() != code
-            ]:
-                self._idle.put(
-                    (connection, device)
-                )  # so that no other job waits for a worker in vain
+            if edited := self._find_edited_file():
+                self._idle.put((connection, device))  # so that no other job waits in vain
                 return Failure(
-                    f"a worker died, and {edited[0]} has been edited since; undo that to resume",
+                    f"a worker died, and {edited} has been edited since; undo that to resume",
                     is_fatal=True,
                 )
             self._start([device])
             return WORKER_DIED
         self._idle.put((connection, device))
         return result
+
+    def _find_edited_file(self) -> Path | None:
+        for path, code in self._code.items():
+            if not path.exists() or path.read_bytes() != code:
+                return path
+        return None

@@ -23,18 +23,18 @@ def serve(lifeline: int, devices: dict[int, str]) -> None:
     load_kernels()
     gc.freeze()
     gc.enable()
-    *others, own = devices
+    *others, mine = devices
     for descriptor in others:
         if os.fork() == 0:
-            own = descriptor
+            mine = descriptor
             _die_with_driver(lifeline)
             break
-    for descriptor in devices.keys() - {own}:
-        os.close(
-            descriptor
-        )  # so that the driver sees the end of a connection whose worker has died
+    # Closed, so that the driver sees the end of a connection whose worker has died.
+    for descriptor in devices.keys() - {mine}:
+        os.close(descriptor)
 
-    connection, runner = Connection(own), Runner(devices[own])
+    connection = Connection(mine)
+    runner = Runner(devices[mine])
     load = lru_cache(maxsize=2)(partial(joblib.load, mmap_mode="c"))
     try:
         while True:
@@ -46,15 +46,13 @@ def serve(lifeline: int, devices: dict[int, str]) -> None:
 
 def _die_with_driver(lifeline: int) -> None:
     def watch() -> None:
-        os.read(
-            lifeline, 1
-        )  # nothing is ever written; this returns when the driver closes its end or dies
+        # Nothing is ever written. This returns when the driver closes its end or dies.
+        os.read(lifeline, 1)
         _end_process_group()
 
     threading.Thread(target=watch, daemon=True).start()
 
 
 def _end_process_group() -> None:
-    os.killpg(
-        0, signal.SIGKILL
-    )  # the group is the workers' own, and holds any DataLoader's processes too
+    # The group is the workers' own, and holds any DataLoader's processes too.
+    os.killpg(0, signal.SIGKILL)

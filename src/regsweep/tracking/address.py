@@ -33,24 +33,28 @@ class Address:
         return self.uri.startswith(("http://", "https://"))
 
     def check(self) -> None:
-        """Refuses a URI that MLflow would misread, before a part of its password can reach a host or a message."""
+        """Refuses a URI that MLflow would misread, before its password can leak."""
         if self.database:
             return
         if f"{MASK}@" in self.uri or f"={MASK}" in self.uri:
             raise InputError(
                 f"tracking.uri has {MASK} in place of its credentials; give the whole URI"
             )
+        if not self._is_well_formed():
+            raise InputError(
+                "tracking.uri is malformed; check its port, "
+                "and percent-encode any / ? # in its password"
+            )
+
+    def _is_well_formed(self) -> bool:
         try:
             parts = urlsplit(self.uri)
-            is_sound = parts.port != 0 and not (
-                self.is_server and "@" in parts.path + parts.query + parts.fragment
-            )
+            if parts.port == 0:
+                return False
         except ValueError:
-            is_sound = False
-        if not is_sound:
-            raise InputError(
-                "tracking.uri is malformed; check its port, and percent-encode any / ? # in its password"
-            )
+            return False
+        after_host = parts.path + parts.query + parts.fragment
+        return not (self.is_server and "@" in after_host)
 
 
 def locate(tracking: TrackingConfig) -> Address:
@@ -58,8 +62,9 @@ def locate(tracking: TrackingConfig) -> Address:
     if not uri.startswith(_SQLITE):
         return Address(uri)
     name, mark, options = uri.removeprefix(_SQLITE).partition("?")
-    # `dvc exp run --temp` works in a copy of the project that it then deletes. DVC_ROOT is the real one.
-    database = Path(os.environ.get("DVC_ROOT", ""), Path(unquote(name)).expanduser()).resolve()
+    # `dvc exp run --temp` works in a copy of the project that it then deletes.
+    real_project = os.environ.get("DVC_ROOT", "")
+    database = Path(real_project, Path(unquote(name)).expanduser()).resolve()
     return Address(sqlite_uri(database) + mark + options, database)
 
 
@@ -69,4 +74,6 @@ def sqlite_uri(database: Path) -> str:
 
 def spell_command(words: list[str], uri: str | None) -> str:
     """Returns a regsweep command for a shell, with the setting that leads it to the same store."""
-    return shlex.join(["regsweep", *words, *([f"tracking.uri={redact(uri)}"] if uri else [])])
+    if uri:
+        words = [*words, f"tracking.uri={redact(uri)}"]
+    return shlex.join(["regsweep", *words])

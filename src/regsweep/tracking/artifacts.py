@@ -20,13 +20,18 @@ ARCHIVE = "study.zip"
 # By name, since `out` may also hold the user's own files.
 _COMMON_FILES = (folder.SUMMARY, folder.TRIALS, folder.REPORT, folder.PROVENANCE, folder.JOURNAL)
 FILES = (*_COMMON_FILES, *folder.COMPARISON_FILES, folder.BEST)
-_FILES_TAG, _MODEL_TAG = "regsweep.files", "regsweep.model"
+_FILES_TAG = "regsweep.files"
+_MODEL_TAG = "regsweep.model"
 
 
 def log_files(mirror: Mirror, out: Path, study: Study) -> None:
     """Uploads the folder's files, unless the parent has these very ones."""
-    client, parent = mirror.client, mirror.parent
-    names = _COMMON_FILES + (folder.COMPARISON_FILES if study.comparison else (folder.BEST,))
+    client = mirror.client
+    parent = mirror.parent
+    if study.comparison:
+        names = (*_COMMON_FILES, *folder.COMPARISON_FILES)
+    else:
+        names = (*_COMMON_FILES, folder.BEST)
     files = {name: out / name for name in names if (out / name).is_file()}
     if folder.read_provenance(out) is None:
         files.pop(folder.PROVENANCE, None)
@@ -40,19 +45,23 @@ def log_files(mirror: Mirror, out: Path, study: Study) -> None:
             for path in _files_under((out / folder.STUDY).parent).values():
                 archive.write(path, path.relative_to(out))
         for name, path in files.items():
-            shutil.copyfile(
-                path, Path(scratch, name)
-            )  # without its mode, which DVC may have made read-only
+            # Without its mode, which DVC may have made read-only.
+            shutil.copyfile(path, Path(scratch, name))
         client.log_artifacts(parent.id, scratch)
     client.set_tag(parent.id, _FILES_TAG, digest)
 
 
 def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
-    """Logs `model/` as the parent's output. A changed one is logged anew, so a registered version never changes."""
+    """Logs `model/` as the parent's output.
+
+    A changed one is logged anew, so that a registered version never changes.
+    """
     files = _files_under(out / folder.MODEL)
     if "MLmodel" not in files:
         return None
-    client, parent, digest = mirror.client, mirror.parent, digest_files(files)
+    client = mirror.client
+    parent = mirror.parent
+    digest = digest_files(files)
     query = f"source_run_id = '{parent.id}' AND tags.`{_MODEL_TAG}` = '{digest}'"
     found = client.search_logged_models([mirror.experiment_id], query)
     if found:
@@ -67,20 +76,23 @@ def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, Path(scratch, name))
             client.log_model_artifacts(model.model_id, scratch)
-        outputs = client.get_run(parent.id).outputs
-        if not outputs or all(
-            output.model_id != model.model_id for output in outputs.model_outputs
-        ):
-            client.log_outputs(
-                parent.id, [import_mlflow().entities.LoggedModelOutput(model.model_id, 0)]
-            )
+        _link_to_parent(mirror, model.model_id)
         client.finalize_logged_model(model.model_id, "READY")
     return model
 
 
+def _link_to_parent(mirror: Mirror, model_id: str) -> None:
+    outputs = mirror.client.get_run(mirror.parent.id).outputs
+    if outputs and model_id in [output.model_id for output in outputs.model_outputs]:
+        return
+    output = import_mlflow().entities.LoggedModelOutput(model_id, 0)
+    mirror.client.log_outputs(mirror.parent.id, [output])
+
+
 def register_model(mirror: Mirror, model: "LoggedModel", name: str) -> str | None:
-    """Makes the model a version of `name`, and returns its number, or None if it was one already."""
-    client, run_id = mirror.client, mirror.parent.id
+    """Makes the model a version of `name`. Returns its number, or None if it was one already."""
+    client = mirror.client
+    run_id = mirror.parent.id
     versions = client.search_model_versions(f"run_id = '{run_id}'")
     if any(
         version.name == name and version.source == model.artifact_location for version in versions

@@ -37,7 +37,7 @@ def connect(address: Address) -> "MlflowClient":
 
 
 def drop_connections() -> None:
-    """Empties MLflow's HTTP pool. Where one idle connection has been cut, the others will have been too."""
+    """Empties MLflow's HTTP pool. Where one idle connection has been cut, so have the others."""
     if requests := sys.modules.get("mlflow.utils.request_utils"):
         requests._cached_get_request_session.cache_clear()
 
@@ -50,9 +50,8 @@ def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:
         try:
             return client.create_experiment(name, location, _EXPERIMENT_TAGS)
         except import_mlflow().MlflowException:
-            if (
-                experiment := client.get_experiment_by_name(name)
-            ) is None:  # else another sweep came first
+            experiment = client.get_experiment_by_name(name)  # another sweep may have come first
+            if experiment is None:
                 raise
     if experiment.lifecycle_stage == "deleted":  # which blocks its name
         client.restore_experiment(experiment.experiment_id)
@@ -61,7 +60,10 @@ def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:
 
 def explain(error: BaseException) -> str:
     """Returns the first cause of an error in one short line, without credentials."""
-    while not isinstance(error, RegsweepError) and (cause := error.__cause__ or error.__context__):
+    while not isinstance(error, RegsweepError):
+        cause = error.__cause__ or error.__context__
+        if cause is None:
+            break
         error = cause
     return redact(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
 

@@ -1,4 +1,4 @@
-"""Looks after a SQLite store: makes it whole or not at all, and keeps its artifacts working when its folder moves."""
+"""Makes a SQLite store whole or not at all, and keeps its artifacts working when it moves."""
 
 import sqlite3
 import uuid
@@ -38,7 +38,8 @@ def has_content(database: Path) -> bool:
 def create_database(database: Path) -> None:
     """Makes a database, unless another process just has.
 
-    MLflow's migrations are not atomic: one that is cut short, or meets another, leaves a file that never opens again.
+    MLflow's migrations are not atomic: one that is cut short, or meets another, leaves a file
+    that never opens again.
     """
     database.parent.mkdir(parents=True, exist_ok=True)
     lock = Path(f"{database}.lock")
@@ -49,16 +50,15 @@ def create_database(database: Path) -> None:
         for path in database.parent.iterdir():
             if path.name.startswith(prefix):
                 path.unlink()
-        draft = database.with_name(
-            prefix + uuid.uuid4().hex
-        )  # MLflow remembers which names it has set up
+        # A new name each time, since MLflow remembers which names it has set up.
+        draft = database.with_name(prefix + uuid.uuid4().hex)
         forget_files(import_mlflow().MlflowClient(sqlite_uri(draft)))
         draft.replace(database)
     lock.unlink(missing_ok=True)  # whoever still holds or takes it finds the database made
 
 
 def forget_files(client: "MlflowClient") -> None:
-    """Drops MLflow's pooled connections and cached locations, which outlive a file that is deleted or moved."""
+    """Drops MLflow's pooled connections and cached locations, which outlive a moved file."""
     import_mlflow().tracking._tracking_service.utils._artifact_repos_cache.clear()
     client._tracking_client.store.engine.dispose()
 
@@ -73,7 +73,7 @@ def find_experiment(database: Path, name: str) -> int | None:
 
 
 def follow_move(database: Path) -> None:
-    """Points the artifacts of regsweep's experiments at the database's folder, if they came along with it."""
+    """Points regsweep's artifacts at the database's folder, if they came along with it."""
     root = artifact_root(database)
     with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
         query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"

@@ -15,31 +15,25 @@ def describe(study: Study) -> str:
         return _describe_comparison(study.comparison)
     if summary is None:
         return "Not finished. If it has stopped, the same command resumes it."
+    winner = f"Winner, trial {summary.best.trial}: {format_params(summary.best.params)}"
     paragraphs = [
         f"**{as_markdown(verdict_sentence(summary))}**",
-        as_markdown(
-            f"Winner, trial {summary.best.trial}: {format_params(summary.best.params)}".rstrip(": ")
-        ),
-        *([as_markdown(rule_sentence(summary.rule))] if summary.rule else []),
-        "The full account is report.html, under Artifacts.",
+        as_markdown(winner.rstrip(": ")),
     ]
+    if summary.rule:
+        paragraphs.append(as_markdown(rule_sentence(summary.rule)))
+    paragraphs.append("The full account is report.html, under Artifacts.")
     return "\n\n".join(paragraphs)
 
 
 def _describe_comparison(comparison: Comparison) -> str:
-    lines = [
-        as_markdown(
-            f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"
-        ),
-        "",
-    ]
+    heading = f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"
+    lines = [as_markdown(heading), ""]
     for row in comparison.rows:
         where = f" at {comparison.over}={show(row.at)}" if comparison.over else ""
         score = "no trial succeeded" if row.mean is None else format_score(row.mean)
-        lines.append(
-            "- "
-            + as_markdown(f"{row.arm}{where}: {score}{f', {row.verdict}' if row.verdict else ''}")
-        )
+        verdict = f", {row.verdict}" if row.verdict else ""
+        lines.append("- " + as_markdown(f"{row.arm}{where}: {score}{verdict}"))
     return "\n".join([*lines, "", "The full table is report.html, under Artifacts."])
 
 

@@ -1,4 +1,4 @@
-"""What MLflow should hold for a study and for each of its runs. docs/tracking.md lists the names."""
+"""What MLflow should hold for a study and for each of its runs; see docs/tracking.md."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..analysis.wording import format_params
+from ..config import Config
 from ..config.keys import flatten
 from ..config.section import show
 from ..results.portable import BUDGET_KEYS, FILE_KEYS
@@ -17,11 +18,17 @@ from ..results.study import Provenance, Study, Summary
 from .description import describe
 from .redact import redact
 
-STUDY_TAG, RUN_TAG = "regsweep.study", "regsweep.run"
-PARENT_TAG, NAME_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.note.content"
+STUDY_TAG = "regsweep.study"
+RUN_TAG = "regsweep.run"
+PARENT_TAG = "mlflow.parentRunId"
+NAME_TAG = "mlflow.runName"
+NOTE_TAG = "mlflow.note.content"
 # The parent's value of RUN_TAG. No run has this name, since theirs end in a number or in "refit".
 PARENT = "parent"
-RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
+RUNNING = "RUNNING"
+FINISHED = "FINISHED"
+FAILED = "FAILED"
+KILLED = "KILLED"
 _STATUS = {
     "running": RUNNING,
     "complete": FINISHED,
@@ -29,7 +36,8 @@ _STATUS = {
     "diverged": FAILED,
     "failed": FAILED,
 }
-_MAX_KEY, _MAX_VALUE = 230, 6000  # a key may have 250 characters, with its prefix
+_MAX_KEY = 230  # a key may have 250 characters, with its prefix
+_MAX_VALUE = 6000
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Entry:
     Attributes:
         key: The run's name in its study, or PARENT.
         tags: None says that a tag must be absent.
-        birth_tags: Set when the run is made and never after, so that a resumed study keeps each run's own commit.
+        birth_tags: Set only when the run is made, so that a resumed study keeps each run's commit.
         curves: A value for each epoch.
         started: Seconds since 1970, like `ended`. None is the time of writing.
     """
@@ -56,32 +64,25 @@ class Entry:
 
 
 def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
-    config, summary = study.config, study.summary
-    dimensions = config.space.dimensions
-    leaves = flatten(
-        config.model_dump(
-            mode="json", exclude={"space", "auto", "out", "workers", "tracking", "executor"}
-        )
-    )
-    settings = {key: value for key, value in leaves.items() if key not in dimensions}
-    settings |= {
-        f"space.{key}": one.model_dump(mode="json", exclude_defaults=True)
-        for key, one in dimensions.items()
-    }
+    summary = study.summary
+    settings = _study_settings(study.config)
     # MLflow never lets a parameter change, and these can while the study stays the same one.
     changing = {
         key: value
         for key, value in settings.items()
         if key.startswith(BUDGET_KEYS) or key in FILE_KEYS
     }
-    tags = {
+    tags: dict[str, Any] = {
         NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
         NOTE_TAG: describe(study),
         "kind": study.command,
         "fingerprint": study.fingerprint,
-        "verdict": summary and summary.verdict,
-        "winner": format_params(summary.best.params) or None if summary else None,
+        "verdict": None,
+        "winner": None,
     }
+    if summary:
+        tags["verdict"] = summary.verdict
+        tags["winner"] = format_params(summary.best.params) or None
     if provenance:
         tags |= {"command": provenance.command or None, "hardware": json.dumps(provenance.hardware)}
     return Entry(
@@ -94,14 +95,23 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
     )
 
 
+def _study_settings(config: Config) -> dict[str, Any]:
+    """Returns the config by dotted key, with `space.KEY` in place of each searched key."""
+    dimensions = config.space.dimensions
+    left_out = {"space", "auto", "out", "workers", "tracking", "executor"}
+    leaves = flatten(config.model_dump(mode="json", exclude=left_out))
+    settings = {key: value for key, value in leaves.items() if key not in dimensions}
+    for key, dimension in dimensions.items():
+        settings[f"space.{key}"] = dimension.model_dump(mode="json", exclude_defaults=True)
+    return settings
+
+
 def _summary_metrics(summary: Summary) -> dict[str, Any]:
     parts = {"best": summary.best, "baseline": summary.baseline, "exported": summary.exported}
-    metrics = {
-        f"{role}_test_{name}": x
-        for role, part in parts.items()
-        if part
-        for name, x in part.test.items()
-    }
+    metrics = {}
+    for role, part in parts.items():
+        if part:
+            metrics |= {f"{role}_test_{name}": score for name, score in part.test.items()}
     if summary.difference:
         metrics |= {
             f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")
@@ -118,11 +128,10 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
         "trial": run.trial,
         "state": run.state,
     }
-    # The UI gives a prefix that ends in / a section of its own, and orders those by name: curves come first.
+    # The UI gives each prefix a section, and orders those by name: curves come first.
     metrics = {f"param/{key}": value for key, value in _as_numbers(run.params).items()}
-    if (
-        run.state != "running" and run.value is not None
-    ):  # a metric cannot be taken back after a divergence
+    # A metric cannot be taken back after a divergence, so the score waits for the run's end.
+    if run.state != "running" and run.value is not None:
         metrics |= _as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
     metric = _as_key(study.objective.name)
     return Entry(
@@ -137,7 +146,7 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
 
 
 def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
-    """Returns the children of a finished study, with what only its end tells: ranks, choices and test scores."""
+    """Returns a finished study's children, with their ranks, choices and test scores."""
     trials = sorted(
         (run for run in study.runs if run.kind == "trial"),
         key=lambda run: rank_key(run, study.objective),
@@ -161,23 +170,22 @@ def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
 
 
 def _choices(study: Study) -> list[tuple[str, Choice]]:
-    named = (
-        [("winner", study.summary.best), ("baseline", study.summary.baseline)]
-        if study.summary
-        else []
-    )
-    named += (
-        [("best of its arm", row.best) for row in study.comparison.rows if not row.of]
-        if study.comparison
-        else []
-    )
+    named: list[tuple[str, Choice | None]] = []
+    if study.summary:
+        named += [("winner", study.summary.best), ("baseline", study.summary.baseline)]
+    if study.comparison:
+        named += [("best of its arm", row.best) for row in study.comparison.rows if not row.of]
     return [(role, choice) for role, choice in named if choice]
 
 
 def _name(run: Run) -> str:
+    name = f"{run.arm} trial {run.trial}"
+    if run.kind == "trial":
+        return name
     _, has_seed, seed = run.name.rpartition("-seed-")
-    ending = "" if run.kind == "trial" else f" {run.kind}" + f" {seed}" * bool(has_seed)
-    return f"{run.arm} trial {run.trial}{ending}"
+    if has_seed:
+        return f"{name} {run.kind} {seed}"
+    return f"{name} {run.kind}"
 
 
 def _origin(study: Study, provenance: Provenance | None) -> dict[str, str]:
@@ -198,7 +206,7 @@ def _origin(study: Study, provenance: Provenance | None) -> dict[str, str]:
 
 
 def _as_key(name: str) -> str:
-    """Spells a name, which may be the user's own, in the characters that MLflow takes on every system."""
+    """Spells a name, which may be the user's, in the characters that MLflow takes everywhere."""
     return re.sub(r"[^\w. -]", "_", name)[:_MAX_KEY]
 
 

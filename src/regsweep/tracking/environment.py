@@ -17,10 +17,9 @@ _importing = threading.Lock()
 
 
 def import_mlflow() -> ModuleType:
-    """Returns the `mlflow` module. Call this before any `from mlflow... import`, on whatever thread."""
-    with (
-        _importing
-    ):  # two threads that enter MLflow's import cycles at different modules can see half of one
+    """Returns the `mlflow` module. Call this before any `from mlflow... import`."""
+    # Two threads that enter MLflow's import cycles at different modules can see half of one.
+    with _importing:
         for name, value in QUIET.items():
             os.environ.setdefault(name, value)
         import mlflow

@@ -16,7 +16,10 @@ from .environment import import_mlflow
 
 
 def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path, int | None]:
-    """Fills `into` with all of a run's results folder but `model/`, and returns it with a child's trial number."""
+    """Fills `into` with a run's results folder, less `model/`.
+
+    Returns that folder and, for a child run, its trial's number.
+    """
     address = locate(tracking)
     if not re.fullmatch(r"\w[\w-]*", run_id):
         raise InputError(f"{run_id} is neither a results folder nor an MLflow run id")
@@ -40,7 +43,8 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
         names = {file.path for file in client.list_artifacts(parent_id)} & {*FILES, ARCHIVE}
         if ARCHIVE not in names:
             raise InputError(
-                f"run {parent_id} has no {ARCHIVE}; finish its study, or run `regsweep sync` on its folder"
+                f"run {parent_id} has no {ARCHIVE}; "
+                "finish its study, or run `regsweep sync` on its folder"
             )
         into.mkdir(parents=True, exist_ok=True)
         for name in names:
@@ -51,6 +55,7 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
     trials = {run.name: run.trial for run in folder.read_study(into).runs} | {PARENT: None}
     if tags[RUN_TAG] not in trials:
         raise InputError(
-            f"run {run_id} is not part of its study as that last finished; its parent is {parent_id}"
+            f"run {run_id} is not part of its study as that last finished; "
+            f"its parent is {parent_id}"
         )
     return into, trials[tags[RUN_TAG]]

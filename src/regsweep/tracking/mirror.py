@@ -20,7 +20,7 @@ _SERVER_LANES = 8
 
 
 @dataclass
-class Held:
+class StoredRun:
     """One run as MLflow holds it. `metrics` has the latest value of each."""
 
     id: str
@@ -40,43 +40,45 @@ class Mirror:
     """After any error, make a new one: a request that failed may have arrived all the same."""
 
     def __init__(self, client: "MlflowClient", experiment_id: str, study_id: str) -> None:
-        self.client, self.experiment_id, self._study_id = client, experiment_id, study_id
+        self.client = client
+        self.experiment_id = experiment_id
+        self._study_id = study_id
         self.filter = f"tags.`{STUDY_TAG}` = '{study_id}'"
         self._entities = import_mlflow().entities
         self._n_lanes = _SERVER_LANES if client.tracking_uri.startswith("http") else 1
-        self.held: dict[str, Held] = {}
-        # A request that timed out can arrive after its repeat. Of two copies, the one that was written to is kept.
-        for held in sorted(self._search(), key=lambda held: -len(held.params)):
-            if self.held.setdefault(held.tags.get(RUN_TAG, ""), held) is not held:
-                client.delete_run(held.id)
+        self.runs: dict[str, StoredRun] = {}
+        # A request that timed out can arrive after its repeat. Of two copies, the one that was
+        # written to is kept.
+        for stored in sorted(self._search(), key=lambda stored: -len(stored.params)):
+            key = stored.tags.get(RUN_TAG, "")
+            if key in self.runs:
+                client.delete_run(stored.id)
+            else:
+                self.runs[key] = stored
 
-    def _search(self) -> Iterator[Held]:
+    def _search(self) -> Iterator[StoredRun]:
         token = None
         while True:
             page = self.client.search_runs(
                 [self.experiment_id], self.filter, max_results=_PAGE, page_token=token
             )
             for run in page:
-                info, data, has_dataset = (
-                    run.info,
-                    run.data,
-                    bool(run.inputs and run.inputs.dataset_inputs),
+                yield StoredRun(
+                    id=run.info.run_id,
+                    start_time=run.info.start_time,
+                    status=run.info.status,
+                    tags=run.data.tags,
+                    params=run.data.params,
+                    metrics=run.data.metrics,
+                    has_dataset=bool(run.inputs and run.inputs.dataset_inputs),
                 )
-                yield Held(
-                    info.run_id,
-                    info.start_time,
-                    info.status,
-                    data.tags,
-                    data.params,
-                    data.metrics,
-                    has_dataset,
-                )
-            if not (token := page.token):
+            token = page.token
+            if not token:
                 return
 
     @property
-    def parent(self) -> Held:
-        return self.held[PARENT]
+    def parent(self) -> StoredRun:
+        return self.runs[PARENT]
 
     def write_parent(self, entry: Entry, data: DataDescription) -> None:
         self._write(entry, entry.tags)
@@ -95,78 +97,81 @@ class Mirror:
         _in_lanes(self._write_child, iter(entries), self._n_lanes)
 
     def keep_only(self, keys: set[str]) -> None:
-        """Deletes the children that the study no longer has, such as the finalists that an extension displaced."""
-        for key in self.held.keys() - keys - {PARENT}:
-            self.client.delete_run(self.held.pop(key).id)
+        """Deletes the children that the study no longer has, such as displaced finalists."""
+        for key in self.runs.keys() - keys - {PARENT}:
+            self.client.delete_run(self.runs.pop(key).id)
 
     def kill_open_runs(self) -> None:
-        open_runs = [held for held in self.held.values() if held.status == RUNNING]
-        open_runs.sort(key=lambda held: held is not self.held.get(PARENT))
-        _in_lanes(lambda held: self.set_status(held, KILLED), iter(open_runs), self._n_lanes)
+        open_runs = [stored for stored in self.runs.values() if stored.status == RUNNING]
+        open_runs.sort(key=lambda stored: stored is not self.runs.get(PARENT))
+        _in_lanes(lambda stored: self.set_status(stored, KILLED), iter(open_runs), self._n_lanes)
 
-    def set_status(self, held: Held, status: str, ended: float | None = None) -> None:
-        if held.status == status:
+    def set_status(self, stored: StoredRun, status: str, ended: float | None = None) -> None:
+        if stored.status == status:
             return
         if status == RUNNING:
-            self.client.update_run(held.id, status)
+            self.client.update_run(stored.id, status)
         else:
-            self.client.set_terminated(held.id, status, max(held.start_time, _milliseconds(ended)))
-        held.status = status
+            self.client.set_terminated(
+                stored.id, status, max(stored.start_time, _milliseconds(ended))
+            )
+        stored.status = status
 
     def _write_child(self, entry: Entry) -> None:
-        if held := self.held.get(entry.key):
-            if entry.status == RUNNING and entry.metrics["epochs"] <= held.epochs:
+        if stored := self.runs.get(entry.key):
+            if entry.status == RUNNING and entry.metrics["epochs"] <= stored.epochs:
                 return  # a resumed study retraces its steps
-            if _is_contradicted(held, entry):
-                self.client.delete_run(self.held.pop(entry.key).id)
+            if _is_contradicted(stored, entry):
+                self.client.delete_run(self.runs.pop(entry.key).id)
         self._write(entry, entry.tags | {PARENT_TAG: self.parent.id})
 
     def _write(self, entry: Entry, tags: dict[str, str | None]) -> None:
         present = {key: value for key, value in tags.items() if value is not None}
-        held = self.held.get(entry.key) or self._create(entry, present)
-        new_tags = {key: value for key, value in present.items() if held.tags.get(key) != value}
-        new_params = {key: value for key, value in entry.params.items() if key not in held.params}
+        stored = self.runs.get(entry.key) or self._create(entry, present)
+        new_tags = {key: value for key, value in present.items() if stored.tags.get(key) != value}
+        new_params = {key: value for key, value in entry.params.items() if key not in stored.params}
         self.client.log_batch(
-            held.id,
-            self._new_metrics(held, entry),
+            stored.id,
+            self._new_metrics(stored, entry),
             [self._entities.Param(*item) for item in new_params.items()],
             [self._entities.RunTag(*item) for item in new_tags.items()],
             synchronous=True,
         )
-        held.tags |= new_tags
-        held.params |= new_params
-        held.metrics |= entry.metrics
-        for key in (tags.keys() - present.keys()) & held.tags.keys():
-            self.client.delete_tag(held.id, key)
-            del held.tags[key]
-        self.set_status(held, entry.status, entry.ended)
+        stored.tags |= new_tags
+        stored.params |= new_params
+        stored.metrics |= entry.metrics
+        for key in (tags.keys() - present.keys()) & stored.tags.keys():
+            self.client.delete_tag(stored.id, key)
+            del stored.tags[key]
+        self.set_status(stored, entry.status, entry.ended)
 
-    def _create(self, entry: Entry, tags: dict[str, str]) -> Held:
+    def _create(self, entry: Entry, tags: dict[str, str]) -> StoredRun:
         tags = entry.birth_tags | tags | {STUDY_TAG: self._study_id, RUN_TAG: entry.key}
         info = self.client.create_run(self.experiment_id, _milliseconds(entry.started), tags).info
-        held = self.held[entry.key] = Held(info.run_id, info.start_time, RUNNING, tags)
-        return held
+        stored = StoredRun(info.run_id, info.start_time, RUNNING, tags)
+        self.runs[entry.key] = stored
+        return stored
 
-    def _new_metrics(self, held: Held, entry: Entry) -> list[Any]:
-        """Returns the curves' new points and then the changed values, so that `epochs` never runs ahead of them."""
-        metric, now = self._entities.Metric, _milliseconds(None)
-        points = [
-            # MLflow drops a point that is sent twice only if its time is the same too.
-            metric(key, value, held.start_time, epoch)
-            for key, curve in entry.curves.items()
-            for epoch, value in enumerate(curve[held.epochs :], held.epochs + 1)
-        ]
-        return points + [
-            metric(key, x, now, 0) for key, x in entry.metrics.items() if held.metrics.get(key) != x
-        ]
+    def _new_metrics(self, stored: StoredRun, entry: Entry) -> list[Any]:
+        """Returns the curves' new points first, so that `epochs` never runs ahead of them."""
+        metrics = []
+        for key, curve in entry.curves.items():
+            for epoch, value in enumerate(curve[stored.epochs :], stored.epochs + 1):
+                # MLflow drops a point that is sent twice only if its time is the same too.
+                metrics.append(self._entities.Metric(key, value, stored.start_time, epoch))
+        now = _milliseconds(None)
+        for key, value in entry.metrics.items():
+            if stored.metrics.get(key) != value:
+                metrics.append(self._entities.Metric(key, value, now, 0))
+        return metrics
 
 
-def _is_contradicted(held: Held, entry: Entry) -> bool:
-    """Says whether a run holds what can be neither changed nor removed, as when an extension prunes it earlier."""
+def _is_contradicted(stored: StoredRun, entry: Entry) -> bool:
+    """Says whether a run holds what is wrong and cannot be changed, such as too many epochs."""
     return (
-        held.epochs > entry.metrics["epochs"]
-        or ("score" in held.metrics and "score" not in entry.metrics)
-        or any(held.params.get(key, value) != value for key, value in entry.params.items())
+        stored.epochs > entry.metrics["epochs"]
+        or ("score" in stored.metrics and "score" not in entry.metrics)
+        or any(stored.params.get(key, value) != value for key, value in entry.params.items())
     )
 
 

@@ -4,23 +4,27 @@ import re
 
 MASK = "***"
 
-# People paste passwords unencoded, so one may hold @, / or a space. Masking too much does less harm than too little.
+# People paste passwords unencoded, so one may hold @, / or a space. Masking too much does less
+# harm than too little.
 _WITHIN_URI = r"(?:(?!://)\S)*"
 _NAME = r"[^/\s:\[]*:(?!//)"
 _USER = re.compile(
     rf"""(?<=://)(?:
-        {_NAME}{_WITHIN_URI}@                                           # user:password@
-      | {_NAME}(?!\d+(?!\w))(?:(?!://)[^@\n])*@(?:{_WITHIN_URI}@)?      # the same with spaces, unless it is host:port
-      | [^/\s]*@                                                        # token@
+        # user:password@
+        {_NAME}{_WITHIN_URI}@
+        # the same with spaces, unless it is host:port
+      | {_NAME}(?!\d+(?!\w))(?:(?!://)[^@\n])*@(?:{_WITHIN_URI}@)?
+        # token@
+      | [^/\s]*@
     )""",
     re.VERBOSE,
 )
-_QUERY = re.compile(
-    r"([?&;][\w.-]*(?:password|passwd|pwd|token|secret|signature|sig|credential|key|odbc_connect)=)[^&;\s'\"]+",
-    re.IGNORECASE,
-)
+_SECRET_NAMES = "password|passwd|pwd|token|secret|signature|sig|credential|key|odbc_connect"
+_QUERY = re.compile(rf"([?&;][\w.-]*(?:{_SECRET_NAMES})=)[^&;\s'\"]+", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
-    """Masks the user, the password and secret query values of every URI in a text, such as a command line."""
-    return _QUERY.sub(rf"\1{MASK}", _USER.sub(f"{MASK}@", text)) if "://" in text else text
+    """Masks the user, the password and secret query values of every URI in a text."""
+    if "://" not in text:
+        return text
+    return _QUERY.sub(rf"\1{MASK}", _USER.sub(f"{MASK}@", text))

@@ -28,9 +28,8 @@ def sync_folder(out: Path, config: Config, say: Callable[[str], None]) -> None:
     address = locate(config.tracking)
     with failing_in_one_line(address):
         client = connect(address)
-        mirror = find_mirror(
-            client, open_experiment(client, address, config.tracking.experiment), out
-        )
+        experiment_id = open_experiment(client, address, config.tracking.experiment)
+        mirror = find_mirror(client, experiment_id, out)
         mirror_folder(mirror, out, config.export.register_as, say)
     say(f"MLflow at {address} has {out} as run {mirror.parent.id}, with {n_runs} runs under it.")
 
@@ -42,9 +41,8 @@ def find_mirror(client: "MlflowClient", experiment_id: str, out: Path) -> Mirror
     parents = client.search_runs(
         [experiment_id], f"tags.`{_RECORD_TAG}` = '{record}'", max_results=1
     )
-    return Mirror(
-        client, experiment_id, parents[0].data.tags[STUDY_TAG] if parents else record[:32]
-    )
+    study_id = parents[0].data.tags[STUDY_TAG] if parents else record[:32]
+    return Mirror(client, experiment_id, study_id)
 
 
 def mirror_folder(
@@ -59,21 +57,23 @@ def mirror_folder(
     Args:
         feed: Hands out the children one by one. It may add their times, or raise to stop the work.
     """
-    study, provenance = folder.read_study(out), folder.read_provenance(out)
+    study = folder.read_study(out)
+    provenance = folder.read_provenance(out)
     parent = parent_entry(study, provenance)
-    status = mirror.parent.status if PARENT in mirror.held else parent.status
+    status = mirror.parent.status if PARENT in mirror.runs else parent.status
     note = f"{link_ranking(mirror.experiment_id, mirror.filter)}\n\n{parent.tags[NOTE_TAG]}"
     tags = parent.tags | {NOTE_TAG: note, _RECORD_TAG: _digest_record(out)}
     mirror.write_parent(replace(parent, status=status, tags=tags), study.data)
     mirror.write_children(feed(final_entries(study, provenance)))
     mirror.keep_only({run.name for run in study.runs})
     log_files(mirror, out, study)
-    model = (
-        log_model(mirror, out) if study.summary else None
-    )  # a comparison has none, though `out` may have an old one
+    # A comparison has no model, though `out` may have an old one.
+    model = log_model(mirror, out) if study.summary else None
     mirror.set_status(mirror.parent, FINISHED, ended=(out / folder.STUDY).stat().st_mtime)
-    if model and register_as and (version := register_model(mirror, model, register_as)):
-        say(f"Registered the model as {register_as}, version {version}.")
+    if model and register_as:
+        version = register_model(mirror, model, register_as)
+        if version:
+            say(f"Registered the model as {register_as}, version {version}.")
 
 
 def _digest_record(out: Path) -> str:

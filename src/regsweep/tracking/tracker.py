@@ -1,4 +1,4 @@
-"""Mirrors a study to MLflow while it runs, from a thread of its own, so that training neither waits nor fails."""
+"""Mirrors a running study to MLflow from a thread, so that training neither waits nor fails."""
 
 import threading
 import time
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 _TICK = 0.25
 _LONGEST_RETRY = 15.0
 _PATIENCE = 4.0  # with a store that is silent
-_LAST_WRITES, _CLOSING = 1.0, 1.8
+_LAST_WRITES = 1.0
+_CLOSING = 1.8
 
-# The failures in a row that count as trouble. The first may be no more than an idle connection's end.
-_TRIES_IN_TRAINING, _TRIES_AT_THE_END = 2, 3
+# The failures in a row that count as trouble. The first may be only an idle connection's end.
+_TRIES_IN_TRAINING = 2
+_TRIES_AT_THE_END = 3
 
 
 class _Interrupted(Exception):
@@ -38,13 +40,17 @@ class _Interrupted(Exception):
 
 
 class Tracker:
-    """One parent run for `provenance.id`, and a child for each run. No method raises an error of MLflow's."""
+    """Keeps a parent run for `provenance.id`, and a child for each run. It raises no error."""
 
     def __init__(
         self, config: Config, study: Study, provenance: Provenance, say: Callable[[str], None]
     ) -> None:
-        self._config, self._study, self._provenance, self._say = config, study, provenance, say
-        self._address, self._backlog = locate(config.tracking), Backlog()
+        self._config = config
+        self._study = study
+        self._provenance = provenance
+        self._say = say
+        self._address = locate(config.tracking)
+        self._backlog = Backlog()
         self._out: Path | None = None
         self._mirror: Mirror | None = None
         self._trouble: str | None = None
@@ -69,44 +75,49 @@ class Tracker:
         while self._thread.is_alive() and not self._trouble:
             self._thread.join(_TICK)
         if not self._is_mirrored:
-            tracking, name = self._config.tracking, self._config.export.register_as
+            tracking = self._config.tracking
             words = ["sync", str(out), f"tracking.experiment={tracking.experiment}"]
-            words += [f"export.register_as={name}"] if name else []
+            if self._config.export.register_as:
+                words.append(f"export.register_as={self._config.export.register_as}")
             self._say(
-                f"MLflow at {self._address} is not up to date ({self._trouble}). The results are safe in {out}; "
+                f"MLflow at {self._address} is not up to date ({self._trouble}). "
+                f"The results are safe in {out}; "
                 f"to catch up, run: {spell_command(words, tracking.uri)}"
             )
 
     def close(self) -> None:
-        """Returns within 2 s, having marked the runs that are still open as KILLED if the store allows."""
+        """Returns within 2 s, having marked the open runs as KILLED if the store allows."""
         self._closed_at = time.monotonic()
         self._wake.set()
         if self._mirror:  # else it is importing or connecting, and has no run to mark
             self._thread.join(_CLOSING)
 
     def _work(self) -> None:
-        n_failures, out = 0, None
+        n_failures = 0
+        out = None
+        is_finished = self._study.summary or self._study.comparison
         while self._closed_at is None and not self._is_mirrored:
             self._wake.clear()
-            n_failures = n_failures if out == self._out else 0
-            out, pause = self._out, _TICK
+            if out != self._out:
+                out = self._out
+                n_failures = 0
+            pause = _TICK
             try:
                 if out:
                     self._write_folder(out)
-                elif not (
-                    self._study.summary or self._study.comparison
-                ):  # a finished study has no news
-                    self._write_news()
-                n_failures, self._trouble = 0, None
+                elif not is_finished:
+                    self._write_progress()
+                n_failures = 0
+                self._trouble = None
             except _Interrupted:
                 continue
             except Exception as error:  # whatever goes wrong in MLflow, the study must go on
-                self._mirror, n_failures = None, n_failures + 1
+                self._mirror = None
+                n_failures += 1
                 drop_connections()
                 pause = min(_TICK * 2 ** min(n_failures, 10), _LONGEST_RETRY)
-                if n_failures >= (_TRIES_AT_THE_END if out else _TRIES_IN_TRAINING) or isinstance(
-                    error, InputError
-                ):
+                n_tries = _TRIES_AT_THE_END if out else _TRIES_IN_TRAINING
+                if n_failures >= n_tries or isinstance(error, InputError):
                     self._complain(explain(error))
                     if out:
                         return
@@ -131,19 +142,19 @@ class Tracker:
         return client, experiment_id
 
     def _adopt(self, mirror: Mirror) -> Mirror:
-        """Keeps a mirror where `close` sees it, and refuses to write to it if `close` has already looked."""
+        """Keeps a mirror where `close` sees it, or gives up if `close` has already looked."""
         self._mirror = mirror
         if self._closed_at is not None:
             raise _Interrupted
         return mirror
 
-    def _write_news(self) -> None:
+    def _write_progress(self) -> None:
         if self._mirror is None:
             self._mirror = self._adopt(Mirror(*self._open(), self._provenance.id))
             self._mirror.write_parent(parent_entry(self._study, self._provenance), self._study.data)
             self._backlog.reopen()
         if due := self._backlog.take_due():
-            entries = (child_entry(news.run, self._study, self._provenance) for news in due)
+            entries = (child_entry(timed.run, self._study, self._provenance) for timed in due)
             self._mirror.write_children(self._feed(entries, until_finish=True))
         if self._trouble:
             self._say(f"MLflow at {self._address} is working again.")
@@ -151,9 +162,8 @@ class Tracker:
     def _write_folder(self, out: Path) -> None:
         client, experiment_id = self._open()
         self._trouble = None
-        mirror = self._adopt(
-            find_mirror(client, experiment_id, out)
-        )  # afresh, since runs can be deleted at any time
+        # Read afresh, since runs can be deleted at any time.
+        mirror = self._adopt(find_mirror(client, experiment_id, out))
         mirror_folder(mirror, out, self._config.export.register_as, self._say, self._feed)
         self._is_mirrored = True
 
@@ -167,18 +177,21 @@ class Tracker:
 
     def _last_words(self) -> Iterator[Entry]:
         """Yields the ended runs that there is time for. If all trials failed, they tell why."""
-        for news in self._backlog.take_due():
+        for timed in self._backlog.take_due():
             if time.monotonic() > (self._closed_at or 0) + _LAST_WRITES:
                 return
-            if news.run.state != "running":
-                yield self._timed(child_entry(news.run, self._study, self._provenance))
+            if timed.run.state != "running":
+                yield self._timed(child_entry(timed.run, self._study, self._provenance))
 
     def _timed(self, entry: Entry) -> Entry:
-        news = self._backlog.news.get(entry.key)
-        return replace(entry, started=news.first, ended=news.latest) if news else entry
+        timed = self._backlog.latest.get(entry.key)
+        if timed is None:
+            return entry
+        return replace(entry, started=timed.first, ended=timed.latest)
 
     def _complain(self, trouble: str) -> None:
-        is_first, self._trouble = self._trouble is None, trouble
+        is_first = self._trouble is None
+        self._trouble = trouble
         if is_first and self._out is None and self._closed_at is None:
             self._say(
                 f"Warning: cannot write to MLflow at {self._address} ({trouble}). "

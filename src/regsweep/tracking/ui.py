@@ -37,7 +37,8 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
     if address.database:
         if not has_content(address.database):
             raise InputError(
-                f"there is no MLflow database at {address}; run a sweep here first, or set tracking.uri"
+                f"there is no MLflow database at {address}; "
+                "run a sweep here first, or set tracking.uri"
             )
         try:
             follow_move(address.database)
@@ -55,18 +56,8 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
 def _run_server(address: Address, port: int, link: str) -> None:
     # The URI goes by the environment, where other users cannot read its password.
     light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        _HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1"]
+    command = [sys.executable, "-m", "mlflow", "server", *options]
     environment = QUIET | {"MLFLOW_LOGGING_LEVEL": "ERROR"} | dict(os.environ) | light
     with subprocess.Popen(
         command,

@@ -40,12 +40,12 @@ class RayExecutor:
             raise InputError("executor=ray: Ray is not installed; run `pip install ray`")
         address = choose_address(address)
         # Not in the working directory: Ray puts sockets here, whose paths must be short.
-        self._folder = folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
-        launch = (
-            plan_cluster(folder, user_files, address)
-            if address
-            else plan_private(folder, code_folders, workers)
-        )
+        folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
+        self._folder = folder
+        if address:
+            launch = plan_cluster(folder, user_files, address)
+        else:
+            launch = plan_private(folder, code_folders, workers)
         self._connection, theirs = Pipe()
         with theirs:
             self._relay = subprocess.Popen(
@@ -62,7 +62,8 @@ class RayExecutor:
         self._futures: dict[int, Future[Any]] = {}
         self._pool: tuple[int, str] | None = None
         self._error: RegsweepError | None = None
-        self._changed, self._sending = threading.Condition(), threading.Lock()
+        self._changed = threading.Condition()
+        self._sending = threading.Lock()
         self._send(launch.options, launch.setup, workers, device)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -76,14 +77,15 @@ class RayExecutor:
         return self._wait_for_pool()[1]
 
     def share(self, value: Any, path: Path) -> int:
-        """Has the relay put the value in Ray's object store, from which each node fetches it once."""
+        """Has the relay put the value in Ray's object store. Each node fetches it once."""
         key = next(self._numbers)
         joblib.dump(value, path)
         self._send("share", key, path.resolve())
         return key
 
     def submit(self, job: Job, shared: int) -> Future[Any]:
-        number, future = next(self._numbers), Future[Any]()
+        number = next(self._numbers)
+        future = Future[Any]()
         future.set_running_or_notify_cancel()
         with self._changed:
             if self._error:
@@ -93,7 +95,7 @@ class RayExecutor:
         return future
 
     def close(self) -> None:
-        """Kills the relay, and a private Ray with it. A cluster ends the workers of a process that has gone."""
+        """Kills the relay, and a private Ray with it. A cluster then ends the relay's workers."""
         if self._relay.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self._relay.pid, signal.SIGKILL)
@@ -119,11 +121,14 @@ class RayExecutor:
             "lost contact with Ray; once it runs again, the same command resumes the study"
         )
         with suppress(EOFError, OSError):
-            while not isinstance(message := self._connection.recv(), RegsweepError):
+            while True:
+                message = self._connection.recv()
+                if isinstance(message, RegsweepError):
+                    error = message
+                    break
                 with self._changed:
                     self._take(message)
                     self._changed.notify_all()
-            error = message
         with self._changed:
             self._error = error
             self._changed.notify_all()

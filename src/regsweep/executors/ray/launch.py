@@ -1,4 +1,4 @@
-"""What Ray is started or joined with: its address, its environment and the code that the workers need."""
+"""What Ray is started or joined with: its address, its environment and the workers' code."""
 
 import os
 import secrets
@@ -18,8 +18,10 @@ from .worker import Setup
 
 _RELAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or else, under `uv run`, Ray uploads the whole working directory
-    "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",  # under `ray job submit`, our working_dir replaces the job's
+    # Or else, under `uv run`, Ray uploads the whole working directory.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Under `ray job submit`, our working_dir replaces the job's.
+    "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",
 }
 
 
@@ -42,24 +44,31 @@ def choose_address(given: str | None) -> str | None:
     address = given or os.environ.get("RAY_ADDRESS") or "local"
     if address == "local":
         return None
-    host, _, port = address.rpartition(":")
-    if address != "auto" and not (
-        host and port.isdecimal() and int(port) < 1 << 16 and "/" not in host
-    ):
+    if address != "auto" and not _is_host_and_port(address):
         name = "executor.address" if given else "RAY_ADDRESS"
-        advice = "give the head's HOST:PORT (usually 6379) or auto, and run regsweep on one of the cluster's nodes"
-        raise InputError(f"{name}={address}: {advice}")
+        raise InputError(
+            f"{name}={address}: give the head's HOST:PORT (usually 6379) or auto, "
+            "and run regsweep on one of the cluster's nodes"
+        )
     return address
 
 
+def _is_host_and_port(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    return bool(host) and "/" not in host and port.isdecimal() and int(port) < 1 << 16
+
+
 def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str) -> Launch:
-    """Plans a Ray on this machine that keeps its files in `folder`. Its workers read the code where it lies."""
-    # Unless its home holds this file, Ray asks the clouds' metadata addresses where it is, even with statistics off.
+    """Plans a Ray on this machine, with its files in `folder`. It reads the code where it lies."""
+    # Unless its home holds this file, Ray asks the clouds' metadata addresses where it is, even
+    # with statistics off.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     environment = {
         "HOME": str(folder),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, keeps Ray to the loopback address
-        "RAY_AUTH_MODE": "token",  # whoever can reach Ray can run code in it, this machine's other users included
+        # On any system, this keeps Ray to the loopback address.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        # Whoever can reach Ray can run code in it, this machine's other users included.
+        "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
     }
     options = {
@@ -75,7 +84,7 @@ def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str)
 
 
 def plan_cluster(folder: Path, user_files: Mapping[str, Path], address: str) -> Launch:
-    """Plans to join a cluster, whose nodes are sent regsweep's source and the user's, and no other file."""
+    """Plans to join a cluster. Its nodes get regsweep's source and the user's, and no more."""
     shipped = folder / "code"
     for part, files in (("regsweep", provenance.package_files()), ("own", user_files)):
         for name, path in files.items():
@@ -98,10 +107,10 @@ def _worker_environment() -> dict[str, str]:
     forced_kernels = {
         name: value for name, value in provenance.describe_hardware().items() if name in os.environ
     }
-    # A process serves many jobs, perhaps on different GPUs, and CUDA reads CUDA_VISIBLE_DEVICES only once.
-    return (
-        WORKER_ENVIRONMENT | forced_kernels | {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
-    )
+    # A process serves many jobs, perhaps on different GPUs, and CUDA reads
+    # CUDA_VISIBLE_DEVICES only once.
+    all_gpus = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
+    return WORKER_ENVIRONMENT | forced_kernels | all_gpus
 
 
 def _describe_workers(code_folders: Sequence[Path], directory: Path) -> Setup:

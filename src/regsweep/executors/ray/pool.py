@@ -29,20 +29,28 @@ class Pool:
     def __init__(
         self, tell: Callable[[Any], None], setup: worker.Setup, workers: int | str, device: str
     ) -> None:
-        self._tell, self._setup, self._workers = tell, setup, workers
+        self._tell = tell
+        self._setup = setup
+        self._workers = workers
         self._nodes = _live_nodes()
         torch = setup.versions["torch"]
         n_gpus = 0 if device == "cpu" or torch.endswith("+cpu") else self._count("GPU")
         if device == "cuda" and not n_gpus:
             raise InputError(
-                f"device=cuda: Ray has no GPU that PyTorch {torch} can use; use device=cpu or device=auto"
+                f"device=cuda: Ray has no GPU that PyTorch {torch} can use; "
+                "use device=cpu or device=auto"
             )
-        self._device, self._resource = ("cuda", "GPU") if n_gpus else ("cpu", "CPU")
-        # More workers than GPUs share them. Ray counts in ten-thousandths, so a share is rounded down to those.
-        gpu_share = 10_000 // math.ceil(self._n_workers() / n_gpus) / 10_000 if n_gpus else 0
-        # Ray would otherwise retry a job that kills its worker, and start a new process for each job on a GPU.
+        self._device = "cuda" if n_gpus else "cpu"
+        self._resource = "GPU" if n_gpus else "CPU"
+        gpu_share = 0.0
+        if n_gpus:
+            # More workers than GPUs share them. Ray counts in ten-thousandths.
+            gpu_share = 10_000 // math.ceil(self._n_workers() / n_gpus) / 10_000
+        # Ray would otherwise retry a job that kills its worker, and start a new process for
+        # each job on a GPU.
         remote = ray.remote(num_cpus=1, num_gpus=gpu_share, max_retries=0, max_calls=0)
-        self._prepare_task, self._run_task = remote(worker.prepare), remote(worker.run)
+        self._prepare_task = remote(worker.prepare)
+        self._run_task = remote(worker.run)
         self._slots = asyncio.Semaphore(workers) if isinstance(workers, int) else nullcontext()
         self._shared: dict[str, tuple[int, Any]] = {}
         self._noted: set[str] = set()
@@ -56,20 +64,19 @@ class Pool:
             while True:
                 match await inbox.get():
                     case "share", key, path:
-                        # A later study's dataset or test rows replace the earlier one's, which Ray then frees.
+                        # This replaces an earlier study's rows, which Ray then frees.
                         self._shared[path.name] = key, ray.put(joblib.load(path))
                     case "run", number, job, key:
-                        tasks.create_task(
-                            self._answer(number, job, key, dict(self._shared.values())[key])
-                        )
+                        shared = dict(self._shared.values())[key]
+                        tasks.create_task(self._answer(number, job, key, shared))
 
     def _count(self, resource: str) -> int:
         return sum(int(resources.get(resource, 0)) for resources in self._nodes.values())
 
     def _n_workers(self) -> int:
-        return (
-            self._workers if isinstance(self._workers, int) else max(1, self._count(self._resource))
-        )
+        if isinstance(self._workers, int):
+            return self._workers
+        return max(1, self._count(self._resource))
 
     async def _follow_cluster(self) -> None:
         while True:
@@ -85,13 +92,14 @@ class Pool:
             self._read(await self._prepare_task.remote(self._setup))
 
     async def _answer(self, number: int, job: bytes, key: int, shared: Any) -> None:
+        result = None
         async with self._slots:
-            while (result := await self._try(job, key, shared)) is None:
-                pass
+            while result is None:
+                result = await self._try(job, key, shared)
         self._tell(("result", number, result))
 
     async def _try(self, job: bytes, key: int, shared: Any) -> bytes | None:
-        """Returns the pickled result, or None if a node was lost, which is not held against the job."""
+        """Returns the pickled result, or None if a node was lost, which is not the job's fault."""
         nodes = self._nodes
         try:
             return self._read(await self._run_task.remote(self._setup, job, key, shared))
@@ -99,9 +107,8 @@ class Pool:
             await asyncio.sleep(_POLL_SECONDS)
             return None
         except _WORKER_LOST:
-            await asyncio.sleep(
-                _POLL_SECONDS
-            )  # a node that is shutting down loses its workers first
+            # A node that is shutting down loses its workers first.
+            await asyncio.sleep(_POLL_SECONDS)
             has_lost_node = nodes.keys() - await asyncio.to_thread(_live_nodes)
             return None if has_lost_node else pickle.dumps(WORKER_DIED)
 

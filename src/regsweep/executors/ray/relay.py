@@ -1,4 +1,4 @@
-"""The process that connects to Ray for the driver. It leads its own process group, which a private Ray joins."""
+"""The process that connects to Ray. It leads its own process group, which a private Ray joins."""
 
 import asyncio
 import os
@@ -19,7 +19,8 @@ _JOIN_SECONDS = 20
 
 
 def main(connection: Connection, folder: Path) -> None:
-    loop, inbox = asyncio.new_event_loop(), asyncio.Queue[tuple[Any, ...]]()
+    loop = asyncio.new_event_loop()
+    inbox = asyncio.Queue[tuple[Any, ...]]()
     options, setup, workers, device = connection.recv()
     threading.Thread(target=_listen, args=(connection, loop, inbox, folder), daemon=True).start()
     try:
@@ -48,9 +49,8 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
     if ":" in address:
         host, _, port = address.rpartition(":")
         try:
-            socket.create_connection(
-                (host.strip("[]"), int(port)), _PORT_SECONDS
-            ).close()  # Ray would try for minutes
+            # Ray itself would try for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), _PORT_SECONDS).close()
         except OSError as error:
             raise _unreachable(address, error.strerror or str(error)) from None
     import ray
@@ -64,9 +64,9 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
     try:
         ray.init(**options, log_to_driver=False)
     except ray.exceptions.AuthenticationError:
-        advice = "put the head's in RAY_AUTH_TOKEN, or set RAY_AUTH_MODE=disabled if the cluster has none"
         raise InputError(
-            f"the Ray cluster at {address} and this machine do not share a token; {advice}"
+            f"the Ray cluster at {address} and this machine do not share a token; put the head's "
+            "in RAY_AUTH_TOKEN, or set RAY_AUTH_MODE=disabled if the cluster has none"
         ) from None
     except ConnectionError as error:
         raise _unreachable(address, str(error).partition(". ")[0]) from None
@@ -75,8 +75,10 @@ def _connect(options: dict[str, Any], connection: Connection) -> None:
 
 
 def _unreachable(address: str, reason: str) -> InputError:
-    advice = "run regsweep on a node where `ray status` works, or give executor.address=local for a private Ray"
-    return InputError(f"cannot join a Ray cluster at {address} ({reason}); {advice}")
+    return InputError(
+        f"cannot join a Ray cluster at {address} ({reason}); run regsweep on a node where "
+        "`ray status` works, or give executor.address=local for a private Ray"
+    )
 
 
 def _explain(error: BaseException) -> RegsweepError:

@@ -1,4 +1,4 @@
-"""What runs in a Ray worker process. Its imports wait until the node is known to have the right libraries."""
+"""What runs in a Ray worker. Its imports wait until the node's libraries have been checked."""
 
 import os
 import pickle
@@ -22,7 +22,8 @@ class Setup:
     Attributes:
         versions: The driver's numeric libraries.
         hardware: The driver's, as `provenance` describes it.
-        code_folders: Where the user's code lies. These and `directory` may be relative to where Ray starts a worker.
+        code_folders: Where the user's code lies. These and `directory` may be relative to where
+            Ray starts a worker.
     """
 
     versions: dict[str, str]
@@ -50,7 +51,10 @@ _readiness: Reply | None = None
 
 
 def prepare(setup: Setup) -> Reply:
-    """Makes this process a worker, once. Ray runs every task in its main thread, whose denormal flushing this sets."""
+    """Makes this process a worker, once.
+
+    This sets the main thread to flush denormals, and Ray runs every task in that thread.
+    """
     global _readiness
     if _readiness is None:
         _readiness = _refuse_other_libraries(setup.versions) or _load(setup)
@@ -58,32 +62,28 @@ def prepare(setup: Setup) -> Reply:
 
 
 def run(setup: Setup, job: bytes, key: int, value: Any) -> Reply:
-    """Runs a pickled job. `value` is a view of the node's object store, and `key` tells it from other values."""
+    """Runs a pickled job. `value` is a view of the node's object store, and `key` names it."""
     readiness = prepare(setup)
     if readiness.refusal:
         return readiness
     from ..base import capture_failure
 
-    # Holding on to the first view keeps the value on this node, and lets the runner know it by its identity.
+    # Keeping the first view keeps the value on this node, and lets the runner recognise it.
     _shared[key] = _shared.pop(key, value)
     if len(_shared) > _N_KEPT:
         del _shared[next(iter(_shared))]
-    result = capture_failure(
-        partial(_runner(_assigned_device()).run, pickle.loads(job), _shared[key])
-    )
+    runner = _runner(_assigned_device())
+    result = capture_failure(partial(runner.run, pickle.loads(job), _shared[key]))
     return Reply(pickle.dumps(result), caveat=readiness.caveat)
 
 
 def _refuse_other_libraries(versions: dict[str, str]) -> Reply | None:
-    found = {
-        name: next((d.version for d in metadata.distributions(name=name)), "none")
-        for name in versions
-    }
-    differences = [
-        f"{name} {found[name]} (not {versions[name]})"
-        for name in versions
-        if found[name] != versions[name]
-    ]
+    differences = []
+    for name, wanted in versions.items():
+        installed = next(iter(metadata.distributions(name=name)), None)
+        found = installed.version if installed else "none"
+        if found != wanted:
+            differences.append(f"{name} {found} (not {wanted})")
     if not differences:
         return None
     advice = "install the driver's versions on every node, since results depend on them"
@@ -106,17 +106,20 @@ def _load(setup: Setup) -> Reply:
         f"{key}: {value}" for key, value in hardware.items() if value != setup.hardware.get(key)
     )
     return Reply(
-        caveat=f"a Ray node differs from this machine ({differences}), so a replay may not give equal bytes"
+        caveat=f"a Ray node differs from this machine ({differences}), "
+        "so a replay may not give equal bytes"
     )
 
 
 def _assigned_device() -> str:
     import ray
 
-    if not (assigned := ray.get_gpu_ids()):
+    assigned = ray.get_gpu_ids()
+    if not assigned:
         return "cpu"
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return f"cuda:{visible.split(',').index(str(assigned[0])) if visible else assigned[0]}"
+    index = visible.split(",").index(str(assigned[0])) if visible else assigned[0]
+    return f"cuda:{index}"
 
 
 @lru_cache(maxsize=1)
