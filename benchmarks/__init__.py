@@ -1,1 +1,1 @@
-"""Benchmarks. Run them from the top of the checkout, on a quiet machine; docs/benchmarks.md has the figures."""
+"""Run these from the top of the checkout, on a quiet machine. See docs/benchmarks.md."""

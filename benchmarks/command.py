@@ -17,7 +17,7 @@ class Timing:
     """In seconds. `working` runs from the start of training until the process has ended.
 
     Attributes:
-        driver_cpu: What the driver used while working: search, tracking, bookkeeping, export and report.
+        driver_cpu: What the driver used while working: search, tracking, export and report.
         driver_megabytes: The driver's peak resident memory.
         busy: The share of the machine's cores that was in use while working.
     """
@@ -32,8 +32,15 @@ class Timing:
     training_began: float
 
 
+def cpu_seconds(pid):
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
+
+
 def time_regsweep(words, folder: Path, command="sweep") -> Timing:
-    start, first_line, lines = time.time(), None, []
+    start = time.time()
+    first_line = None
+    lines = []
     process = subprocess.Popen(
         [sys.executable, "-m", "regsweep", command, *words, "out=out"],
         cwd=folder,
@@ -47,24 +54,23 @@ def time_regsweep(words, folder: Path, command="sweep") -> Timing:
         kilobytes = float(peak[1]) if peak else kilobytes
         first_line = first_line or time.time() - start
         if line.startswith("Expected time"):
-            training, used_before = time.time(), sum(psutil.Process(process.pid).cpu_times()[:2])
+            training = time.time()
+            used_before = cpu_seconds(process.pid)
             psutil.cpu_percent()
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # leaves its own CPU times readable
-    end, busy, used = (
-        time.time(),
-        psutil.cpu_percent() / 100,
-        sum(psutil.Process(process.pid).cpu_times()[:2]),
-    )
+    end = time.time()
+    busy = psutil.cpu_percent() / 100
+    used = cpu_seconds(process.pid)
     if process.wait():
         raise SystemExit("".join(lines))
     summary = json.loads((folder / "out/summary.json").read_text())
     return Timing(
-        first_line,
-        training - start,
-        end - training,
-        used - used_before,
-        kilobytes / 1024,
-        busy,
-        summary,
-        training,
+        first_line=first_line,
+        startup=training - start,
+        working=end - training,
+        driver_cpu=used - used_before,
+        driver_megabytes=kilobytes / 1024,
+        busy=busy,
+        summary=summary,
+        training_began=training,
     )

@@ -30,15 +30,18 @@ def make_network(
         "maxout": Maxout,
     }[activation]
     n_pieces = 2 if activation == "maxout" else 1
-    layers, (width, *sides) = [dropout(p[0])], input_shape
+    width, *sides = input_shape
+    layers = [dropout(p[0])]
     for count in channels:
         layers += [
             nn.Conv2d(width, count * n_pieces, 3, padding=1),
             nn.MaxPool2d(2, ceil_mode=True),
         ]
         layers += [make_activation(), dropout(p[1])]
-        width, sides = count, [math.ceil(side / 2) for side in sides]
-    layers += [nn.Flatten()] if channels else []
+        width = count
+        sides = [math.ceil(side / 2) for side in sides]
+    if channels:
+        layers.append(nn.Flatten())
     width *= math.prod(sides)
     for count in hidden:
         layers += [nn.Linear(width, count * n_pieces), make_activation(), dropout(p[1])]

@@ -1,4 +1,4 @@
-"""What an expert would write without regsweep. Each peer trains one or more networks, and returns how many."""
+"""What an expert would write without regsweep. Each peer returns how many networks it trained."""
 
 import copy
 import logging
@@ -21,9 +21,14 @@ from .workloads import L2, MAX_NORM, MOMENTUM, P_HIDDEN, P_INPUT
 
 
 def build(workload):
-    w = workload
     return make_network(
-        w.input_shape, w.n_outputs, w.hidden, w.channels, w.activation, w.noise, (P_INPUT, P_HIDDEN)
+        workload.input_shape,
+        workload.n_outputs,
+        workload.hidden,
+        workload.channels,
+        workload.activation,
+        workload.noise,
+        p=(P_INPUT, P_HIDDEN),
     )
 
 
@@ -35,17 +40,15 @@ def make_optimiser(workload, weights, biases):
 
 
 def split_parameters(named):
-    return [p for name, p in named if name.endswith("weight")], [
-        p for name, p in named if name.endswith("bias")
-    ]
+    weights = [parameter for name, parameter in named if name.endswith("weight")]
+    biases = [parameter for name, parameter in named if name.endswith("bias")]
+    return weights, biases
 
 
 def loss_of(output, y):
-    return (
-        functional.mse_loss(output[:, 0], y)
-        if y.is_floating_point()
-        else functional.cross_entropy(output, y)
-    )
+    if y.is_floating_point():
+        return functional.mse_loss(output[:, 0], y)
+    return functional.cross_entropy(output, y)
 
 
 @torch.no_grad()
@@ -57,20 +60,18 @@ def limit_norms_(weights, n_leading=1, limit=MAX_NORM):
 
 def run_epochs(workload, data, step, validate, optimiser):
     x, y = data
-    n_train, n_steps = workload.n_train, workload.n_steps * workload.n_epochs
+    n_train = workload.n_train
+    n_steps = workload.n_steps * workload.n_epochs
     for epoch in range(workload.n_epochs):
-        for index, batch in enumerate(
-            torch.randperm(n_train, device=x.device).split(workload.batch_size)
-        ):
+        batches = torch.randperm(n_train, device=x.device).split(workload.batch_size)
+        for index, batch in enumerate(batches):
             for group in optimiser.param_groups:
                 group["lr"] = workload.lr * (1 - (epoch * workload.n_steps + index) / n_steps)
             optimiser.zero_grad()
             step(x.index_select(0, batch), y.index_select(0, batch))
         with torch.no_grad():
-            sum(
-                validate(*chunk)
-                for chunk in zip(x[n_train:].split(512), y[n_train:].split(512), strict=True)
-            ).tolist()
+            chunks = zip(x[n_train:].split(512), y[n_train:].split(512), strict=True)
+            sum(validate(*chunk) for chunk in chunks).tolist()
 
 
 def loop(workload, data, _):
@@ -82,8 +83,9 @@ def loop(workload, data, _):
         if not network.training:
             network.train()
         loss_of(network(x), y).backward()
-        for w in weights if workload.l1 else []:
-            w.grad.add_(w.detach().sign(), alpha=workload.l1)
+        if workload.l1:
+            for w in weights:
+                w.grad.add_(w.detach().sign(), alpha=workload.l1)
         optimiser.step()
         limit_norms_(weights)
 
@@ -92,14 +94,14 @@ def loop(workload, data, _):
 
 
 def vmapped(workload, data, n_stacked):
-    """All members share their minibatch and, so that the optimiser can be the fused one, their settings."""
+    """All members share their minibatch and, so that the optimiser can be fused, their settings."""
     networks = [build(workload).to(data[0].device) for _ in range(n_stacked)]
     parameters, _ = stack_module_state(networks)
     shell = copy.deepcopy(networks[0]).to("meta")
     weights, biases = split_parameters(list(parameters.items()))
     optimiser = make_optimiser(workload, weights, biases)
     losses = vmap(
-        lambda own, x, y: loss_of(functional_call(shell, own, x), y),
+        lambda member, x, y: loss_of(functional_call(shell, member, x), y),
         (0, None, None),
         randomness="different",
     )
@@ -121,7 +123,8 @@ def vmapped(workload, data, n_stacked):
 class StockModule(pl.LightningModule):
     def __init__(self, workload):
         super().__init__()
-        self.workload, self.network = workload, build(workload)
+        self.workload = workload
+        self.network = build(workload)
         self.weights, self.biases = split_parameters(list(self.network.named_parameters()))
 
     def training_step(self, batch):

@@ -8,7 +8,7 @@ NAMES = ("digits", "mnist", *TABLES)
 
 
 def problem_words(name: str, folder: Path, scratch: Path) -> list[str]:
-    """`folder` holds mnist/ and tables/. MNIST is cut to 10,000 training rows, and validates on 3,000."""
+    """`folder` holds mnist/ and tables/. MNIST has 10,000 training and 3,000 validation rows."""
     if name == "digits":
         return ["data=digits"]
     if name == "mnist":

@@ -17,11 +17,13 @@ from .problems import NAMES, problem_words
 
 
 def prune(study):
-    """Returns the trials that the study's pruner would let finish, and the share of the epochs that it would save."""
-    search, n_epochs = study.config.search, study.config.train.epochs
+    """Returns the trials that the pruner lets finish, all trials, and the share of epochs saved."""
+    search = study.config.search
+    n_epochs = study.config.train.epochs
     rungs = [Rung(fraction, search.keep, search.leeway) for fraction in search.rungs]
     trials = [run for run in study.runs if run.kind == "trial"]
-    survivors, n_trained = [], 0
+    survivors = []
+    n_trained = 0
     for trial in trials:
         is_recipe = trial.trial < len(recipe_points(study.config.space))
         for rung in rungs:
@@ -29,12 +31,9 @@ def prune(study):
             if len(trial.val) < epoch:  # it diverged
                 n_trained += len(trial.val)
                 break
-            if (
-                not rung.admits(
-                    min(map(study.objective.loss, trial.val[:epoch])), trial.val[:epoch]
-                )
-                and not is_recipe
-            ):
+            curve = trial.val[:epoch]
+            is_admitted = rung.admits(min(map(study.objective.loss, curve)), curve)
+            if not is_admitted and not is_recipe:
                 n_trained += epoch
                 break
         else:
@@ -44,12 +43,14 @@ def prune(study):
 
 
 def measure(study):
-    """Returns the share of epochs saved, the true best, the regret, and the deviation between seeds."""
+    """Returns the share of epochs saved, the true best, the regret, and the seeds' deviation."""
     survivors, trials, saving = prune(study)
-    pick, best = (
-        min(study.objective.loss(t.value) for t in own if t.state == "complete")
-        for own in (survivors, trials)
-    )
+
+    def best_loss(runs):
+        return min(study.objective.loss(run.value) for run in runs if run.state == "complete")
+
+    pick = best_loss(survivors)
+    best = best_loss(trials)
     noise = stdev(run.value for run in study.runs if run.name in study.summary.best.runs)
     return saving, best, pick - best, noise
 
@@ -80,11 +81,8 @@ def main():
         "--seeds", type=int, nargs="+", default=[1, 2], help="the pruner was tuned on seed 0"
     )
     arguments = parser.parse_args()
-    print(
-        "| data | seed | epochs saved | true best | regret | deviation between seeds |\n"
-        + "|---" * 6
-        + "|"
-    )
+    print("| data | seed | epochs saved | true best | regret | deviation between seeds |")
+    print("|---" * 6 + "|")
     for name, seed in itertools.product(arguments.names, arguments.seeds):
         study = search_unpruned(
             name, seed, arguments.folder, (arguments.keep / f"{name}-{seed}").resolve()

@@ -1,9 +1,11 @@
-"""The exported model's test error beside two strong defaults: `python -m benchmarks.quality FOLDER`.
+"""The exported model's test error beside strong defaults: `python -m benchmarks.quality FOLDER`.
 
-RealMLP needs `pip install pytabkit`. Results are kept in the file given as --record, so a run can be continued.
+RealMLP needs `pip install pytabkit`. Results are kept in the file given as --record, so a run
+can be continued.
 """
 
 import argparse
+import itertools
 import json
 import tempfile
 import time
@@ -27,9 +29,8 @@ def features(table, train, test, fill_blanks):
 def score_peer(model, table, folder, seed, fill_blanks):
     train, test = table.split(folder, seed)
     x_train, x_test = features(table, train, test, fill_blanks)
-    return table.error(
-        test[table.target], model.fit(x_train, train[table.target].to_numpy()).predict(x_test)
-    )
+    model.fit(x_train, train[table.target].to_numpy())
+    return table.error(test[table.target], model.predict(x_test))
 
 
 def boosting(table, folder, seed):
@@ -43,9 +44,8 @@ def realmlp(table, folder, seed):
     from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
     kind = RealMLP_TD_Regressor if table.is_regression else RealMLP_TD_Classifier
-    return score_peer(
-        kind(random_state=seed, n_threads=1), table, folder, seed, fill_blanks=True
-    )  # it takes no blanks
+    model = kind(random_state=seed, n_threads=1)
+    return score_peer(model, table, folder, seed, fill_blanks=True)  # it takes no blanks
 
 
 def regsweep(table, folder, seed):
@@ -69,21 +69,16 @@ def print_table(record, names, splits, contestants):
         for who in contestants
         for name in names
     }
-    print(
-        f"| table | {' | '.join(contestants)} | seconds, {contestants[0]} |\n"
-        + "|---" * (len(contestants) + 2)
-        + "|"
-    )
+    first, *peers = contestants
+    print(f"| table | {' | '.join(contestants)} | seconds, {first} |")
+    print("|---" * (len(contestants) + 2) + "|")
     for name in names:
-        seconds = max(record[contestants[0], name, split]["seconds"] for split in splits)
-        print(
-            f"| {name} | {' | '.join(f'{means[who, name]:.5g}' for who in contestants)} | {seconds:.0f} |"
-        )
-    for peer in contestants[1:]:
-        ratio = geometric_mean(means[contestants[0], name] / means[peer, name] for name in names)
-        print(
-            f"Geometric mean of the error ratio, {contestants[0]} / {peer}: {ratio:.3f} (goal: 0.98)"
-        )
+        seconds = max(record[first, name, split]["seconds"] for split in splits)
+        errors = " | ".join(f"{means[who, name]:.5g}" for who in contestants)
+        print(f"| {name} | {errors} | {seconds:.0f} |")
+    for peer in peers:
+        ratio = geometric_mean(means[first, name] / means[peer, name] for name in names)
+        print(f"Geometric mean of the error ratio, {first} / {peer}: {ratio:.3f} (goal: 0.98)")
 
 
 def main():
@@ -97,14 +92,8 @@ def main():
     parser.add_argument("--record", type=Path, default=Path("runs/quality.jsonl"))
     arguments = parser.parse_args()
     arguments.record.parent.mkdir(parents=True, exist_ok=True)
-    for key in (
-        (who, name, s)
-        for s in arguments.splits
-        for name in arguments.tables
-        for who in arguments.who
-    ):
-        if key not in read_record(arguments.record):
-            who, name, split = key
+    for split, name, who in itertools.product(arguments.splits, arguments.tables, arguments.who):
+        if (who, name, split) not in read_record(arguments.record):
             start = time.perf_counter()
             error = CONTESTANTS[who](TABLES[name], arguments.folder, split)
             line = {

@@ -1,7 +1,8 @@
 """Checks that a change moves no bit: `python -m benchmarks.same_bits COMMIT [STUDY ...]`.
 
-It records small studies with the code of COMMIT, and replays each whole study with the code in this checkout. Bits
-depend on the CPU and the libraries, so the studies are recorded here and not kept in git.
+It records small studies with the code of COMMIT, and replays each whole study with the code in
+this checkout. Bits depend on the CPU and the libraries, so the studies are recorded here and
+not kept in git.
 """
 
 import argparse

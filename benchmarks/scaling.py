@@ -1,4 +1,7 @@
-"""How costs grow with trials and rows, and a LightningModule beside Optuna by hand: `python -m benchmarks.scaling`."""
+"""How costs grow with trials and rows, and a LightningModule beside Optuna by hand.
+
+Run it as `python -m benchmarks.scaling`.
+"""
 
 import argparse
 import multiprocessing
@@ -26,11 +29,11 @@ def trials(folder):
             "confirm.seeds=0",
             "train.epochs=3",
         ]
-        (own := folder / str(n_trials)).mkdir()
-        timing = time_regsweep([*words, "model.hidden=[16]"], own)
-        print(
-            f"{n_trials} trials: {1000 * timing.working / n_trials:.0f} ms each, {timing.driver_megabytes:.0f} MB"
-        )
+        scratch = folder / str(n_trials)
+        scratch.mkdir()
+        timing = time_regsweep([*words, "model.hidden=[16]"], scratch)
+        milliseconds = 1000 * timing.working / n_trials
+        print(f"{n_trials} trials: {milliseconds:.0f} ms each, {timing.driver_megabytes:.0f} MB")
 
 
 def rows(folder):
@@ -42,8 +45,9 @@ def rows(folder):
                 stream.integers(n_levels, size=n_rows), [f"v{i}" for i in range(n_levels)]
             )
         table["y"] = table["x0"] * table["x1"] + stream.standard_normal(n_rows) > 0
-        (own := folder / str(n_rows)).mkdir()
-        table.to_csv(own / "rows.csv", index=False)
+        scratch = folder / str(n_rows)
+        scratch.mkdir()
+        table.to_csv(scratch / "rows.csv", index=False)
         words = [
             "data=table",
             "data.path=rows.csv",
@@ -52,15 +56,16 @@ def rows(folder):
             "train.epochs=6",
             "train.batch_size=512",
         ]
-        timing = time_regsweep(words, own, command="train")
+        timing = time_regsweep(words, scratch, command="train")
         print(
-            f"{n_rows:,} rows: {timing.startup:.1f} s to start, {timing.working:.1f} s to train one network,",
+            f"{n_rows:,} rows: {timing.startup:.1f} s to start,",
+            f"{timing.working:.1f} s to train one network,",
             f"{timing.driver_megabytes:,.0f} MB",
         )
 
 
 def by_hand(folder, n_trials, n_epochs):
-    """One process's share of the same search, without pruning, as Optuna's and Lightning's manuals would have it."""
+    """One process's share of the search, unpruned, as Optuna's and Lightning's manuals have it."""
     import optuna
     import pytorch_lightning as pl
     import torch
@@ -118,13 +123,15 @@ def lightning(folder, n_trials=32, n_epochs=20):
         "search.baseline_trials=0",
         "search.pruner=none",
     ]
-    ours, n_cores = time_regsweep(words, folder).working, joblib.cpu_count()
+    ours = time_regsweep(words, folder).working
+    n_cores = joblib.cpu_count()
     with multiprocessing.get_context("spawn").Pool(n_cores, prepare_peer) as pool:
         theirs = max(
             pool.starmap(by_hand, [(folder, n_trials // n_cores, n_epochs)] * n_cores, chunksize=1)
         )
     print(
-        f"{n_trials} trials of a LightningModule: regsweep {ours:.1f} s, Optuna by hand {theirs:.1f} s"
+        f"{n_trials} trials of a LightningModule: "
+        f"regsweep {ours:.1f} s, Optuna by hand {theirs:.1f} s"
     )
 
 

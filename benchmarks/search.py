@@ -1,7 +1,8 @@
 """Time to a good answer: `python -m benchmarks.search FOLDER`.
 
-The peer runs 64 trials on all cores. regsweep is then timed until a finished trial has a validation score as good as
-the peer's best. Start-up is left out on both sides, and neither trains a baseline.
+The peer runs 64 trials on all cores. regsweep is then timed until a finished trial has a
+validation score as good as the peer's best. Start-up is left out on both sides, and neither
+trains a baseline.
 """
 
 import argparse
@@ -28,7 +29,8 @@ _N_TRIALS = 64
 
 
 def run_peer(pool, words, seed, scratch):
-    config, n_cores = load_config(parse_words(words)), joblib.cpu_count()
+    config = load_config(parse_words(words))
+    n_cores = joblib.cpu_count()
     dataset = load_data(config.data).dataset
     config = fit_to_data(
         config, dataset.task, dataset.n_train(), dataset.input_shape, dataset.n_folds
@@ -38,11 +40,12 @@ def run_peer(pool, words, seed, scratch):
         for core in range(n_cores)
     ]
     start = time.perf_counter()
-    return min(pool.starmap(tuned_loop.search, calls, chunksize=1)), time.perf_counter() - start
+    best = min(pool.starmap(tuned_loop.search, calls, chunksize=1))
+    return best, time.perf_counter() - start
 
 
 def time_to_reach(target, words, seed, scratch, most_seconds):
-    """Returns the seconds until a trial ended at the target or better, by MLflow's times, and the best score."""
+    """Returns the seconds until a trial reached the target, by MLflow's times, and the best."""
     budget = [
         "search.trials=1000",
         f"search.timeout={most_seconds:.1f}",
@@ -55,9 +58,8 @@ def time_to_reach(target, words, seed, scratch, most_seconds):
         [client.get_experiment_by_name("regsweep").experiment_id], "tags.state = 'complete'"
     )
     ends = [run.info.end_time / 1000 for run in runs if run.data.metrics["score"] <= target]
-    return min(ends, default=math.inf) - timing.training_began, timing.summary["best"][
-        "search_value"
-    ]
+    seconds = min(ends, default=math.inf) - timing.training_began
+    return seconds, timing.summary["best"]["search_value"]
 
 
 def main():
@@ -84,7 +86,8 @@ def main():
                     )
                 shares.append(ours / seconds)
                 print(
-                    f"{name} {seed}: peer {target:.5g} in {seconds:.1f} s; regsweep {ours:.1f} s, best {best:.5g}",
+                    f"{name} {seed}: peer {target:.5g} in {seconds:.1f} s; "
+                    f"regsweep {ours:.1f} s, best {best:.5g}",
                     flush=True,
                 )
             print(

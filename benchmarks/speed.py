@@ -4,7 +4,7 @@ Figures are microseconds of wall time per step of one network, with all cores at
 """
 
 import argparse
-import math
+import itertools
 import multiprocessing
 import shutil
 import tempfile
@@ -23,8 +23,9 @@ from .workloads import HEADLINE, L2, MAX_NORM, MOMENTUM, P_HIDDEN, P_INPUT, VARI
 
 
 def sweep_words(workload, folder):
-    """Writes the data, and returns a search in which every trial has all the regularisers and runs to the end."""
-    (x, y), n_train = workload.make_data(), workload.n_train
+    """Writes the data. Returns a search whose trials all have every regulariser, unpruned."""
+    x, y = workload.make_data()
+    n_train = workload.n_train = workload.make_data(), workload.n_train
     end = n_train if workload.n_folds == 1 else len(x)
     np.savez(folder / "train.npz", x=x[:end], y=y[:end])
     np.savez(folder / "val.npz", x=x[n_train:], y=y[n_train:])
@@ -46,7 +47,8 @@ def sweep_words(workload, folder):
         "data.test_path=test.npz",
         f"data.folds={workload.n_folds}",
     ]
-    words += ["data.val_path=val.npz"] * (workload.n_folds == 1)
+    if workload.n_folds == 1:
+        words.append("data.val_path=val.npz")
     words += [
         "space=space.yaml",
         f"search.trials={workload.n_trials}",
@@ -66,9 +68,8 @@ def sweep_words(workload, folder):
     if workload.is_own:
         shutil.copy(Path(__file__).with_name("networks.py"), folder)
         return [*words, "model=networks.py:make_network", f"model.args.hidden={hidden}"]
-    words += (
-        ["model=convnet", f"model.channels={list(workload.channels)}"] if workload.channels else []
-    )
+    if workload.channels:
+        words += ["model=convnet", f"model.channels={list(workload.channels)}"]
     return [
         *words,
         f"model.hidden={hidden}",
@@ -83,16 +84,16 @@ def measure_regsweep(workload, device):
             [*sweep_words(workload, Path(folder)), f"device={device}"], Path(folder)
         )
     assert timing.summary["trials"] == {"complete": workload.n_trials}
-    return 1e6 * timing.working / (
-        workload.n_trials * workload.n_folds * workload.n_steps * workload.n_epochs
-    ), timing
+    n_steps = workload.n_trials * workload.n_folds * workload.n_steps * workload.n_epochs
+    return 1e6 * timing.working / n_steps, timing
 
 
 class Peers:
-    """Runs a peer as one process per core or as one process with all cores, and at any of its ensemble sizes."""
+    """Runs a peer as a process per core or as one with all cores, at any of its ensemble sizes."""
 
     def __init__(self, device):
-        self.device, self.n_cores = device, joblib.cpu_count()
+        self.device = device
+        self.n_cores = joblib.cpu_count()
         self.pool = multiprocessing.get_context("spawn").Pool(self.n_cores, peers.prepare_peer)
 
     def measure(self, name, workload, way):
@@ -101,15 +102,16 @@ class Peers:
         return 1e6 / sum(self.pool.starmap(peers.time_peer, [call] * n_processes, chunksize=1))
 
     def best_way(self, name, workload):
-        sizes = (1,) if name != "vmap" else workload.n_stacked if self.device == "cpu" else (64,)
-        ways = [
-            (n_processes, size)
-            for n_processes in {self.n_cores if self.device == "cpu" else 1, 1}
-            for size in sizes
-        ]
-        self.measure(
-            name, replace(workload, n_epochs=1, n_steps=4), ways[0]
-        )  # the first call pays for start-up
+        if name != "vmap":
+            sizes = (1,)
+        elif self.device == "cpu":
+            sizes = workload.n_stacked
+        else:
+            sizes = (64,)
+        process_counts = {self.n_cores, 1} if self.device == "cpu" else {1}
+        ways = list(itertools.product(process_counts, sizes))
+        # The first call pays for start-up.
+        self.measure(name, replace(workload, n_epochs=1, n_steps=4), ways[0])
         return min(ways, key=lambda way: self.measure(name, replace(workload, n_epochs=1), way))
 
 
@@ -120,27 +122,30 @@ def compare(title, workload, runner, n_repeats):
         name: runner.best_way(name, workload)
         for name in (peers.PEERS if workload.n_stacked else ["loop"])
     }
-    times, timings = {name: [] for name in ("regsweep", *ways)}, []
+    times = {name: [] for name in ("regsweep", *ways)}
+    timings = []
     for _ in range(n_repeats):
         ours, timing = measure_regsweep(workload, runner.device)
         times["regsweep"].append(ours)
         timings.append(timing)
         for name, way in ways.items():
-            # A stack of networks is timed over fewer epochs. Its cost per step does not depend on their number.
+            # A stack is timed over fewer epochs, which leaves its cost per step as it is.
             shorter = replace(workload, n_epochs=max(2, workload.n_epochs // way[1]))
             times[name].append(runner.measure(name, shorter, way))
     medians = {name: median(values) for name, values in times.items()}
     ratio = min(medians[name] for name in ways) / medians["regsweep"]
-    cells = [
-        f"{medians.get(name, math.nan):,.0f}".replace("nan", "")
-        for name in ("regsweep", *peers.PEERS)
-    ]
     share = median(timing.driver_cpu / (timing.working * runner.n_cores) for timing in timings)
-    extras = f"{median(t.startup for t in timings):.1f} s | {share:.0%} | {median(t.busy for t in timings):.0%}"
-    print(
-        f"| {title} | {workload.optimizer} | {' | '.join(cells)} | {ratio:.1f}× | {workload.goal:g}× | {extras} |",
-        flush=True,
-    )
+    cells = [title, workload.optimizer]
+    for name in ("regsweep", *peers.PEERS):
+        cells.append(f"{medians[name]:,.0f}" if name in medians else "")
+    cells += [
+        f"{ratio:.1f}×",
+        f"{workload.goal:g}×",
+        f"{median(timing.startup for timing in timings):.1f} s",
+        f"{share:.0%}",
+        f"{median(timing.busy for timing in timings):.0%}",
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main():
@@ -159,7 +164,8 @@ def main():
     runner = Peers(arguments.device)
     print(f"{describe_hardware()}, {runner.n_cores} cores, torch {library_versions()['torch']}\n")
     print(
-        "| workload | optimiser | regsweep | stock | loop | vmap | lead | goal | start-up | driver | cores busy |"
+        "| workload | optimiser | regsweep | stock | loop | vmap | lead | goal "
+        "| start-up | driver | cores busy |"
     )
     print("|---" * 11 + "|")
     with runner.pool:

@@ -1,4 +1,4 @@
-"""The public tables of the quality benchmarks, and their splits. docs/benchmarks.md credits them."""
+"""The quality benchmarks' public tables, and their splits. docs/benchmarks.md credits them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ from sklearn.model_selection import train_test_split
 
 @dataclass(frozen=True)
 class Table:
-    """`unused` lists identifiers, and columns that give the target away. No contestant sees them."""
+    """No contestant sees the `unused` columns: identifiers, and those that give the target away."""
 
     file: str
     target: str
@@ -23,7 +23,7 @@ class Table:
         return "rmse" if self.is_regression else "accuracy"
 
     def split(self, folder: Path, seed: int):
-        """Returns 80% of the rows for training and 20% for testing, with no row's copy on the other side."""
+        """Returns 80% of the distinct rows for training, and 20% for testing."""
         rows = (
             pd.read_csv(folder / self.file, **self.reading)
             .drop(columns=list(self.unused))
@@ -35,11 +35,9 @@ class Table:
 
     def error(self, y, predicted):
         y, predicted = np.asarray(y), np.asarray(predicted)
-        return float(
-            np.sqrt(np.mean((y - predicted) ** 2))
-            if self.is_regression
-            else np.mean(y != predicted)
-        )
+        if self.is_regression:
+            return float(np.sqrt(np.mean((y - predicted) ** 2)))
+        return float(np.mean(y != predicted))
 
     def write_split(self, folder: Path, seed: int, into: Path):
         """Returns all that regsweep is told: the files and the target."""

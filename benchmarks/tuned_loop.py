@@ -1,4 +1,4 @@
-"""The peer of the search benchmark: the hand-tuned loop under Optuna's TPE and Hyperband, on regsweep's own space."""
+"""The search benchmark's peer: the tuned loop under Optuna's TPE and Hyperband, on our space."""
 
 import math
 
@@ -33,23 +33,22 @@ def suggest(trial, space):
 def build(config, n_inputs, n_outputs):
     rates = config.reg.dropout
     dropout = nn.Dropout if rates.scaling == "inverted" else OriginalDropout
-    layers, width = [dropout(rates.input)] if rates.input else [], n_inputs
-    activation = {"relu": lambda: nn.ReLU(inplace=True), "silu": nn.SiLU, "gelu": nn.GELU}[
-        config.model.activation
-    ]
+    layers = [dropout(rates.input)] if rates.input else []
+    width = n_inputs
+    activations = {"relu": lambda: nn.ReLU(inplace=True), "silu": nn.SiLU, "gelu": nn.GELU}
     for count in config.model.hidden:
-        layers += [
-            nn.Linear(width, count),
-            activation(),
-            *([dropout(rates.hidden)] if rates.hidden else []),
-        ]
+        layers += [nn.Linear(width, count), activations[config.model.activation]()]
+        if rates.hidden:
+            layers.append(dropout(rates.hidden))
         width = count
     return nn.Sequential(*layers, nn.Linear(width, n_outputs))
 
 
 def train(trial, config, data, n_outputs, target_scale):
     """Returns the best validation log loss or RMSE of any epoch."""
-    (x, y, x_val, y_val), settings, reg = data, config.train, config.reg
+    x, y, x_val, y_val = data
+    settings = config.train
+    reg = config.reg
     network = build(config, x.shape[1], n_outputs)
     weights, biases = split_parameters(list(network.named_parameters()))
     groups = [{"params": weights, "weight_decay": reg.l2}, {"params": biases, "weight_decay": 0}]
@@ -57,25 +56,28 @@ def train(trial, config, data, n_outputs, target_scale):
         optimiser = torch.optim.SGD(groups, settings.lr, settings.momentum, fused=True)
     else:
         optimiser = torch.optim.Adam(groups, settings.lr, (settings.momentum, 0.999), fused=True)
-    n_steps, step, best = settings.epochs * math.ceil(len(x) / settings.batch_size), 0, math.inf
+    n_steps = settings.epochs * math.ceil(len(x) / settings.batch_size)
+    step = 0
+    best = math.inf
     n_warmup = int(settings.warmup * n_steps)
     for epoch in range(1, settings.epochs + 1):
         network.train()
         for batch in torch.randperm(len(x)).split(settings.batch_size):
-            lr = settings.lr * (
-                (step + 1) / n_warmup
-                if step < n_warmup
-                else (n_steps - step) / (n_steps - n_warmup)
-            )
+            if step < n_warmup:
+                lr = settings.lr * ((step + 1) / n_warmup)
+            else:
+                lr = settings.lr * ((n_steps - step) / (n_steps - n_warmup))
             for group in optimiser.param_groups:
                 group["lr"] = lr
             optimiser.zero_grad()
             loss_of(network(x.index_select(0, batch)), y[batch]).backward()
-            for w in weights if reg.l1 else []:
-                w.grad.add_(w.detach().sign(), alpha=reg.l1)
+            if reg.l1:
+                for w in weights:
+                    w.grad.add_(w.detach().sign(), alpha=reg.l1)
             optimiser.step()
-            for w in weights if reg.weight_decay else []:
-                w.data.mul_(1 - lr * reg.weight_decay)
+            if reg.weight_decay:
+                for w in weights:
+                    w.data.mul_(1 - lr * reg.weight_decay)
             if reg.max_norm:
                 limit_norms_(weights, limit=reg.max_norm)
             step += 1
@@ -95,8 +97,11 @@ def search(journal, config, dataset, n_trials, seed):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    fold, x, y = dataset.folds[0], torch.tensor(dataset.x[0]).flatten(1), torch.tensor(dataset.y)
-    y = ((y - fold.target_mean) / fold.target_scale).float() if dataset.task == "regression" else y
+    fold = dataset.folds[0]
+    x = torch.tensor(dataset.x[0]).flatten(1)
+    y = torch.tensor(dataset.y)
+    if dataset.task == "regression":
+        y = ((y - fold.target_mean) / fold.target_scale).float()
     data = x[fold.train], y[fold.train], x[fold.val], y[fold.val]
     study = optuna.create_study(
         storage=JournalStorage(JournalFileBackend(str(journal))),

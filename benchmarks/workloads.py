@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Workload:
-    """Every network has dropout, L2 and max-norm, and a validation pass per epoch on a quarter as many rows.
+    """Every network has dropout, L2 and max-norm, and validates each epoch on a quarter as much.
 
     Attributes:
         n_outputs: 1 means regression.
@@ -44,7 +44,8 @@ class Workload:
 
     def make_data(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns training rows, followed by validation rows."""
-        stream, n_rows = np.random.default_rng(0), self.n_train + self.n_train // 4
+        stream = np.random.default_rng(0)
+        n_rows = self.n_train + self.n_train // 4
         x = stream.standard_normal((n_rows, *self.input_shape), dtype=np.float32)
         size = math.prod(self.input_shape)
         scores = (
@@ -52,10 +53,16 @@ class Workload:
             @ stream.standard_normal((size, self.n_outputs))
             / math.sqrt(size)
         )
-        return x, scores.argmax(axis=1) if self.n_outputs > 1 else scores[:, 0].astype(np.float32)
+        if self.n_outputs > 1:
+            return x, scores.argmax(axis=1)
+        return x, scores[:, 0].astype(np.float32)
 
 
-P_INPUT, P_HIDDEN, L2, MAX_NORM, MOMENTUM = 0.2, 0.5, 1e-4, 3.0, 0.9
+P_INPUT = 0.2
+P_HIDDEN = 0.5
+L2 = 1e-4
+MAX_NORM = 3.0
+MOMENTUM = 0.9
 
 HEADLINE = {
     "table": Workload(

@@ -14,7 +14,7 @@ UNSHARE = ["unshare", *([] if IS_ROOT else ["--map-root-user"])]
 
 
 def isolated(*command):
-    """Returns the command that runs another in a new network namespace, under the same process id."""
+    """Returns a command that runs another in a new network namespace, with the same process id."""
     return [*UNSHARE, "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
 
 
@@ -29,9 +29,8 @@ def require_ray():
             capture_output=True,
         )
     except (OSError, subprocess.CalledProcessError) as error:
-        give_up(
-            f"Ray is tested only inside namespaces, which cannot be made here: {getattr(error, 'stderr', error)}"
-        )
+        reason = getattr(error, "stderr", error)
+        give_up(f"Ray is tested only inside namespaces, which cannot be made here: {reason}")
 
 
 def wait_until(condition, seconds=240):

@@ -20,17 +20,15 @@ def run(*words, cwd=None):
 def test_an_installed_wheel_runs_the_checkouts_job_and_has_no_src(tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
-    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {
-        "regsweep"
-    }
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0].split("-")[0] for name in names} == {"regsweep"}
 
     venv.create(tmp_path / "env")
     python = tmp_path / "env/bin/python"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-deps", wheel)
-    # A path in a .pth file is searched, but its own .pth files, and so the editable checkout, are not.
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "dependencies.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
+    # A path in a .pth file is searched, but its own .pth files, with the checkout's, are not.
+    packages = next(tmp_path.glob("env/lib/*/site-packages"))
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     assert str(tmp_path) in run(
         python, "-c", "import regsweep; print(regsweep.__file__)", cwd=tmp_path
     )

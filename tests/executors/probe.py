@@ -18,7 +18,9 @@ class Probe(torch.nn.Module):
                 pass
         if act == "count":
             gc.collect()
-            (rows,) = (found for found in gc.get_objects() if type(found).__name__ == "Rows")
+            (rows,) = (
+                found for found in gc.get_objects() if type(found).__name__ == "DeviceDataset"
+            )
             rows.n_uses = getattr(rows, "n_uses", 0) + 1
             raise ValueError(f"use {rows.n_uses} of {len(rows.y)} rows")
         denormal = (torch.tensor(1e-30) * 1e-10).item()

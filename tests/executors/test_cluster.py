@@ -30,21 +30,24 @@ SWEEP = [
     "confirm.finalists=1",
 ]
 ON_RAY = [*REGSWEEP, *SWEEP, UNTRACKED, "executor=ray"]
-# A node has processes of its own, which all end with it, and an empty folder in place of the first two arguments.
+# A node has processes of its own, which all end with it, and an empty folder in place of each
+# of the first two arguments.
 NODE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c"]
 NODE += ['mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"', "sh"]
 
 
 class Cluster:
     def __init__(self, project, cleanup):
-        self.project, self._cleanup = project, cleanup
+        self.project = project
+        self._cleanup = cleanup
         self.environment = os.environ | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
         network = self.start(
             isolated("sh", "-c", "echo ready && exec sleep 3600"), stdout=subprocess.PIPE
         )
         assert network.stdout.readline() == b"ready\n"
         self.enter = ["nsenter", f"--target={network.pid}", "--net"]
-        self.enter += [] if IS_ROOT else ["--user", "--preserve-credentials"]
+        if not IS_ROOT:
+            self.enter += ["--user", "--preserve-credentials"]
 
     def start(self, command, **options):
         process = self._cleanup.enter_context(psutil.Popen(command, **options))
@@ -54,9 +57,8 @@ class Cluster:
     def add_node(self, *options):
         home = Path(tempfile.mkdtemp(prefix="ray-"))  # short, for its sockets
         self._cleanup.callback(shutil.rmtree, home, ignore_errors=True)
-        (home / "ray_bootstrap_config.yaml").write_text(
-            "{}"
-        )  # keeps Ray from asking which cloud it is in
+        # This keeps Ray from asking which cloud it is in.
+        (home / "ray_bootstrap_config.yaml").write_text("{}")
         ray = [
             sys.executable,
             "-m",

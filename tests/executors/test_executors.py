@@ -76,11 +76,8 @@ def test_training_in_two_jobs_gives_the_bytes_of_one(executor, shared):
     start = fresh({"model.hidden": [8]})
     (whole,) = train(executor, shared, start)
     (half,) = train(executor, shared, start, until=2)
-    assert (half.progress.epochs, whole.progress.epochs, whole.progress.status) == (
-        2,
-        4,
-        "finished",
-    )
+    assert half.progress.epochs == 2
+    assert (whole.progress.epochs, whole.progress.status) == (4, "finished")
     assert tuple(train(executor, shared, half)) == (whole,)
 
 
@@ -114,18 +111,9 @@ def test_a_busy_worker_ends_with_its_driver(kind, ending, tmp_path, monkeypatch)
     if kind == "ray":
         require_ray()
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    command = [
-        *REGSWEEP,
-        "sweep",
-        *TINY,
-        UNTRACKED,
-        f"executor={kind}",
-        "workers=1",
-        f"model={PROBE}",
-    ]
-    command = [word for word in command if not word.startswith("model.hidden")] + [
-        "model.args.act=hang"
-    ]
+    tiny = [word for word in TINY if not word.startswith("model.hidden")]
+    command = [*REGSWEEP, "sweep", *tiny, UNTRACKED, f"executor={kind}", "workers=1"]
+    command += [f"model={PROBE}", "model.args.act=hang"]
     driver = psutil.Popen(
         isolated(*command) if kind == "ray" else command, cwd=tmp_path, stderr=subprocess.PIPE
     )
@@ -136,10 +124,8 @@ def test_a_busy_worker_ends_with_its_driver(kind, ending, tmp_path, monkeypatch)
         driver.send_signal(ending)
         errors = driver.communicate(timeout=60)[1].decode()
         if ending == signal.SIGTERM:
-            assert (driver.returncode, errors) == (
-                143,
-                "regsweep: stopped; the same command resumes it\n",
-            )
+            assert driver.returncode == 143
+            assert errors == "regsweep: stopped; the same command resumes it\n"
         assert family
         wait_until(lambda: not any(map(is_alive, family)), seconds=30)
     finally:

@@ -14,12 +14,14 @@ from regsweep.tracking.tracker import Tracker
 
 
 class Project:
-    """A working directory with a copy of a finished study in `out`, which MLflow has not heard of."""
+    """A working directory with a finished study in `out`, which MLflow has not heard of."""
 
     def __init__(self, results):
         self.out = shutil.copytree(results, Path("out"))
-        self.study, self.provenance = folder.read_study(self.out), folder.read_provenance(self.out)
-        self.settings, self.said = {}, []
+        self.study = folder.read_study(self.out)
+        self.provenance = folder.read_provenance(self.out)
+        self.settings = {}
+        self.said = []
 
     @property
     def config(self):
@@ -38,7 +40,7 @@ class Project:
         folder.write_record(self.out / folder.STUDY, self.study)
 
     def tracked(self, client=None):
-        """Returns the parent and the children by name, having checked that none is doubled or astray."""
+        """Returns the parent and the children by name. None may be doubled or astray."""
         client = client or self.client
         experiment = client.get_experiment_by_name(self.config.tracking.experiment)
         runs = client.search_runs([experiment.experiment_id]) if experiment else []
@@ -58,15 +60,12 @@ class Project:
         for run in self.study.runs:
             child = tracked.children[run.name]
             assert child.info.status == ("FAILED" if run.value is None else "FINISHED")
-            assert (child.data.tags["state"], child.data.tags["trial"]) == (
-                run.state,
-                str(run.trial),
-            )
+            assert child.data.tags["state"] == run.state
+            assert child.data.tags["trial"] == str(run.trial)
             assert child.data.metrics.get("score") == run.value
             curve = client.get_metric_history(child.info.run_id, "curve/val_log_loss")
-            assert sorted((point.step, point.value) for point in curve) == list(
-                enumerate(run.val, 1)
-            )
+            points = sorted((point.step, point.value) for point in curve)
+            assert points == list(enumerate(run.val, 1))
         files = {file.path for file in client.list_artifacts(tracked.parent.info.run_id)}
         assert files >= {"summary.json", "trials.csv", "best.yaml", "report.html", "study.zip"}
         return tracked

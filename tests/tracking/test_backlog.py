@@ -10,10 +10,11 @@ def run_at(epochs, state="running"):
 
 def written_epochs(runs):
     """Announces a run each second, and returns the epochs at which it came due."""
-    backlog, written = Backlog(), []
+    backlog = Backlog()
+    written = []
     for second, run in enumerate(runs):
         backlog.add(run, now=second)
-        written += [news.run.epochs for news in backlog.take_due(now=second)]
+        written += [timed.run.epochs for timed in backlog.take_due(now=second)]
     return written
 
 

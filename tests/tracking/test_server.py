@@ -50,7 +50,7 @@ def server(tiny_sweep, tmp_path_factory, wait_for):
 
 
 class Relay(BaseHTTPRequestHandler):
-    """Passes requests on to the real server, unless the test has it fail in one of the ways that networks do."""
+    """Passes requests on to the real server, unless the test has it fail as networks do."""
 
     protocol_version = "HTTP/1.1"
 
@@ -68,7 +68,9 @@ class Relay(BaseHTTPRequestHandler):
         headers = {name: value for name, value in self.headers.items() if name != "Host"}
         answer = requests.request(self.command, link.target + self.path, data=body, headers=headers)
         if link.lose_answer_to and self.path.endswith(link.lose_answer_to):
-            link.is_down, link.lose_answer_to, self.close_connection = True, None, True
+            link.is_down = True
+            link.lose_answer_to = None
+            self.close_connection = True
             return
         self.send_response(answer.status_code)
         self.send_header("Content-Length", str(len(answer.content)))
@@ -85,13 +87,12 @@ class Relay(BaseHTTPRequestHandler):
 def link(server, project, request):
     """Points the project at the server, by way of a relay and with a password."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as link:
-        link.target, link.is_down, link.lose_answer_to, link.is_answering = (
-            server,
-            False,
-            None,
-            threading.Event(),
-        )
-        link.connections, link.stale = [], []
+        link.target = server
+        link.is_down = False
+        link.lose_answer_to = None
+        link.is_answering = threading.Event()
+        link.connections = []
+        link.stale = []
         link.is_answering.set()
         threading.Thread(target=link.serve_forever, args=[0.05], daemon=True).start()
         uri = f"http://ann:s3cret@127.0.0.1:{link.server_port}"
@@ -110,9 +111,8 @@ def test_after_an_outage_each_run_arrives_once(
     project.settings["export.register_as"] = request_path.replace("/", "-")
     client = project.client
     with closing(project.start_tracker()) as tracker:
-        wait_for(
-            lambda: (parent := project.tracked(client).parent) and parent.inputs.dataset_inputs
-        )
+        wait_for(lambda: project.tracked(client).parent)
+        wait_for(lambda: project.tracked(client).parent.inputs.dataset_inputs)
         link.lose_answer_to = request_path
         for run in project.study.runs:
             tracker.update(run)
@@ -131,17 +131,16 @@ def test_after_an_outage_each_run_arrives_once(
     assert capfd.readouterr() == ("", "")
 
 
+def count_finished(tracker):
+    runs = list(tracker._mirror.runs.values()) if tracker._mirror else []
+    return sum(run.status == "FINISHED" for run in runs)
+
+
 def test_connections_that_were_cut_while_idle_do_not_spoil_the_end(project, link, wait_for):
     with closing(project.start_tracker()) as tracker:
         for run in project.study.runs:
             tracker.update(run)
-        wait_for(
-            lambda: (
-                tracker._mirror
-                and [held.status for held in [*tracker._mirror.held.values()]].count("FINISHED")
-                == 4
-            )
-        )
+        wait_for(lambda: count_finished(tracker) == 4)
         link.stale = list(link.connections)
         tracker.finish(project.out)
     assert len(link.stale) >= 3 and project.said == []
@@ -157,10 +156,8 @@ def test_a_silent_server_holds_up_nothing_and_sync_catches_up(project, link, wai
             tracker.update(run)
         wait_for(lambda: project.said)
         tracker.finish(project.out)
-    assert (
-        "(no answer)" in project.said[0]
-        and "to catch up, run: regsweep sync out" in project.said[1]
-    )
+    assert "(no answer)" in project.said[0]
+    assert "to catch up, run: regsweep sync out" in project.said[1]
     link.is_down = True
     link.is_answering.set()
     with pytest.raises(RegsweepError, match=r"MLflow at http://\*\*\*@127\.0\.0\.1"):
@@ -193,13 +190,8 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
         return browser.find_element(By.TAG_NAME, "body").text
 
     def follow(link_text):
-        browser.get(
-            until(
-                lambda _: browser.find_element(By.PARTIAL_LINK_TEXT, link_text).get_attribute(
-                    "href"
-                )
-            )
-        )
+        link = (By.PARTIAL_LINK_TEXT, link_text)
+        browser.get(until(lambda _: browser.find_element(*link).get_attribute("href")))
 
     browser.get(f"{server}/#/experiments/1/runs?workflowType=machine_learning")
     follow("digits sweep")

@@ -30,13 +30,10 @@ def contents(root):
 
 def logged_model(project, parent):
     (model,) = project.client.search_logged_models([parent.info.experiment_id])
-    assert [
-        output.model_id
-        for output in project.client.get_run(parent.info.run_id).outputs.model_outputs
-    ] == [model.model_id]
-    assert "MLmodel" in [
-        file.path for file in project.client.list_logged_model_artifacts(model.model_id)
-    ]
+    outputs = project.client.get_run(parent.info.run_id).outputs.model_outputs
+    assert [output.model_id for output in outputs] == [model.model_id]
+    files = project.client.list_logged_model_artifacts(model.model_id)
+    assert "MLmodel" in [file.path for file in files]
     return model
 
 
@@ -49,16 +46,15 @@ def test_a_run_id_gives_back_the_folder_without_the_users_own_files(project, tmp
     for name in ("private.csv", "comparison.csv", "earlier/1/summary.json"):
         (project.out / name).parent.mkdir(parents=True, exist_ok=True)
         (project.out / name).write_text("keep this at home")
-    tracked, run = sync(project), project.study.runs[0]
+    tracked = sync(project)
+    run = project.study.runs[0]
     assert not any(b"keep this at home" in content for content in contents(Path("mlruns")).values())
     for name, tracked_run, trial in (
         ("a", tracked.parent, None),
         ("b", tracked.children[run.name], run.trial),
     ):
-        assert fetch_study(tracked_run.info.run_id, project.config.tracking, tmp_path / name) == (
-            tmp_path / name,
-            trial,
-        )
+        fetched = fetch_study(tracked_run.info.run_id, project.config.tracking, tmp_path / name)
+        assert fetched == (tmp_path / name, trial)
         assert contents(tmp_path / name) == expected
 
 
@@ -106,10 +102,9 @@ def test_a_model_is_registered_once_and_a_changed_one_as_a_new_version(project):
     new, old = sorted(
         project.client.search_model_versions(), key=lambda version: -int(version.version)
     )
-    assert (old.name, old.source) == (
-        "ann's model",
-        model.artifact_location,
-    ) and new.source != old.source
+    assert old.name == "ann's model"
+    assert old.source == model.artifact_location
+    assert new.source != old.source
     assert [line for line in project.said if line.startswith("Registered")] == [
         f"Registered the model as ann's model, version {number}." for number in (1, 2)
     ]
@@ -143,18 +138,20 @@ def test_a_run_that_arrived_twice_is_kept_once(project, monkeypatch):
 
 def test_artifacts_follow_a_project_that_is_moved(project, tmp_path, monkeypatch):
     project.settings["export.register_as"] = "moved"
-    before, old, new = sync(project).parent, Path.cwd(), tmp_path / "elsewhere"
+    before = sync(project).parent
+    old = Path.cwd()
+    new = tmp_path / "elsewhere"
     monkeypatch.chdir(old.rename(new))
-    assert logged_model(project, project.assert_mirrored().parent).artifact_location.startswith(
-        new.as_uri()
-    )
+    model = logged_model(project, project.assert_mirrored().parent)
+    assert model.artifact_location.startswith(new.as_uri())
     assert project.client.get_model_version_download_uri("moved", "1").startswith(new.as_uri())
     assert sync(project).parent.info.run_id == before.info.run_id
     assert len(project.client.search_model_versions()) == 1 and not old.exists()
 
 
 def test_under_dvc_the_history_goes_to_the_real_project(project, tmp_path, monkeypatch):
-    root, copy = Path.cwd(), shutil.copytree(project.out, tmp_path / "temporary" / "out").parent
+    root = Path.cwd()
+    copy = shutil.copytree(project.out, tmp_path / "temporary" / "out").parent
     with monkeypatch.context() as stage:
         stage.setenv("DVC_ROOT", str(root))
         stage.chdir(copy)

@@ -17,6 +17,10 @@ def cut_short(run, epochs, state="running"):
     return run.model_copy(update={"state": state, "epochs": epochs, **curves})
 
 
+def count_written(tracked):
+    return sum("epochs" in run.data.metrics for run in tracked.children.values())
+
+
 @pytest.fixture
 def swept(project, tiny_sweep):
     """The project with the database that the real sweep wrote while it ran."""
@@ -26,7 +30,9 @@ def swept(project, tiny_sweep):
 
 
 def test_a_sweep_leaves_a_parent_and_a_child_for_each_run(swept, tiny_sweep):
-    tracked, study, summary = swept.assert_mirrored(), swept.study, swept.study.summary
+    tracked = swept.assert_mirrored()
+    study = swept.study
+    summary = study.summary
     assert (tiny_sweep.parent / "stderr.txt").read_text() == ""
     parent = tracked.parent
     assert as_markdown(verdict_sentence(summary)) in parent.data.tags["mlflow.note.content"]
@@ -97,22 +103,13 @@ def test_an_interrupted_study_resumes_into_the_same_runs(
             cut_short(open_run, 1).model_copy(update={"name": "dropped-9"}),
         ):
             tracker.update(run)
-        wait_for(
-            lambda: (
-                sum(
-                    "epochs" in run.data.metrics
-                    for run in project.tracked(client).children.values()
-                )
-                == 3
-            )
-        )
+        wait_for(lambda: count_written(project.tracked(client)) == 3)
     first = project.tracked()
-    assert [run.info.status for run in (first.parent, first.children[open_run.name])] == [
-        "KILLED",
-        "KILLED",
-    ]
-    for run in [] if was_closed else [first.parent, *first.children.values()]:
-        client.update_run(run.info.run_id, "RUNNING")  # as SIGKILL leaves them
+    assert first.parent.info.status == "KILLED"
+    assert first.children[open_run.name].info.status == "KILLED"
+    if not was_closed:
+        for run in [first.parent, *first.children.values()]:
+            client.update_run(run.info.run_id, "RUNNING")  # as SIGKILL leaves them
 
     with closing(project.start_tracker()) as tracker:
         for run in (cut_short(ended, 1), cut_short(open_run, 4)):
@@ -154,10 +151,8 @@ def test_an_extension_renumbers_replaces_and_drops_runs(swept):
     assert child.info.run_name == f"{renumbered.arm} trial 77"
     assert "chosen" not in child.data.tags
     assert second.children[diverged.name].data.metrics["rank"] == 3
-    assert (second.parent.info.run_id, second.parent.data.tags["search.trials"]) == (
-        first.parent.info.run_id,
-        "60",
-    )
+    assert second.parent.info.run_id == first.parent.info.run_id
+    assert second.parent.data.tags["search.trials"] == "60"
 
 
 def test_a_damaged_database_is_reported_and_left_alone(project):
