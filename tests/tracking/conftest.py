@@ -10,6 +10,7 @@ from regsweep.results import folder
 from regsweep.tracking.address import locate
 from regsweep.tracking.connection import connect
 from regsweep.tracking.database import create_database
+from regsweep.tracking.storage import run_storage
 from regsweep.tracking.tracker import Tracker
 
 
@@ -66,7 +67,7 @@ class Project:
             curve = client.get_metric_history(child.info.run_id, "curve/val_log_loss")
             points = sorted((point.step, point.value) for point in curve)
             assert points == list(enumerate(run.val, 1))
-        files = {file.path for file in client.list_artifacts(tracked.parent.info.run_id)}
+        files = run_storage(client, tracked.parent.info.run_id).names()
         assert files >= {"summary.json", "trials.csv", "best.yaml", "report.html", "study.zip"}
         return tracked
 

@@ -10,6 +10,7 @@ from regsweep.core.errors import InputError
 from regsweep.results import folder
 from regsweep.results.comparison import Comparison, Row
 from regsweep.tracking.fetch import fetch_study
+from regsweep.tracking.storage import model_storage
 from regsweep.tracking.sync import sync_folder
 
 
@@ -32,8 +33,7 @@ def logged_model(project, parent):
     (model,) = project.client.search_logged_models([parent.info.experiment_id])
     outputs = project.client.get_run(parent.info.run_id).outputs.model_outputs
     assert [output.model_id for output in outputs] == [model.model_id]
-    files = project.client.list_logged_model_artifacts(model.model_id)
-    assert "MLmodel" in [file.path for file in files]
+    assert "MLmodel" in model_storage(project.client, model.model_id).names()
     return model
 
 

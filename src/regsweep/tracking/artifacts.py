@@ -1,6 +1,5 @@
 """A results folder's files and model, on the parent run."""
 
-import shutil
 import tempfile
 import zipfile
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..results import folder
 from ..results.study import Study
 from .environment import import_mlflow
 from .mirror import Mirror
+from .storage import model_storage, run_storage
 
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
@@ -36,18 +36,14 @@ def log_files(mirror: Mirror, out: Path, study: Study) -> None:
     if folder.read_provenance(out) is None:
         files.pop(folder.PROVENANCE, None)
     digest = digest_files(files | {folder.STUDY: out / folder.STUDY})
-    if parent.tags.get(_FILES_TAG) == digest:
-        present = {file.path for file in client.list_artifacts(parent.id)}
-        if present >= {*files, ARCHIVE}:
-            return
+    storage = run_storage(client, parent.id)
+    if parent.tags.get(_FILES_TAG) == digest and storage.names() >= {*files, ARCHIVE}:
+        return
     with tempfile.TemporaryDirectory() as scratch:
         with zipfile.ZipFile(Path(scratch, ARCHIVE), "w", strict_timestamps=False) as archive:
             for path in _files_under((out / folder.STUDY).parent).values():
                 archive.write(path, path.relative_to(out))
-        for name, path in files.items():
-            # Without its mode, which DVC may have made read-only.
-            shutil.copyfile(path, Path(scratch, name))
-        client.log_artifacts(parent.id, scratch)
+        storage.put(files | {ARCHIVE: Path(scratch, ARCHIVE)})
     client.set_tag(parent.id, _FILES_TAG, digest)
 
 
@@ -70,12 +66,9 @@ def log_model(mirror: Mirror, out: Path) -> "LoggedModel | None":
         model = client.create_logged_model(
             mirror.experiment_id, folder.MODEL, parent.id, {_MODEL_TAG: digest}
         )
-    if model.status != "READY" or not client.list_logged_model_artifacts(model.model_id):
-        with tempfile.TemporaryDirectory() as scratch:
-            for name, path in files.items():
-                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, Path(scratch, name))
-            client.log_model_artifacts(model.model_id, scratch)
+    storage = model_storage(client, model.model_id)
+    if model.status != "READY" or not storage.names():
+        storage.put(files)
         _link_to_parent(mirror, model.model_id)
         client.finalize_logged_model(model.model_id, "READY")
     return model

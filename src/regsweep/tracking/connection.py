@@ -1,22 +1,21 @@
 """Opens a tracking store and its experiment."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..core.errors import RegsweepError
 from .address import Address
-from .database import artifact_root, create_database, follow_move, forget_files, has_content
+from .database import artifact_root, close_connections, create_database, follow_move, has_content
 from .environment import import_mlflow
 from .redact import redact
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-# MLflow's own retries take four minutes, and make a run twice if only the answer was lost.
-_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+# MLflow's own retries take four minutes. One is enough to replace a connection that was cut.
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 # Without this, the UI takes an experiment for a language model's, and opens on its traces.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
@@ -31,15 +30,9 @@ def connect(address: Address) -> "MlflowClient":
     if not has_content(address.database):
         create_database(address.database)
     client = mlflow.MlflowClient(address.uri)
-    forget_files(client)
+    close_connections(client)
     follow_move(address.database)
     return client
-
-
-def drop_connections() -> None:
-    """Empties MLflow's HTTP pool. Where one idle connection has been cut, so have the others."""
-    if requests := sys.modules.get("mlflow.utils.request_utils"):
-        requests._cached_get_request_session.cache_clear()
 
 
 def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:

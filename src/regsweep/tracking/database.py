@@ -5,20 +5,19 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from filelock import FileLock
 
 from .address import sqlite_uri
 from .environment import import_mlflow
+from .storage import local_path
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 _ARTIFACTS = "mlruns/regsweep"
 # MLflow stores these as absolute locations, and has no call that changes them.
-_LOCATIONS = (
+LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
     ("logged_models", "artifact_location"),
@@ -52,24 +51,17 @@ def create_database(database: Path) -> None:
                 path.unlink()
         # A new name each time, since MLflow remembers which names it has set up.
         draft = database.with_name(prefix + uuid.uuid4().hex)
-        forget_files(import_mlflow().MlflowClient(sqlite_uri(draft)))
+        close_connections(import_mlflow().MlflowClient(sqlite_uri(draft)))
         draft.replace(database)
     lock.unlink(missing_ok=True)  # whoever still holds or takes it finds the database made
 
 
-def forget_files(client: "MlflowClient") -> None:
-    """Drops MLflow's pooled connections and cached locations, which outlive a moved file."""
-    import_mlflow().tracking._tracking_service.utils._artifact_repos_cache.clear()
+def close_connections(client: "MlflowClient") -> None:
+    """Closes MLflow's pooled connections, which would go on writing to a file that is deleted.
+
+    No public call does this, and the setting that turns pooling off would slow every write.
+    """
     client._tracking_client.store.engine.dispose()
-
-
-def find_experiment(database: Path, name: str) -> int | None:
-    """Returns an experiment's id, without the seconds that importing MLflow takes."""
-    with closing(sqlite3.connect(database, timeout=20)) as connection:
-        row = connection.execute(
-            "SELECT experiment_id FROM experiments WHERE name = ?", [name]
-        ).fetchone()
-    return row[0] if row else None
 
 
 def follow_move(database: Path) -> None:
@@ -78,10 +70,11 @@ def follow_move(database: Path) -> None:
     with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
         query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
         for (old,) in connection.execute(query, [f"file://%/{_ARTIFACTS}"]).fetchall():
-            was_left_behind = Path(url2pathname(urlsplit(old).path)).exists() and not root.exists()
+            old_root = local_path(old)
+            was_left_behind = old_root and old_root.exists() and not root.exists()
             if old == root.as_uri() or was_left_behind:
                 continue
-            for table, column in _LOCATIONS:
+            for table, column in LOCATIONS:
                 connection.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                     f"WHERE instr({column} || '/', :old || '/') = 1",

@@ -13,6 +13,7 @@ from .connection import connect, failing_in_one_line
 from .database import has_content
 from .entries import PARENT, PARENT_TAG, RUN_TAG
 from .environment import import_mlflow
+from .storage import run_storage
 
 
 def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path, int | None]:
@@ -40,15 +41,15 @@ def fetch_study(run_id: str, tracking: TrackingConfig, into: Path) -> tuple[Path
         if RUN_TAG not in tags:
             raise InputError(f"run {run_id} is not one of regsweep's")
         parent_id = run_id if tags[RUN_TAG] == PARENT else tags[PARENT_TAG]
-        names = {file.path for file in client.list_artifacts(parent_id)} & {*FILES, ARCHIVE}
+        storage = run_storage(client, parent_id)
+        names = storage.names() & {*FILES, ARCHIVE}
         if ARCHIVE not in names:
             raise InputError(
                 f"run {parent_id} has no {ARCHIVE}; "
                 "finish its study, or run `regsweep sync` on its folder"
             )
-        into.mkdir(parents=True, exist_ok=True)
         for name in names:
-            client.download_artifacts(parent_id, name, str(into))
+            storage.get(name, into / name)
         with zipfile.ZipFile(into / ARCHIVE) as archive:
             archive.extractall(into)
     (into / ARCHIVE).unlink()

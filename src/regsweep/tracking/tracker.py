@@ -14,7 +14,7 @@ from ..results.runs import Run
 from ..results.study import Provenance, Study
 from .address import locate, spell_command
 from .backlog import Backlog
-from .connection import connect, drop_connections, explain, open_experiment
+from .connection import connect, explain, open_experiment
 from .entries import Entry, child_entry, parent_entry
 from .environment import import_mlflow
 from .mirror import Mirror
@@ -114,7 +114,6 @@ class Tracker:
             except Exception as error:  # whatever goes wrong in MLflow, the study must go on
                 self._mirror = None
                 n_failures += 1
-                drop_connections()
                 pause = min(_TICK * 2 ** min(n_failures, 10), _LONGEST_RETRY)
                 n_tries = _TRIES_AT_THE_END if out else _TRIES_IN_TRAINING
                 if n_failures >= n_tries or isinstance(error, InputError):

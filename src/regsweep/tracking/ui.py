@@ -13,8 +13,9 @@ from contextlib import suppress
 from ..config.schema import TrackingConfig
 from ..core.errors import InputError, RegsweepError
 from .address import Address, locate, spell_command
-from .database import find_experiment, follow_move, has_content
-from .environment import QUIET
+from .connection import connect
+from .database import follow_move, has_content
+from .environment import QUIET, import_mlflow
 from .redact import MASK, redact
 
 _HOST = "127.0.0.1"
@@ -33,7 +34,6 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
     if address.is_server:
         print(f"The MLflow UI is at {_browsable(address)}")
         return 0
-    experiment_id = None
     if address.database:
         if not has_content(address.database):
             raise InputError(
@@ -42,18 +42,15 @@ def serve_ui(tracking: TrackingConfig, port: int) -> int:
             )
         try:
             follow_move(address.database)
-            experiment_id = find_experiment(address.database, tracking.experiment)
         except sqlite3.Error as error:
             raise InputError(f"{address} cannot be used as an MLflow database: {error}") from None
     _check_port(port)
     print(f"Starting the MLflow UI for {address}. Ctrl-C stops it.", flush=True)
-    # From any other page, the UI would lead to its tracing of language models.
-    page = f"experiments/{experiment_id}/runs" if experiment_id else "experiments"
-    _run_server(address, port, f"http://{_HOST}:{port}/#/{page}?workflowType=machine_learning")
+    _run_server(address, port, tracking.experiment)
     return 0
 
 
-def _run_server(address: Address, port: int, link: str) -> None:
+def _run_server(address: Address, port: int, experiment: str) -> None:
     # The URI goes by the environment, where other users cannot read its password.
     light = {"MLFLOW_BACKEND_STORE_URI": address.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     options = ["--host", _HOST, "--port", str(port), "--workers", "1"]
@@ -67,7 +64,8 @@ def _run_server(address: Address, port: int, link: str) -> None:
         text=True,
         errors="replace",
     ) as server:
-        threading.Thread(target=_announce, args=(server, port, link), daemon=True).start()
+        arguments = (server, address, port, experiment)
+        threading.Thread(target=_announce, args=arguments, daemon=True).start()
         try:
             last_line = "".join(deque(filter(str.strip, server.stderr or ()), maxlen=1))
             if server.wait():
@@ -77,13 +75,25 @@ def _run_server(address: Address, port: int, link: str) -> None:
             server.wait()
 
 
-def _announce(server: "subprocess.Popen[str]", port: int, link: str) -> None:
+def _announce(
+    server: "subprocess.Popen[str]", address: Address, port: int, experiment: str
+) -> None:
     """Prints the link once it works."""
-    while server.returncode is None:
-        with suppress(OSError), socket.create_connection((_HOST, port)):
-            print(f"Ready: {link}", flush=True)
+    import_mlflow()  # while the server starts
+    while not _is_listening(port):
+        if server.returncode is not None:
             return
         time.sleep(0.2)
+    found = connect(address).get_experiment_by_name(experiment)
+    # From any other page, the UI would lead to its tracing of language models.
+    page = f"experiments/{found.experiment_id}/runs" if found else "experiments"
+    print(f"Ready: http://{_HOST}:{port}/#/{page}?workflowType=machine_learning", flush=True)
+
+
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((_HOST, port)):
+        return True
+    return False
 
 
 def _browsable(address: Address) -> str:
