@@ -13,6 +13,7 @@ import joblib
 
 from ...core import provenance
 from ...core.errors import InputError
+from ...core.package import package_files
 from ..base import WORKER_ENVIRONMENT
 from .worker import Setup
 
@@ -86,7 +87,7 @@ def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str)
 def plan_cluster(folder: Path, user_files: Mapping[str, Path], address: str) -> Launch:
     """Plans to join a cluster. Its nodes get regsweep's source and the user's, and no more."""
     shipped = folder / "code"
-    for part, files in (("regsweep", provenance.package_files()), ("own", user_files)):
+    for part, files in (("regsweep", package_files()), ("own", user_files)):
         for name, path in files.items():
             (shipped / part / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, shipped / part / name)
