@@ -1,4 +1,4 @@
-"""A sweep from Python, on a DataFrame. It needs no `__main__` guard, and runs as it is in a notebook.
+"""A sweep of a DataFrame. It needs no `__main__` guard, and runs as it is in a notebook.
 
 python python_api.py
 """
@@ -10,7 +10,8 @@ import regsweep
 wine = load_wine(as_frame=True)
 table = wine.data.assign(cultivar=wine.target_names[wine.target])
 
-# A small budget and no MLflow run, so that it ends in seconds. Leave `settings` out for a result to rely on.
+# A small budget and no MLflow run, so that it ends in seconds.
+# Leave `settings` out for a result to rely on.
 settings = {
     "search.trials": 4,
     "train.epochs": 20,

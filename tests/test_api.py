@@ -74,7 +74,8 @@ def test_the_example_runs_without_a_main_guard_and_leaves_the_caller_alone(tmp_p
 
 
 def test_importing_the_package_imports_no_library():
-    code = "import sys, regsweep; print({'numpy', 'pandas', 'pydantic', 'hydra', 'torch'} & sys.modules.keys())"
+    libraries = {"numpy", "pandas", "pydantic", "hydra", "torch"}
+    code = f"import sys, regsweep; print({libraries} & sys.modules.keys())"
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "set()\n"
@@ -150,7 +151,8 @@ def test_a_result_never_gives_a_later_sweeps_model(tmp_path_factory, tmp_path):
 
 def test_a_model_takes_one_row_or_many_and_keeps_the_index(tmp_path_factory):
     out = example_sweep("table", tmp_path_factory)
-    model, rows = regsweep.load(out).model, pd.read_csv(out.parent / "churn.csv").iloc[[7, 3]]
+    model = regsweep.load(out).model
+    rows = pd.read_csv(out.parent / "churn.csv").iloc[[7, 3]]
     predicted = model.predict(rows)
     assert list(predicted.index) == [7, 3]
     for row in rows.loc[3], rows.loc[3].to_dict(), [rows.loc[3].to_dict()]:

@@ -1,4 +1,4 @@
-"""Writes bars/, a folder of noisy 12x12 images for each of three classes, into the working directory.
+"""Writes bars/ here: a folder of noisy 12x12 images for each of three classes.
 
 python make_data.py
 regsweep sweep data=bars/ model=convnet

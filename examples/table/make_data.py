@@ -1,4 +1,4 @@
-"""Writes churn.csv, a small table with an ID, a date, categories and blanks, into the working directory.
+"""Writes churn.csv here: a small table with an ID, a date, categories and blanks.
 
 python make_data.py
 regsweep sweep data=churn.csv data.target=Churn

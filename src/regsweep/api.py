@@ -29,7 +29,7 @@ class Result:
 
     Attributes:
         out: The results folder.
-        summary: summary.json, as in `summary.verdict`, `summary.best.params` and `summary.exported.test`.
+        summary: summary.json, as in `summary.verdict` and `summary.exported.test`.
         trials: trials.csv.
     """
 
@@ -46,7 +46,8 @@ class Result:
         """The exported model. It is loaded on first use, since that imports PyTorch."""
         if folder.read_study(self.out) != self._study:
             raise InputError(
-                f"{self.out} now holds a later sweep; load this one from its {folder.EARLIER}/ folder"
+                f"{self.out} now holds a later sweep; "
+                f"load this one from its {folder.EARLIER}/ folder"
             )
         return Model(self.out)
 
@@ -65,10 +66,10 @@ def sweep(
     """Runs, resumes or extends a sweep, as `regsweep sweep` does.
 
     Args:
-        data: A DataFrame, an array, or the path of a table, an .npz file or a folder of images. Without any,
-            `settings` name the data.
+        data: A DataFrame, an array, or the path of a table, an .npz file or a folder of images.
+            Without any, `settings` name the data.
         target: The name of a table's column, or a value for each row of a DataFrame or array.
-        settings: What the command line takes as KEY=VALUE, such as {"search.trials": 32, "model.hidden": [64]}.
+        settings: What the command line takes as KEY=VALUE, such as {"search.trials": 32}.
         out: The results folder. By default it is under runs/.
         quiet: Prints nothing.
 
@@ -76,14 +77,13 @@ def sweep(
         InputError: The data or a setting cannot be used as given.
     """
     given, implied = _take_data(data, target)
-    values = (
-        _take_settings(settings or {}) | implied | ({} if out is None else {"out": os.fspath(out)})
-    )
+    values = _take_settings(settings or {}) | implied
+    if out is not None:
+        values["out"] = os.fspath(out)
     config = load_config(values)
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "IProgress not found"
-        )  # from Optuna's import of tqdm, in a notebook
+        # From Optuna's import of tqdm, in a notebook.
+        warnings.filterwarnings("ignore", "IProgress not found")
         from .commands import sweep as workflow
         from .study.session import Request
     return Result(workflow.sweep(Request(config, Terminal(quiet), "regsweep.sweep(...)", given)))
@@ -95,7 +95,7 @@ def load(out: str | os.PathLike[str]) -> Result:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Returns the exported model of a results folder, or the one in a model folder that was copied on its own."""
+    """Returns the exported model of a results folder, or of a model folder on its own."""
     return Model(Path(path))
 
 
@@ -106,7 +106,8 @@ def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
     if data is None or isinstance(data, str | os.PathLike):
         if not is_name:
             raise InputError(
-                "target holds values, but data is not in memory; give the name of the target's column"
+                "target holds values, but data is not in memory; "
+                "give the name of the target's column"
             )
         if data is None:
             return None, named
@@ -115,11 +116,14 @@ def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
             "data.path": str(Path(data).expanduser()),
         }
     if isinstance(data, pd.DataFrame):
-        table, named = (data, named) if is_name else _join_target(data, target)
+        table = data
+        if not is_name:
+            table, named = _join_target(data, target)
         return table, named | {"data": "table"}
     if is_name:
         raise InputError(
-            f"target={target}: an array has no named columns; give a value per row, as in sweep(x, y)"
+            f"target={target}: an array has no named columns; "
+            "give a value per row, as in sweep(x, y)"
         )
     return (np.asarray(data), np.asarray(target)), {"data": "arrays"}
 
@@ -131,15 +135,16 @@ def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[s
         )
     if isinstance(target, pd.Series | pd.DataFrame) and not target.index.equals(table.index):
         raise InputError(
-            "target's index is not the table's; align them, or pass target.to_numpy() to go by position"
+            "target's index is not the table's; "
+            "align them, or pass target.to_numpy() to go by position"
         )
     label, values = next(pd.DataFrame(target).items())
     name = label if isinstance(label, str) else "target"
-    if (
-        find_name(name, table.columns) is not None
-    ):  # left among the inputs, it would give the answer away
+    # Left among the inputs, such a column would give the answer away.
+    if find_name(name, table.columns) is not None:
         raise InputError(
-            f"the table already has a column {name}; pass target={name!r}, or drop or rename that column"
+            f"the table already has a column {name}; "
+            f"pass target={name!r}, or drop or rename that column"
         )
     return table.assign(**{name: values.array}), {"data.target": name}
 

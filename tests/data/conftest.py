@@ -39,7 +39,8 @@ def load(configure, tmp_path):
 
 @pytest.fixture
 def customers():
-    rng, n = np.random.default_rng(0), 100
+    rng = np.random.default_rng(0)
+    n = 100
     return pd.DataFrame(
         {
             "customer": [f"C{row:03d}" for row in range(n)],

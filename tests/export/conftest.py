@@ -27,7 +27,7 @@ def own_out(tmp_path_factory):
 
 @pytest.fixture
 def awkward_rows():
-    """Rows for the table example: reordered, with an extra column, blanks, an unseen level and a word among numbers."""
+    """Rows for the table example: reordered, with an extra column, blanks and stray cells."""
     return pd.DataFrame(
         {
             "Paperless": [True, False, None, True],

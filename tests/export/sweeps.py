@@ -1,4 +1,4 @@
-"""Finished sweeps that the tests of the examples, the export and the API share. Each runs once; read them only."""
+"""Finished sweeps that several tests share. Each runs once; read them only."""
 
 import os
 import subprocess
@@ -12,14 +12,15 @@ from inline import inline_in
 from support import ROOT, UNTRACKED, made_once, regsweep
 
 BUDGET = [
-    *(
-        "search.trials=2",
-        "train.epochs=12",
-        "confirm.seeds=2",
-        "confirm.finalists=1",
-        "train.lr_multiplier=10",
-    ),
-    *("train.optimizer=adamw", "workers=1", "out=out", UNTRACKED),
+    "search.trials=2",
+    "train.epochs=12",
+    "confirm.seeds=2",
+    "confirm.finalists=1",
+    "train.lr_multiplier=10",
+    "train.optimizer=adamw",
+    "workers=1",
+    "out=out",
+    UNTRACKED,
 ]
 # Each example is tested on the rows that it was given, so that the tests know the raw test rows.
 EXTRAS = {
@@ -39,7 +40,9 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self, n_inputs, n_outputs):
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(n_inputs, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, n_outputs))
+        self.layers = nn.Sequential(
+            nn.Linear(n_inputs, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, n_outputs)
+        )
 
     def forward(self, x):
         import yaml
@@ -50,7 +53,7 @@ class Net(nn.Module):
 
 
 def example_sweep(name, tmp_path_factory):
-    """Runs the two commands in an example's docstring, on a small budget, and returns the results folder."""
+    """Runs the commands in an example's docstring on a small budget. Returns the results folder."""
 
     def fill(folder):
         script = ROOT / "examples" / name / "make_data.py"
@@ -65,8 +68,9 @@ def example_sweep(name, tmp_path_factory):
 
 
 def own_sweep(tmp_path_factory):
-    """A refit of a user's own module, with Monte Carlo dropout, on a regression. The module's files are then gone."""
-    folder, stream = tmp_path_factory.mktemp("own"), np.random.default_rng(0)
+    """A refit of a user's module with Monte Carlo dropout, whose files are then gone."""
+    folder = tmp_path_factory.mktemp("own")
+    stream = np.random.default_rng(0)
     table = pd.DataFrame({"rooms": stream.normal(4, 1, 90), "town": stream.choice(["a", "b"], 90)})
     table["price"] = 1000 + 50 * table["rooms"] + stream.normal(0, 30, 90)
     table.to_csv(folder / "homes.csv", index=False)
@@ -89,7 +93,7 @@ def own_sweep(tmp_path_factory):
 
 
 def bare_environment(folder):
-    """Returns an environment in which neither regsweep nor the libraries that only a sweep needs can be imported."""
+    """Returns an environment without regsweep and the libraries that only a sweep needs."""
     absent = [
         "regsweep",
         "hydra",

@@ -85,7 +85,8 @@ def requests_for(rows):
 def test_predict_pyfunc_and_a_server_agree_on_awkward_rows(table_out, awkward_rows, post, tmp_path):
     awkward_rows.to_csv(tmp_path / "rows.csv", index=False)
     predict_file(table_out, tmp_path / "rows.csv", tmp_path / "p.csv", {})
-    expected, pyfunc = pd.read_csv(tmp_path / "p.csv"), load_pyfunc(table_out)
+    expected = pd.read_csv(tmp_path / "p.csv")
+    pyfunc = load_pyfunc(table_out)
     assert expected["probability_Yes"].nunique() == 4
     typed = awkward_rows.astype(
         {"Plan": "category", "Support calls": "Int64", "Paperless": "boolean"}
@@ -128,7 +129,8 @@ def test_the_signature_names_the_columns(table_out):
 
 
 def test_pyfunc_takes_arrays_of_any_number_type_and_refuses_another_width(arrays_out):
-    x, pyfunc = np.arange(60).reshape(2, 30) % 3, load_pyfunc(arrays_out)
+    x = np.arange(60).reshape(2, 30) % 3
+    pyfunc = load_pyfunc(arrays_out)
     for rows in x, x.astype("float32"), x.tolist(), pd.DataFrame(x):
         pd.testing.assert_frame_equal(
             pyfunc.predict(rows), load_model(arrays_out).predict(x.astype("float64"))
@@ -138,10 +140,8 @@ def test_pyfunc_takes_arrays_of_any_number_type_and_refuses_another_width(arrays
 
 
 def test_pyfunc_takes_pixels_and_opens_no_file_that_a_client_names(images_out):
-    paths, pyfunc = (
-        pd.DataFrame({"path": sorted(images_out.parent.glob("bars/*/000.png"))}),
-        load_pyfunc(images_out),
-    )
+    paths = pd.DataFrame({"path": sorted(images_out.parent.glob("bars/*/000.png"))})
+    pyfunc = load_pyfunc(images_out)
     pixels = np.stack([np.asarray(Image.open(path)) for path in paths["path"]])
     pd.testing.assert_frame_equal(pyfunc.predict(pixels), pyfunc.get_raw_model().predict(paths))
     with pytest.raises(import_mlflow().MlflowException, match="send pixels, not paths"):

@@ -108,18 +108,22 @@ def test_a_study_of_a_lightning_module_says_that_it_has_only_a_checkpoint(own_ou
 
 
 def test_a_model_in_the_first_format_still_predicts(tmp_path):
-    """All that later releases may assume of an exported model. Never change this folder to suit the code."""
+    """All that later releases may assume of an exported model. Never change it to suit the code."""
     files = {
-        "MLmodel": "flavors: {python_function: {code: code, data: data, loader_module: first_format}}",
+        "MLmodel": (
+            "flavors: {python_function: {code: code, data: data, loader_module: first_format}}"
+        ),
         "code/first_format.py": (
             "from types import SimpleNamespace as Bag\n"
             "class InputError(Exception): ...\n"
             "def _load_pyfunc(data):\n"
-            "    return Bag(get_raw_model=lambda: Bag(predict=lambda rows: rows['b'].to_frame('prediction')))\n"
+            "    model = Bag(predict=lambda rows: rows['b'].to_frame('prediction'))\n"
+            "    return Bag(get_raw_model=lambda: model)\n"
         ),
         "data/model.json": (
-            '{"description": {"target": "y", "columns": {"a": "number", "b": "number"}, "file_columns": ["a", "y", '
-            '"b"], "input_shape": [2]}, "reading": {"data.header": "auto", "data.separator": "~", '
+            '{"description": {"target": "y", "columns": {"a": "number", "b": "number"}, '
+            '"file_columns": ["a", "y", "b"], "input_shape": [2]}, '
+            '"reading": {"data.header": "auto", "data.separator": "~", '
             '"data.encoding": "auto", "data.sheet": null, "data.max_gb": 2.0}}'
         ),
         "rows.txt": "1~2\n3~4\n",

@@ -32,14 +32,17 @@ def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any
         out: A results folder, or its model folder.
         data_values: How to read the file, by dotted key, where that differs from the training file.
     """
-    path, file, output = find_model(out), file.expanduser(), output.expanduser()
+    path = find_model(out)
+    file = file.expanduser()
+    output = output.expanduser()
     _check_output(output, file, path)
     config, description = _recall_reading(path, data_values)
     chunks = read_rows(file, config, description)
     first = next(chunks, pd.DataFrame())  # a bad file is refused before PyTorch is imported
-    model, n_rows = Model(path), 0
+    model = Model(path)
+    n_rows = 0
     output.resolve().parent.mkdir(parents=True, exist_ok=True)
-    # Passes are small, so threads would spend their time waiting for each other, the more so on a busy machine.
+    # Passes are small, so threads would spend their time waiting for each other.
     with (
         threadpool_limits(1),
         replacing(output.resolve()) as draft,
@@ -71,18 +74,19 @@ def _check_output(output: Path, file: Path, model: Path) -> None:
 
 
 def _recall_reading(model: Path, data_values: dict[str, Any]) -> tuple[DataConfig, DataDescription]:
-    if others := [key for key in data_values if key not in _SETTABLE]:
+    others = [key for key in data_values if key not in _SETTABLE]
+    if others:
         raise InputError(
-            f"{others[0]}: all but the file's form is fixed in training; set only {', '.join(_SETTABLE)}"
+            f"{others[0]}: all but the file's form is fixed in training; "
+            f"set only {', '.join(_SETTABLE)}"
         )
     try:
         record = json.loads((model / DATA / RECORD).read_bytes())
     except ValueError as error:
         raise InputError(f"{model / DATA / RECORD} is damaged ({error}); restore it") from None
     # The model keeps only the fields that a reader needs.
-    return load_config(record["reading"] | data_values).data, DataDescription.model_construct(
-        **record["description"]
-    )
+    description = DataDescription.model_construct(**record["description"])
+    return load_config(record["reading"] | data_values).data, description
 
 
 def _spell_labels(table: pd.DataFrame) -> pd.DataFrame:

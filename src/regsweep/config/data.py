@@ -32,7 +32,9 @@ Kind = Literal["number", "category", "boolean", "date"]
 def kind_of(path: str | Path) -> str:
     """Returns the kind of data that a user's file or folder holds."""
     path = Path(path).expanduser()
-    return "images" if path.is_dir() else "arrays" if path.suffix.lower() == ".npz" else "table"
+    if path.is_dir():
+        return "images"
+    return "arrays" if path.suffix.lower() == ".npz" else "table"
 
 
 def _rejoin_names(value: Any) -> Any:
@@ -94,3 +96,8 @@ class DataConfig(Section):
     time: NameOrPosition | None
     copies_together: Literal["auto"] | bool
     class_weights: bool
+
+    @property
+    def n_skipped_rows(self) -> int:
+        """The lines above the table that the user has counted."""
+        return 0 if self.skip_rows == "auto" else self.skip_rows

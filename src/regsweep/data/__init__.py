@@ -1,1 +1,1 @@
-"""Reads, splits and encodes data. This file imports nothing, because exported models carry the encoders alone."""
+"""Reads, splits and encodes a user's data. `load.load_data` is the way in."""

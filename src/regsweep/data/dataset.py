@@ -15,7 +15,8 @@ class Fold:
     """One division of the non-test rows, as positions in `Dataset.y`.
 
     Attributes:
-        target_mean: With `target_scale`, standardises a regression target. Fitted on this fold's training rows.
+        target_mean: With `target_scale`, standardises a regression target. Fitted on this fold's
+            training rows.
         columns: Where this fold's encoder puts each column of a table.
     """
 
@@ -31,13 +32,15 @@ class Dataset:
     """All that a worker may see while it trains. It holds no test rows.
 
     Attributes:
-        x: float32, (folds, rows, *input_shape). Every non-test row, as each fold's encoder gives it. The input
-            shape is (features,) or (channels, height, width).
+        x: float32, (folds, rows, *input_shape). Every non-test row, as each fold's encoder gives
+            it. The input shape is (features,) or (channels, height, width).
         y: (rows,). int64 class numbers, or float64 targets in their own units.
-        folds: The validation folds. For a refit, one more follows, which trains on every row and validates on none.
+        folds: The validation folds. For a refit, one more follows, which trains on every row and
+            validates on none.
         n_outputs: The number of classes, or 1 for regression.
         class_weights: float32, (classes,), or None to weigh all alike.
-        rotates: A run trains on one of the folds, not on all: a trial on the first, and each fresh seed on the next.
+        rotates: A run trains on one of the folds, not on all: a trial on the first, and each fresh
+            seed on the next.
     """
 
     task: Task
@@ -65,7 +68,7 @@ class Dataset:
         return InputLayout(self.input_shape, self.folds[fold].columns)
 
     def n_train(self, fold: int = 0) -> int:
-        """Returns the rows in an epoch. Validation folds share one count, so that they can share a cohort."""
+        """Returns the rows in an epoch. Validation folds share a count, to share a cohort."""
         peers = self.folds[: self.n_folds] if fold < self.n_folds else [self.folds[fold]]
         return max(len(peer.train) for peer in peers)
 
@@ -77,8 +80,8 @@ class HeldOut:
     Attributes:
         x: float32, (folds, rows, *input_shape).
         y: (rows,), as in `Dataset`.
-        clusters: int64, (rows,), numbered from 0. Rows that are not independent (a group, a block of time, copies of
-            one row) share a number.
+        clusters: int64, (rows,), numbered from 0. Rows that are not independent (a group, a block
+            of time, copies of one row) share a number.
     """
 
     x: np.ndarray

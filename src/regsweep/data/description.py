@@ -1,4 +1,4 @@
-"""What was understood about the data, as a record and as the text that is printed before training."""
+"""What was understood about the data, as a record and as the text printed before training."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -19,7 +19,8 @@ class Reading(Record):
         classes: The user's own labels, in class-number order. Empty for regression.
         columns: The kind of each input column of a table.
         left_out: The reason for each column that is not an input.
-        file_columns: Every column of a table in order, which names the columns of a later file without a header.
+        file_columns: Every column of a table in order, which names the columns of a later file
+            without a header.
         n_dropped: Rows without a target.
         notes: Guesses and repairs that the user should know of.
     """
@@ -36,11 +37,12 @@ class Reading(Record):
 
 
 class DataDescription(Reading):
-    """The data of a study. It holds no times and no absolute paths, so equal data gives equal bytes.
+    """The data of a study. With no times or absolute paths in it, equal data gives equal bytes.
 
     Attributes:
         digest: SHA-256 of the used columns' names and cells, the labels and the splits.
         class_counts: The rows of each class, test rows aside.
+        input_shape: Empty if the rows come from the user's own dataloaders.
         n_train: The training rows of the largest fold.
         n_val: The validation rows of all folds together.
         split: How the rows were divided, in words.
@@ -64,47 +66,62 @@ class DataDescription(Reading):
 
     def lines(self) -> list[str]:
         """Returns the short plain text that is printed before training."""
-        if self.task == "own":
+        if not self.input_shape:
             return [f"Data: {self.name}; {self.split}"]
+        return [
+            *self._task_lines(),
+            self._rows_line(),
+            *self._column_lines(),
+            *self._note_lines(),
+            *(f"Warning: {leak}" for leak in self.leaks),
+        ]
+
+    def _task_lines(self) -> list[str]:
         target = f" of {self.target}" if self.target else ""
-        lines = [
-            f"Data: {self.name}, {self.task}{target}, {'x'.join(map(str, self.input_shape))} inputs"
-        ]
+        shape = "x".join(map(str, self.input_shape))
+        lines = [f"Data: {self.name}, {self.task}{target}, {shape} inputs"]
         if self.classes:
-            counted = (
-                f"{label} ({count:,})"
-                for label, count in zip(self.classes, self.class_counts, strict=True)
-            )
+            pairs = zip(self.classes, self.class_counts, strict=True)
+            counted = [f"{label} ({count:,})" for label, count in pairs]
             lines.append(f"Classes ({len(self.classes)}): {shorten(counted, 10)}")
+        return lines
+
+    def _rows_line(self) -> str:
         folds = f" in {self.n_folds} folds" if self.n_folds > 1 else ""
-        folds += " that the seeds take in turn" * self.rotates
-        lines.append(
-            f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, {self.n_test:,} test; {self.split}"
+        if self.rotates:
+            folds += " that the seeds take in turn"
+        return (
+            f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, "
+            f"{self.n_test:,} test; {self.split}"
         )
-        lines += [
-            f"{kind.capitalize()} columns ({len(names)}): {shorten(names)}"
-            for kind, names in _by_value(self.columns)
-        ]
-        lines += [
-            f"Left out, {reason}: {shorten(names)}" for reason, names in _by_value(self.left_out)
-        ]
+
+    def _column_lines(self) -> list[str]:
+        lines = []
+        for kind, names in _by_value(self.columns):
+            lines.append(f"{kind.capitalize()} columns ({len(names)}): {shorten(names)}")
+        for reason, names in _by_value(self.left_out):
+            lines.append(f"Left out, {reason}: {shorten(names)}")
+        return lines
+
+    def _note_lines(self) -> list[str]:
+        lines = []
         if self.n_dropped:
             lines.append(f"Dropped rows without a target: {self.n_dropped:,}")
         if self.n_duplicates:
             lines.append(f"Duplicate rows: {self.n_duplicates:,}")
-        notes = [f"Note: {note}" for note in self.notes]
-        lines += (
-            notes if len(notes) <= 12 else [*notes[:10], f"Note: and {len(notes) - 10} more notes"]
-        )
-        return lines + [f"Warning: {leak}" for leak in self.leaks]
+        notes = self.notes
+        if len(notes) > 12:
+            notes = (*notes[:10], f"and {len(notes) - 10} more notes")
+        return lines + [f"Note: {note}" for note in notes]
 
 
 def shorten(items: Iterable[object], limit: int = 20) -> str:
     """Lists the first items, and counts the rest."""
     words = [str(item) for item in items]
-    return ", ".join(words[:limit]) + (
-        f" and {len(words) - limit:,} more" if len(words) > limit else ""
-    )
+    listed = ", ".join(words[:limit])
+    if len(words) > limit:
+        return f"{listed} and {len(words) - limit:,} more"
+    return listed
 
 
 def _by_value(mapping: dict[str, str]) -> Iterable[tuple[str, list[str]]]:

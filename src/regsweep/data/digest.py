@@ -11,7 +11,7 @@ from .split.splits import Split
 
 
 def digest_of(source: Source, split: Split) -> str:
-    """Returns the SHA-256 of the parsed cells, labels and splits, which no way of saving a file changes."""
+    """Returns the SHA-256 of the parsed cells, labels and splits, however the file was saved."""
     digest = hashlib.sha256()
     for part in _parts(source, split):
         if isinstance(part, np.ndarray):
@@ -26,12 +26,9 @@ def _parts(source: Source, split: Split) -> Iterator[object]:
     reading = source.reading
     kinds = sorted((name.casefold(), kind) for name, kind in reading.columns.items())
     yield [reading.task, reading.classes, (reading.target or "").casefold(), kinds]
-    yield from (
-        source.y,
-        split.test,
-        split.clusters,
-        *(rows for fold in split.folds for rows in fold),
-    )
+    yield from (source.y, split.test, split.clusters)
+    for train, val in split.folds:
+        yield from (train, val)
     if isinstance(source.rows, np.ndarray):
         yield source.rows
         return

@@ -47,31 +47,33 @@ def load_data(
     Args:
         given: Stands in for `data.path`: a DataFrame for a table, or (x, y) for arrays.
         refit: Appends a fold that trains on all training and validation rows. Nothing else changes.
-        for_own_model: Such a model expects one input for each number, and may expect arrays as they are stored.
+        for_own_model: Such a model expects one input for each number, and may expect arrays as
+            they are stored.
     """
-    key, value = ("bins", 0) if for_own_model else ("as_stored", False)
-    config = config.model_copy(update={key: value}) if getattr(config, key) == "auto" else config
+    if for_own_model and config.bins == "auto":
+        config = config.model_copy(update={"bins": 0})
+    if not for_own_model and config.as_stored == "auto":
+        config = config.model_copy(update={"as_stored": False})
     source = _read(config, given)
     copies = _find_copies(source, config)
     split = split_rows(source, config, copies.units)
     used = np.unique(np.concatenate([rows for fold in split.folds for rows in fold]))
-    encoders = _fit_encoders(source, split, used, refit)
-    n_rows, rotates = len(used) + len(split.test), False
+    n_rows = len(used) + len(split.test)
+    fitter = _EncoderFitter(source, used, refit)
     # With one validation set, no exported network would ever have trained on a fifth of the rows.
-    if may_rotate(source, config, split) and _count_bytes(n_rows, encoders) <= min(
-        _MOST_ROTATED, config.max_gb * 1e8
-    ):
+    rotates = False
+    most_bytes = min(_MOST_ROTATED, config.max_gb * 1e8)
+    if may_rotate(source, config, split) and _count_bytes(n_rows, fitter.fit(split)) <= most_bytes:
         with suppress(InputError):  # too few groups for the folds
-            split, rotates = (
-                split_rows(source, config.model_copy(update={"folds": N_AUTO_FOLDS}), copies.units),
-                True,
-            )
-            encoders = _fit_encoders(source, split, used, refit)
-    check_size(
-        len(encoders) * _count_bytes(n_rows, encoders), "the encoded rows of all folds", config
-    )
+            with_folds = config.model_copy(update={"folds": N_AUTO_FOLDS})
+            split = split_rows(source, with_folds, copies.units)
+            rotates = True
+    encoders = fitter.fit(split)
+    n_bytes = len(encoders) * _count_bytes(n_rows, encoders)
+    check_size(n_bytes, "the encoded rows of all folds", config)
     pairs = [*split.folds, (used, used[:0])] if refit else split.folds
     reading = source.reading
+    is_weighted = config.class_weights and bool(reading.classes)
     dataset = Dataset(
         task=reading.task,
         x=_encode(source, used, encoders),
@@ -81,9 +83,7 @@ def load_data(
             for pair, encoder in zip(pairs, encoders, strict=True)
         ),
         n_outputs=len(reading.classes) or 1,
-        class_weights=_class_weights(source, split)
-        if config.class_weights and reading.classes
-        else None,
+        class_weights=_class_weights(source, split) if is_weighted else None,
         rotates=rotates,
     )
     held_out = HeldOut(_encode(source, split.test, encoders), source.y[split.test], split.clusters)
@@ -96,18 +96,18 @@ def _count_bytes(n_rows: int, encoders: tuple[Encoder, ...]) -> int:
 
 
 def _read(config: DataConfig, given: Given) -> Source:
-    """Imports only the reader that is needed: pandas and DuckDB would triple the time that digits takes."""
+    """Imports only the needed reader: pandas and DuckDB would triple the time that digits takes."""
     if config.group is not None and config.time is not None:
         raise InputError("data.group and data.time each decide the split; set only one")
     if given is not None and config.name != ("arrays" if isinstance(given, tuple) else "table"):
         raise InputError(
             f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays"
         )
-    if config.name in IMAGE_KINDS and (
-        config.task == "regression" or (config.group, config.time) != (None, None)
-    ):
+    splits_by_column = config.group is not None or config.time is not None
+    if config.name in IMAGE_KINDS and (config.task == "regression" or splits_by_column):
         raise InputError(
-            f"data={config.name} has only images and classes; unset data.task, data.group and data.time"
+            f"data={config.name} has only images and classes; "
+            "unset data.task, data.group and data.time"
         )
     if config.name == "table":
         from .read.table import read_table_source
@@ -144,15 +144,31 @@ def _find_leaks(source: Source, split: Split, copies: Copies) -> tuple[str, ...]
     return find_leaks(source, split.folds[0][0], copies.units)
 
 
-def _fit_encoders(
-    source: Source, split: Split, used: np.ndarray, refit: bool
-) -> tuple[Encoder, ...]:
-    encoders = [source.fit(source.take(train)) for train, _ in split.folds]
-    # A refit may meet more levels than any fold, and must fit the same network; images have one shape anyway.
-    if refit or source.rows.ndim == 2:
-        encoders.append(source.fit(source.take(used)))
-    shape = max(encoder.input_shape for encoder in encoders)
-    return tuple(encoder.padded(shape) for encoder in encoders[: len(split.folds) + refit])
+class _EncoderFitter:
+    """Fits each set of rows once: a single validation set is also the first of five folds."""
+
+    def __init__(self, source: Source, used: np.ndarray, refit: bool) -> None:
+        self._source = source
+        self._used = used
+        self._refit = refit
+        self._fitted: dict[bytes, Encoder] = {}
+
+    def fit(self, split: Split) -> tuple[Encoder, ...]:
+        """Returns an encoder for each fold, and one for any refit, all of one shape."""
+        encoders = [self._fit_rows(train) for train, _ in split.folds]
+        if self._refit:
+            encoders.append(self._fit_rows(self._used))
+        shapes = [encoder.input_shape for encoder in encoders]
+        # A refit may meet more levels than any fold, and must fit the same network.
+        if self._source.rows.ndim == 2:
+            shapes.append(self._fit_rows(self._used).input_shape)
+        return tuple(encoder.padded(max(shapes)) for encoder in encoders)
+
+    def _fit_rows(self, positions: np.ndarray) -> Encoder:
+        key = positions.tobytes()
+        if key not in self._fitted:
+            self._fitted[key] = self._source.fit(self._source.take(positions))
+        return self._fitted[key]
 
 
 def _encode(source: Source, positions: np.ndarray, encoders: tuple[Encoder, ...]) -> np.ndarray:
@@ -191,29 +207,26 @@ def _describe_split(source: Source, copies: Copies, config: DataConfig) -> str:
     elif source.groups is not None:
         how = f"by groups of {config.group}"
     else:
-        how = ("stratified" if config.stratify else "at random") + ", copies kept together" * (
-            copies.units is not None
-        )
-    files = {"validation": VAL, "test": TEST}
-    return ", ".join(
-        [
-            how,
-            *(f"{name} rows as given" for name, origin in files.items() if origin in source.origin),
-        ]
-    )
+        how = "stratified" if config.stratify else "at random"
+        if copies.units is not None:
+            how += ", copies kept together"
+    if VAL in source.origin:
+        how += ", validation rows as given"
+    if TEST in source.origin:
+        how += ", test rows as given"
+    return how
 
 
 def _describe(
     source: Source, split: Split, copies: Copies, dataset: Dataset, config: DataConfig
 ) -> DataDescription:
-    classes = source.reading.classes
+    n_classes = len(source.reading.classes)
+    class_counts = np.bincount(dataset.y, minlength=n_classes).tolist() if n_classes else []
     return DataDescription(
         **source.reading.model_dump(exclude={"notes"}),
         notes=source.reading.notes + copies.notes,
         digest=digest_of(source, split),
-        class_counts=tuple(np.bincount(dataset.y, minlength=len(classes)).tolist())
-        if classes
-        else (),
+        class_counts=tuple(class_counts),
         input_shape=dataset.input_shape,
         n_train=dataset.n_train(),
         n_val=sum(len(val) for _, val in split.folds),

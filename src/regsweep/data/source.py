@@ -9,7 +9,7 @@ import numpy as np
 from .description import Reading
 from .encode.base import Encoder, RawRows
 
-# Where a row came from: the main file, which is ours to split, or the user's validation or test file.
+# Where a row came from: the main file, which we split, or the user's validation or test file.
 MAIN, VAL, TEST = 0, 1, 2
 
 

@@ -1,6 +1,7 @@
 """An exported model's entry point, which its MLmodel file names. Each model carries its own copy.
 
-Later releases call `_load_pyfunc(data).get_raw_model().predict(rows)` on today's models, and catch their `InputError`.
+Later releases call `_load_pyfunc(data).get_raw_model().predict(rows)` on today's models, and catch
+their `InputError`.
 """
 
 from pathlib import Path
@@ -35,16 +36,13 @@ class _Pyfunc:
         if not self._predictor.is_table and "path" in rows.columns:
             # Otherwise any client could make a server read the server's own files.
             raise InputError(
-                "send pixels, not paths; `regsweep predict` and get_raw_model().predict read image files"
+                "send pixels, not paths; "
+                "`regsweep predict` and get_raw_model().predict read image files"
             )
-        if (
-            self._predictor.is_table
-            and len(rows) == 1
-            and all(isinstance(cell, list) for cell in rows.iloc[0])
-        ):
-            return pd.DataFrame(
-                rows.iloc[0].to_dict()
-            )  # MLflow takes lists of nothing but text for one row's cells
+        # MLflow takes lists of nothing but text for one row's cells.
+        is_nested = len(rows) == 1 and all(isinstance(cell, list) for cell in rows.iloc[0])
+        if self._predictor.is_table and is_nested:
+            return pd.DataFrame(rows.iloc[0].to_dict())
         return rows
 
 

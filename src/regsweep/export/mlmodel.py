@@ -1,7 +1,7 @@
 """Writes the files that make a folder an MLflow model.
 
-They are plain YAML. MLflow's own writer adds a time and a random id, copies any uv project from the working directory,
-and would cost an untracked sweep the second that importing MLflow takes.
+They are plain YAML. MLflow's own writer adds a time and a random id, copies any uv project from the
+working directory, and would cost an untracked sweep the second that importing MLflow takes.
 """
 
 import json
@@ -21,7 +21,8 @@ _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 
 def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Study) -> None:
-    python, data = platform.python_version(), study.data
+    python = platform.python_version()
+    data = study.data
     flavor = {
         "loader_module": f"{bundle.stem}.{ENTRY}",
         "code": bundle.relative_to(model).as_posix(),
@@ -58,8 +59,9 @@ def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Stu
 def _signature(study: Study) -> dict[str, str | None]:
     """Names a table's columns, and leaves their cells to the encoder.
 
-    With any narrower type MLflow would refuse rows that training took: integers where it expects doubles, a stray word
-    among numbers, a column of blanks. A tensor signature admits one dtype and one layout, so arrays have none.
+    With any narrower type MLflow would refuse rows that training took: integers where it expects
+    doubles, a stray word among numbers, a column of blanks. A tensor signature admits one dtype and
+    one layout, so arrays have none.
     """
     classes = study.data.classes
     outputs = {PREDICTION: _LABEL_TYPES[type(classes[0])] if classes else "double"}

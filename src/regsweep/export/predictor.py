@@ -1,7 +1,7 @@
 """Predicts raw rows from an exported model's `data/` folder.
 
-This runs inside the model: each model carries a copy of this module and of all that it imports. So nothing here needs
-to read the files of another release.
+This runs inside the model: each model carries a copy of this module and of all that it imports. So
+nothing here needs to read the files of another release.
 """
 
 import json
@@ -22,7 +22,7 @@ from ..nn.trained import TrainedNetwork
 from .isolation import UserModules
 from .layout import PREDICTION, RECORD, USER_CODE, probability_column
 
-# Encoded rows can be far wider than raw ones, so they are made a block of about this many values at a time.
+# Encoded rows can be far wider than raw ones, so about this many values are made at a time.
 _VALUES_PER_BLOCK = 1 << 22
 
 
@@ -31,7 +31,8 @@ class _Fold:
 
     def __init__(self, entry: dict[str, Any], data: Path, task: str, n_outputs: int) -> None:
         self.encoder = encoder_from_json(entry["encoder"])
-        self._scale, self._mean = entry["target_scale"], entry["target_mean"]
+        self._scale = entry["target_scale"]
+        self._mean = entry["target_mean"]
         sizes = self.encoder.input_shape, task, n_outputs
         self.networks = [
             TrainedNetwork(
@@ -54,9 +55,8 @@ class Predictor:
         record = json.loads((data / RECORD).read_bytes())
         self._classes = record["classes"]
         self._user_modules = UserModules(data / USER_CODE)
-        self._lock = (
-            threading.Lock()
-        )  # a server predicts on several threads, and a network holds state during a pass
+        # A server predicts on several threads, and a network holds state during a pass.
+        self._lock = threading.Lock()
         with self._user_modules.visible(), torch.random.fork_rng(devices=[]):
             self._folds = [
                 _Fold(entry, data, record["task"], len(self._classes) or 1)
@@ -64,10 +64,11 @@ class Predictor:
             ]
         self._n_networks = sum(len(fold.networks) for fold in self._folds)
         encoder = self._folds[0].encoder
-        self.is_table, self._n_inputs = bool(encoder.input_columns), math.prod(encoder.input_shape)
+        self.is_table = bool(encoder.input_columns)
+        self._n_inputs = math.prod(encoder.input_shape)
 
     def predict(self, rows: Any) -> pd.DataFrame:
-        """Returns `prediction` and, for classes, a probability for each. A DataFrame's index is kept."""
+        """Returns `prediction` and each class's probability. A DataFrame's index is kept."""
         rows = self._as_rows(rows)
         step = max(1, _VALUES_PER_BLOCK // self._n_inputs)
         by_position = rows.iloc if isinstance(rows, pd.DataFrame) else rows

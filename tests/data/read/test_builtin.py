@@ -70,7 +70,8 @@ def test_digits_are_split_by_class_and_scaled_by_training_rows(configure):
 
 def test_digits_need_no_slow_import(configure):
     code = (
-        "import sys; from regsweep.config.data import DataConfig; from regsweep.data.load import load_data;"
+        "import sys; from regsweep.config.data import DataConfig;"
+        "from regsweep.data.load import load_data;"
         "load_data(DataConfig.model_validate_json(sys.argv[1]));"
         "assert not {'sklearn', 'scipy', 'pandas', 'duckdb'} & set(sys.modules)"
     )

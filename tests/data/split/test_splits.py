@@ -102,4 +102,5 @@ def test_a_refit_adds_a_fold_and_changes_nothing_else(load, customers):
 
 
 def test_only_small_tables_get_folds():
-    assert [auto_folds(5999, False), auto_folds(6000, False), auto_folds(100, True)] == [5, 1, 1]
+    assert auto_folds(5999, is_images=False) == 5
+    assert auto_folds(6000, is_images=False) == auto_folds(100, is_images=True) == 1

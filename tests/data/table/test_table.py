@@ -18,17 +18,19 @@ def test_kinds_are_understood_and_useless_columns_left_out(load, customers):
     table.loc[:2, "churn"] = [None, " ", "NA"]
     description = load(table).description
     assert description.columns == {
-        **{"city": "category", "joined": "date", "income": "number", "change": "number"},
-        **{"member": "boolean", "store_id": "category"},
+        "city": "category",
+        "joined": "date",
+        "income": "number",
+        "change": "number",
+        "member": "boolean",
+        "store_id": "category",
     }
     assert description.left_out == {
-        **{
-            "customer": "an ID",
-            "row": "an ID",
-            "same": "constant",
-            "nothing": "empty",
-            "remark": "free text",
-        }
+        "customer": "an ID",
+        "row": "an ID",
+        "same": "constant",
+        "nothing": "empty",
+        "remark": "free text",
     }
     assert (description.classes, description.n_dropped, description.leaks) == (
         ("left", "stayed"),

@@ -1,4 +1,4 @@
-"""The step from raw rows to a network's input. Exported models carry this module and the encoders."""
+"""The step from raw rows to a network's input. Exported models carry this and the encoders."""
 
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -13,7 +13,7 @@ RawRows: TypeAlias = "pd.DataFrame | np.ndarray"
 
 
 class Encoder(Protocol):
-    """Preprocessing that was fitted on one fold's training rows. A row's encoding never depends on other rows."""
+    """Preprocessing fitted on one fold's training rows. A row's encoding depends on no other."""
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -21,7 +21,7 @@ class Encoder(Protocol):
 
     @property
     def input_columns(self) -> dict[str, str] | None:
-        """The kind of each column that a table needs: number, category, boolean or date. None for arrays and images."""
+        """The kind of each column that a table needs. None for arrays and images."""
 
     @property
     def layout(self) -> InputLayout:

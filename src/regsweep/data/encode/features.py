@@ -1,4 +1,4 @@
-"""Turns one parsed column into network inputs. Each encoding is fitted on training rows, and never sees a target."""
+"""Turns one parsed column into inputs. Each encoding is fitted on training rows, without target."""
 
 import hashlib
 from dataclasses import dataclass
@@ -17,15 +17,15 @@ _PERIODS_S = (365.2425 * _DAY_S, 7 * _DAY_S, _DAY_S)
 
 @dataclass(frozen=True)
 class NumberEncoding:
-    """z = (x − median) / interquartile range, then z / √(1 + (z/3)²), which keeps order but stays within ±3.
+    """z = (x − median) / interquartile range, then z / √(1 + (z/3)²), which stays within ±3.
 
-    A blank becomes 0, and gets an indicator if training saw blanks. Where the quartiles coincide, the standard
-    deviation is the scale.
+    A blank becomes 0, and gets an indicator if training saw blanks. Where the quartiles coincide,
+    the standard deviation is the scale.
 
     Attributes:
-        knots: Between each two, a further input rises from 0 to 1, less its training mean in `ramp_means`. This is the
-            piecewise-linear encoding of Gorishniy, Rubachev and Babenko: it lets a network follow sharp turns in one
-            column, as trees do.
+        knots: Between each two, a further input rises from 0 to 1, less its training mean in
+            `ramp_means`. This is the piecewise-linear encoding of Gorishniy, Rubachev and Babenko:
+            it lets a network follow sharp turns in one column, as trees do.
     """
 
     centre: float
@@ -37,10 +37,12 @@ class NumberEncoding:
     @classmethod
     def fit(cls, values: np.ndarray, n_bins: int = 0) -> Self:
         finite = values[np.isfinite(values)]
-        low, median, high = (
-            np.quantile(finite, [0.25, 0.5, 0.75]) if len(finite) else (0.0, 0.0, 1.0)
-        )
-        scale = high - low or (finite.std() if np.ptp(finite) else 1.0)
+        low, median, high = 0.0, 0.0, 1.0
+        if len(finite):
+            low, median, high = np.quantile(finite, [0.25, 0.5, 0.75])
+        scale = high - low
+        if not scale:
+            scale = finite.std() if np.ptp(finite) else 1.0
         knots = _place_knots(finite, n_bins)
         means = _ramps(finite, knots).mean(axis=0).tolist() if knots else []
         return cls(float(median), float(scale), bool(np.isnan(values).any()), knots, tuple(means))
@@ -56,16 +58,16 @@ class NumberEncoding:
         with np.errstate(over="ignore"):
             z = np.clip((filled - self.centre) / self.scale, -1e9, 1e9)
         clipped = z / np.sqrt(1 + np.square(z / _CLIP))
-        plain = np.stack([clipped, is_blank][: 1 + self.flags_blanks], axis=1)
-        return (
-            np.hstack([plain, _ramps(filled, self.knots) - self.ramp_means])
-            if self.knots
-            else plain
-        )
+        inputs = [clipped[:, None]]
+        if self.flags_blanks:
+            inputs.append(is_blank[:, None])
+        if self.knots:
+            inputs.append(_ramps(filled, self.knots) - self.ramp_means)
+        return np.hstack(inputs)
 
 
 def _place_knots(values: np.ndarray, n_bins: int) -> tuple[float, ...]:
-    """Returns quantiles in which a value weighs the root of its count, so that many zeros leave bins for the rest."""
+    """Returns quantiles in which a value weighs √count, so that many zeros leave bins to spare."""
     if not n_bins:
         return ()
     distinct, counts = np.unique(values, return_counts=True)
@@ -84,7 +86,7 @@ def _ramps(values: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class DateEncoding:
-    """A trend, and a sine and cosine for each of year, week and day that the training dates go round."""
+    """A trend, and a sine and cosine for each of year, week and day that the dates go round."""
 
     trend: NumberEncoding
     periods: tuple[float, ...]
@@ -115,10 +117,10 @@ class DateEncoding:
 
 @dataclass(frozen=True)
 class CategoryEncoding:
-    """One-hot for the 32 commonest levels. Each further level gets 16 signs from a hash of its name, and its frequency.
+    """One-hot for the 32 commonest levels; for the others, 16 signs from a hash, and the frequency.
 
-    A blank is a level like any other. A level that training met less than twice is all zeros, so that the network has
-    seen what an unknown level looks like.
+    A blank is a level like any other. A level that training met less than twice is all zeros, so
+    that the network has seen what an unknown level looks like.
 
     Attributes:
         levels: The commonest first.
@@ -154,7 +156,8 @@ class CategoryEncoding:
         table = np.zeros((len(self.levels) + 1, self.width), np.float32)
         common = np.arange(min(len(self.levels), _MAX_ONE_HOT))
         table[common, common] = 1
-        if rare := self.levels[_MAX_ONE_HOT:]:
+        rare = self.levels[_MAX_ONE_HOT:]
+        if rare:
             hashes = b"".join(
                 hashlib.sha256(level.encode()).digest()[: _CODE_BITS // 8] for level in rare
             )

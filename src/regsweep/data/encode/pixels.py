@@ -20,7 +20,7 @@ _IMAGES_PER_PASS = 256
 
 @dataclass(frozen=True)
 class PixelEncoder:
-    """Takes pixel arrays on the scale of the training images, or a frame whose `path` column names image files."""
+    """Takes pixels on the training images' scale, or a frame whose `path` column names files."""
 
     input_shape: tuple[int, ...]
     mean: tuple[float, ...]
@@ -87,7 +87,7 @@ class PixelEncoder:
 
 
 def channels_first(pixels: np.ndarray) -> np.ndarray:
-    """Returns (rows, channels, height, width) for images with no channel axis, or with one first or last."""
+    """Returns (rows, channels, height, width) for images with a channel axis anywhere, or none."""
     if pixels.ndim == 3:
         return pixels[:, None]
     if (
@@ -100,7 +100,7 @@ def channels_first(pixels: np.ndarray) -> np.ndarray:
 
 
 def read_images(paths: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
-    """Returns uint8, (rows, *shape): each file upright, in grey or RGB, and stretched to the shape."""
+    """Returns uint8, (rows, *shape): each file upright, in grey or RGB, and stretched to fit."""
     from PIL import Image, ImageOps
 
     channels, height, width = shape
@@ -121,7 +121,7 @@ def read_images(paths: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _as_eight_bits(image: "Image", file_format: str | None) -> "Image":
-    """Keeps what Pillow's `convert` would lose: levels above 255, and a shape that is drawn in the alpha channel."""
+    """Keeps what Pillow's `convert` would lose: levels above 255, and shapes drawn in alpha."""
     from PIL import Image
 
     if image.mode.startswith("I;16") or (image.mode, file_format) == ("I", "PPM"):

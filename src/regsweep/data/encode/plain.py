@@ -1,4 +1,4 @@
-"""Passes arrays on as they are stored, for a model that takes token numbers or does its own scaling."""
+"""Passes arrays on as stored, for a model that takes token numbers or does its own scaling."""
 
 from dataclasses import dataclass
 from typing import Any, Self

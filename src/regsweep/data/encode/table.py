@@ -1,4 +1,4 @@
-"""Encodes rows of features: a table's named columns, or the columns of a two-dimensional array."""
+"""Encodes rows of features: a table's named columns, or those of a two-dimensional array."""
 
 import json
 from collections.abc import Iterator
@@ -44,9 +44,9 @@ class TableEncoder:
 
     @property
     def input_columns(self) -> dict[str, str] | None:
-        return (
-            None if self.columns is None else {column.name: column.kind for column in self.columns}
-        )
+        if self.columns is None:
+            return None
+        return {column.name: column.kind for column in self.columns}
 
     @property
     def layout(self) -> InputLayout:
@@ -72,7 +72,8 @@ class TableEncoder:
         return self.encode(parsed)
 
     def encode(self, rows: RawRows) -> np.ndarray:
-        encoded, start = np.zeros((len(rows), self.width), np.float32), 0
+        encoded = np.zeros((len(rows), self.width), np.float32)
+        start = 0
         for encoding, values in zip(self.encodings, each_column(rows), strict=True):
             encoded[:, start : start + encoding.width] = encoding.encode(values)
             start += encoding.width
@@ -86,9 +87,9 @@ class TableEncoder:
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        columns = (
-            None if state["columns"] is None else tuple(map(Column.from_json, state["columns"]))
-        )
+        columns = None
+        if state["columns"] is not None:
+            columns = tuple(map(Column.from_json, state["columns"]))
         kinds = _kinds(columns, len(state["encodings"]))
         return cls(
             columns, tuple(map(encoding_from_json, kinds, state["encodings"])), state["width"]
@@ -101,13 +102,14 @@ class TableEncoder:
             raise InputError(f"the model takes rows of numbers: {error}") from None
         if array.shape[1:] != (len(self.encodings),):
             raise InputError(
-                f"each row has shape {array.shape[1:]}, but the model takes {len(self.encodings)} numbers"
+                f"each row has shape {array.shape[1:]}, "
+                f"but the model takes {len(self.encodings)} numbers"
             )
         return array
 
 
 def auto_bins(n_rows: int, n_numbers: int) -> int:
-    """Returns the bins for each number: about 150 rows to a bin, in at most 512 inputs and 400 MB in all."""
+    """Returns each number's bins: about 150 rows to a bin, within 512 inputs and 400 MB in all."""
     n_bins = min(64, n_rows // 150, min(512, 100_000_000 // n_rows) // max(1, n_numbers))
     return n_bins if n_bins >= 4 else 0
 

@@ -55,11 +55,11 @@ _GARMENTS = (
 def read_builtin(config: DataConfig) -> Source:
     """Reads a built-in set. MNIST and Fashion-MNIST keep their official test rows."""
     for key in ("path", "val_path", "test_path"):
-        if (
-            value := getattr(config, key)
-        ) and value != config.dir:  # DVC's params name the folder as the data
+        value = getattr(config, key)
+        if value and value != config.dir:  # DVC's params name the folder as the data
             raise InputError(
-                f"data.{key}={value}: data={config.name} takes no file; add data=table, arrays or images"
+                f"data.{key}={value}: data={config.name} takes no file; "
+                "add data=table, arrays or images"
             )
     images, labels, origin = _read_digits() if config.name == "digits" else _read_mnist(config)
     classes: tuple[Label, ...] = _GARMENTS if config.name == "fashion_mnist" else tuple(range(10))
@@ -94,11 +94,10 @@ def _read_mnist(config: DataConfig) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def _find_folder(config: DataConfig) -> Path:
     root = Path(config.dir).expanduser()
-    folders = (root / config.name, root / config.name.replace("_", "-"), root)
-    return next(
-        (folder for folder in folders if any(_find_file(folder, name) for name in FILES)),
-        folders[0],
-    )
+    for folder in (root / config.name, root / config.name.replace("_", "-"), root):
+        if any(_find_file(folder, name) for name in FILES):
+            return folder
+    return root / config.name
 
 
 def _find_file(folder: Path, name: str) -> Path | None:
@@ -113,7 +112,8 @@ def _fetch(config: DataConfig, folder: Path, name: str, sha256: str) -> bytes:
     content = read_checked(path, sha256)
     if content is None:
         raise InputError(
-            f"{path} lacks the checksum of {config.name}'s file; delete it, or set data.dir elsewhere"
+            f"{path} lacks the checksum of {config.name}'s file; "
+            "delete it, or set data.dir elsewhere"
         )
     return content
 

@@ -1,14 +1,10 @@
-"""Reads text files and workbooks as a grid of text cells. DuckDB finds the separator, the quoting and the header."""
+"""Reads text files and workbooks as a grid of text cells. DuckDB finds separator and header."""
 
-import csv
-import gzip
 import re
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +13,9 @@ import pandas as pd
 
 from ...config.data import DataConfig
 from ...core.errors import InputError
-from ..description import shorten
-from ..table.cells import find_name
+from . import workbook
+from .text import copy_text
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -47,13 +42,13 @@ def open_grid(
         tempfile.TemporaryDirectory() as folder,
         duckdb.connect(config=_OFFLINE | {"temp_directory": folder}) as db,
     ):
-        # DuckDB sees only this copy, so it meets one encoding, one line end, and no user's path to expand as a glob.
+        # DuckDB sees only this copy: one encoding, one line end, and no path to expand as a glob.
         copy = Path(folder) / "table.csv"
-        if path.suffix.lower() in _WORKBOOKS:
-            _copy_sheet(path, copy, config, notes)
+        if path.suffix.lower() in workbook.SUFFIXES:
+            workbook.copy_sheet(path, copy, config, notes)
             separator = ","
         else:
-            _copy_text(path, copy, config, notes)
+            copy_text(path, copy, config, notes)
             separator = _SEPARATOR_NAMES.get(config.separator, config.separator)
         if not copy.stat().st_size:
             raise InputError(f"{path} is empty; point to a table with rows in it")
@@ -81,16 +76,12 @@ def _to_frames(batches: Any, path: Path) -> Iterator[pd.DataFrame]:
 def _explain(path: Path, error: Exception) -> InputError:
     line = re.search(r"Original Line: (.{0,80})", str(error))
     counts = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", str(error))
-    cause = (
-        f"does not have the {counts[1]} cells of the others"
-        if counts
-        else "has a stray or unclosed quote"
-    )
-    reason = (
-        f"the row `{line[1]}` {cause}"
-        if line
-        else "its rows do not split into equal numbers of cells"
-    )
+    if not line:
+        reason = "its rows do not split into equal numbers of cells"
+    elif counts:
+        reason = f"the row `{line[1]}` does not have the {counts[1]} cells of the others"
+    else:
+        reason = f"the row `{line[1]}` has a stray or unclosed quote"
     return InputError(f"{path} cannot be read as a table: {reason}; {_ADVICE}")
 
 
@@ -98,9 +89,9 @@ def _sniff(
     db: duckdb.DuckDBPyConnection, path: Path, separator: str
 ) -> tuple[dict[str, Any], bool]:
     # The first quote may come after the sample, and a row that starts with # is data.
-    fixed: dict[str, Any] = {"quote": '"', "comment": ""} | (
-        {} if separator == "auto" else {"delim": separator}
-    )
+    fixed: dict[str, Any] = {"quote": '"', "comment": ""}
+    if separator != "auto":
+        fixed["delim"] = separator
 
     def sniff(**extra: bool) -> dict[str, Any]:
         named = "".join(f", {name} = ${name}" for name in fixed | extra)
@@ -112,7 +103,7 @@ def _sniff(
     except duckdb.InvalidInputException:
         found = None
     if found is None or len(found["Columns"]) == 1:
-        # One ragged row makes every separator look wrong. Go by the majority, and the read will name that row.
+        # One ragged row makes every separator look wrong. Go by the majority; the read names it.
         found = sniff(ignore_errors=True)
     options = {
         "delimiter": found["Delimiter"],
@@ -122,89 +113,3 @@ def _sniff(
         "columns": {f"c{position}": "VARCHAR" for position in range(len(found["Columns"]))},
     }
     return options, found["HasHeader"]
-
-
-def _copy_text(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> None:
-    encoding = "utf-8" if config.encoding == "auto" else config.encoding
-    try:
-        try:
-            _transcode(path, copy, encoding, config)
-        except UnicodeDecodeError as error:
-            if config.encoding != "auto":
-                raise
-            from charset_normalizer import from_bytes
-
-            # Asked first, the library takes some valid UTF-8 for Windows-1252, so it gets only what is not UTF-8.
-            # A few accents cannot tell one single-byte code page from another, so only the commonest may be guessed.
-            guess = from_bytes(error.object, cp_isolation=["utf_16", "cp1252"]).best()
-            encoding = guess.encoding if guess else encoding
-            _transcode(path, copy, encoding, config)
-            notes.append(f"read as {encoding} text (data.encoding)")
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding} text; set data.encoding, as in cp1252 or cp1251"
-        ) from None
-    except LookupError:
-        raise InputError(
-            f"data.encoding={encoding}: there is no such encoding; try utf-8, utf-16 or cp1252"
-        ) from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
-
-
-def _transcode(path: Path, copy: Path, encoding: str, config: DataConfig) -> None:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with (
-        opener(path, "rt", encoding=encoding) as source,
-        copy.open("w", encoding="utf-8", newline="") as target,
-    ):
-        lines = (line.removeprefix("\ufeff") for line in islice(source, _n_skipped(config), None))
-        target.writelines(line for line in lines if line.lstrip(" \n"))
-
-
-def _copy_sheet(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> None:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        names = (
-            book.sheet_names
-            if config.sheet is None
-            else [_find_sheet(config.sheet, book.sheet_names)]
-        )
-        sheet = max(
-            (book.get_sheet_by_name(name, load_merged_cells=False) for name in names),
-            key=lambda sheet: sheet.height * sheet.width,
-        )
-    except (CalamineError, OSError) as error:
-        raise InputError(
-            f"{path} is empty or not a workbook ({error}); save it again, or as CSV"
-        ) from None
-    if len(names) > 1:
-        notes.append(f"read {sheet.name}, the largest of {len(names)} sheets (data.sheet)")
-    rows = sheet.to_python(skip_empty_area=config.skip_rows == "auto")[_n_skipped(config) :]
-    with copy.open("w", encoding="utf-8", newline="") as target:
-        csv.writer(target, lineterminator="\n").writerows(map(_spell, row) for row in rows)
-
-
-def _spell(cell: object) -> object:
-    if not isinstance(cell, float):
-        return cell.replace("\r", " ") if isinstance(cell, str) else cell
-    # The exponent stops 1.234 from being taken for thousands beside a column of text with decimal commas.
-    return int(cell) if cell.is_integer() else re.sub(r"^-?\d+\.\d{3}$", r"\g<0>e0", repr(cell))
-
-
-def _find_sheet(sheet: int | str, names: list[str]) -> str:
-    position = find_name(sheet, names)
-    if position is None and str(sheet).isdecimal() and int(sheet) < len(names):
-        position = int(sheet)
-    if position is None:
-        raise InputError(
-            f"data.sheet={sheet}: there is no such sheet; choose from {shorten(names)}"
-        )
-    return names[position]
-
-
-def _n_skipped(config: DataConfig) -> int:
-    return 0 if config.skip_rows == "auto" else config.skip_rows

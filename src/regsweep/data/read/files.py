@@ -9,26 +9,25 @@ from ..source import MAIN, TEST, VAL
 KEYS = {MAIN: "path", VAL: "val_path", TEST: "test_path"}
 
 
-def find(path: str | Path, is_folder: bool, prefix: str = "") -> Path:
+def find(path: str | Path, *, is_folder: bool, prefix: str = "") -> Path:
     """Returns the path if there is such a file or folder."""
     found = Path(path).expanduser()
-    if not (found.is_dir() if is_folder else found.is_file()):
-        raise InputError(f"{prefix}{path}: there is no such {'folder' if is_folder else 'file'}")
+    if is_folder and not found.is_dir():
+        raise InputError(f"{prefix}{path}: there is no such folder")
+    if not is_folder and not found.is_file():
+        raise InputError(f"{prefix}{path}: there is no such file")
     return found
 
 
 def find_all(
-    config: DataConfig, needs_main: bool = True, are_folders: bool = False
+    config: DataConfig, *, needs_main: bool = True, are_folders: bool = False
 ) -> dict[int, Path]:
     """Returns the main file, and any validation and test files, by origin."""
     if needs_main and not config.path:
         raise InputError(f"data={config.name} needs data.path; set it to where the data lies")
-    named = {
-        origin: key
-        for origin, key in KEYS.items()
-        if getattr(config, key) and (needs_main or origin != MAIN)
-    }
-    return {
-        origin: find(getattr(config, key), are_folders, f"data.{key}=")
-        for origin, key in named.items()
-    }
+    paths = {}
+    for origin, key in KEYS.items():
+        path = getattr(config, key)
+        if path and (needs_main or origin != MAIN):
+            paths[origin] = find(path, is_folder=are_folders, prefix=f"data.{key}=")
+    return paths

@@ -21,7 +21,7 @@ _SAMPLE_IMAGES = 500
 
 
 def read_image_source(config: DataConfig) -> Source:
-    """Reads the main folder, and any validation and test folders. The folders' names are the labels."""
+    """Reads the main folder, and any validation and test folders. Subfolders name the labels."""
     folders = find_all(config, are_folders=True)
     labelled = {origin: _label_images(folder) for origin, folder in folders.items()}
     classes = sorted(set(labelled[MAIN].values()))
@@ -30,16 +30,19 @@ def read_image_source(config: DataConfig) -> Source:
             f"data.path={config.path}: only one class, {classes[0]}; give each class a folder in it"
         )
     for origin, labels in labelled.items():
-        if unknown := sorted(set(labels.values()) - set(classes)):
+        unknown = sorted(set(labels.values()) - set(classes))
+        if unknown:
             raise InputError(
-                f"data.{KEYS[origin]} has classes that training lacks: {shorten(unknown)}; remove them"
+                f"data.{KEYS[origin]} has classes that training lacks: {shorten(unknown)}; "
+                "remove them"
             )
     paths = [path for labels in labelled.values() for path in labels]
     shape, notes = _choose_shape(list(labelled[MAIN]), config)
     check_size(
         4 * len(paths) * math.prod(shape), f"{len(paths):,} images at this data.image_size", config
     )
-    if n_loose := len(list_images(folders[MAIN])) - len(labelled[MAIN]):
+    n_loose = len(list_images(folders[MAIN])) - len(labelled[MAIN])
+    if n_loose:
         notes.append(f"{n_loose:,} images outside the class folders are left out")
     y = np.searchsorted(
         classes, [label for labels in labelled.values() for label in labels.values()]
@@ -57,17 +60,16 @@ def read_image_source(config: DataConfig) -> Source:
 
 
 def list_images(folder: Path) -> list[Path]:
-    """Returns the images in and below a folder, sorted. Hidden files and folders are passed over."""
-    entries = sorted(
-        (path for path in folder.iterdir() if not _is_hidden(path)), key=lambda path: path.name
-    )
-    return [
-        image
-        for path in entries
-        for image in (
-            list_images(path) if path.is_dir() else [path] * (path.suffix.lower() in _SUFFIXES)
-        )
-    ]
+    """Returns the images in and below a folder, sorted. Hidden entries are passed over."""
+    images = []
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if _is_hidden(path):
+            continue
+        if path.is_dir():
+            images += list_images(path)
+        elif path.suffix.lower() in _SUFFIXES:
+            images.append(path)
+    return images
 
 
 def _is_hidden(path: Path) -> bool:
@@ -83,14 +85,16 @@ def _label_images(folder: Path) -> dict[Path, str]:
         )
     if {"train", "test"} <= set(labels.values()):
         raise InputError(
-            f"{folder} holds splits, not classes; set data.path={folder / 'train'} and data.test_path"
+            f"{folder} holds splits, not classes; "
+            f"set data.path={folder / 'train'} and data.test_path"
         )
     return labels
 
 
 def _choose_shape(paths: list[Path], config: DataConfig) -> tuple[tuple[int, int, int], list[str]]:
-    """Left to itself, takes the commonest size, shrunk to what a small network trains on, and colour if any has it."""
-    sizes, is_colour = Counter[tuple[int, int]](), False
+    """By default takes the commonest size, shrunk for a small network, and colour if any has it."""
+    sizes = Counter[tuple[int, int]]()
+    is_colour = False
     for path in paths[:: math.ceil(len(paths) / _SAMPLE_IMAGES)]:
         try:
             with Image.open(path) as image:
@@ -104,10 +108,10 @@ def _choose_shape(paths: list[Path], config: DataConfig) -> tuple[tuple[int, int
         factor = min(1, _MAX_AUTO_SIDE / max(height, width))
         size = max(1, round(height * factor)), max(1, round(width * factor))
     height, width = (size, size) if isinstance(size, int) else size
-    channels = (3 if is_colour else 1) if config.image_channels == "auto" else config.image_channels
-    notes = (
-        [f"images are resized to {height}x{width} (data.image_size)"]
-        if set(sizes) != {(height, width)}
-        else []
-    )
+    channels = 3 if is_colour else 1
+    if config.image_channels != "auto":
+        channels = config.image_channels
+    notes = []
+    if set(sizes) != {(height, width)}:
+        notes.append(f"images are resized to {height}x{width} (data.image_size)")
     return (channels, height, width), notes

@@ -16,7 +16,7 @@ from ..encode.table import TableEncoder
 from ..source import MAIN, Source, origins
 from ..table.cells import as_text, find_name, fold
 from ..table.column import Column, select
-from ..table.kinds import Judge, describe_strays, has_id_name, why_useless
+from ..table.kinds import ColumnDetector, describe_strays, has_id_name, why_useless
 from ..table.target import read_target
 from .files import KEYS, find_all
 from .limit import check_size
@@ -39,19 +39,20 @@ class _Roles:
 
 def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     """Reads the main table, or takes the given one, and then any validation and test files."""
-    paths, notes = find_all(config, needs_main=given is None), list[str]()
+    paths = find_all(config, needs_main=given is None)
+    notes: list[str] = []
     if given is None:
         main = read_table(paths[MAIN], config, None, notes)
     else:
         check_size(8 * given.size, "the DataFrame", config)
         main = given.set_axis(name_columns(given.columns), axis=1)
     roles = _find_roles(config, list(main.columns))
-    judge = Judge(_without_filler(main, notes), config)
-    target_column = judge.column(roles.target, roles.types.get(roles.target))
+    detector = ColumnDetector(_without_filler(main, notes), config)
+    target_column = detector.column(roles.target, roles.types.get(roles.target))
     labelled = read_target(
-        judge.table[roles.target], target_column, np.ones(len(judge.table), bool), config
+        detector.table[roles.target], target_column, np.ones(len(detector.table), bool), config
     )
-    columns, left_out = _choose_inputs(judge, labelled.is_present, roles, notes)
+    columns, left_out = _choose_inputs(detector, labelled.is_present, roles, notes)
     reading = Reading(
         name=paths[MAIN].stem if given is None else "table",
         task=labelled.task,
@@ -64,19 +65,20 @@ def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     needed = list(
         dict.fromkeys([*reading.columns, *filter(None, (roles.target, roles.group, roles.time))])
     )
-    tables = {MAIN: judge.table[needed]}
+    tables = {MAIN: detector.table[needed]}
     for origin in sorted(paths.keys() - {MAIN}):
         later = _without_filler(read_table(paths[origin], config, reading, []), notes)
         tables[origin] = select(later, needed, f"data.{KEYS[origin]}={paths[origin]}")
     return _assemble(
-        tables, reading.model_copy(update={"notes": tuple(notes)}), columns, roles, judge
+        tables, reading.model_copy(update={"notes": tuple(notes)}), columns, roles, detector
     )
 
 
 def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
     if len(names) < 2:
         raise InputError(
-            f"the table has only one column, `{shorten(names)[:60]}`; set data.separator, or close a quote"
+            f"the table has only one column, `{shorten(names)[:60]}`; "
+            "set data.separator, or close a quote"
         )
     if config.target is None:
         raise InputError(
@@ -95,21 +97,16 @@ def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
 
 def _find_column(names: list[str], key: str, wanted: int | str) -> str:
     position = find_name(wanted, names)
-    if (
-        position is None
-        and re.fullmatch(r"-?\d+", str(wanted))
-        and -len(names) <= int(wanted) < len(names)
-    ):
-        position = int(wanted)
-    if position is None:
-        guess = suggest(str(wanted), names)
+    if position is not None:
+        return names[position]
+    if re.fullmatch(r"-?\d+", str(wanted)) and -len(names) <= int(wanted) < len(names):
+        return names[int(wanted)]
+    advice = suggest(str(wanted), names)
+    if not advice.endswith("?"):
         advice = (
-            guess
-            if guess.endswith("?")
-            else f"give a position from 0, or one of {shorten(names)}; see data.header, data.skip_rows"
+            f"give a position from 0, or one of {shorten(names)}; see data.header, data.skip_rows"
         )
-        raise InputError(f"data.{key}={wanted}: there is no such column; {advice}")
-    return names[position]
+    raise InputError(f"data.{key}={wanted}: there is no such column; {advice}")
 
 
 def _without_filler(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -137,28 +134,31 @@ def _rows_like(table: pd.DataFrame, texts: list[str]) -> np.ndarray:
 
 
 def _choose_inputs(
-    judge: Judge, has_target: np.ndarray, roles: _Roles, notes: list[str]
+    detector: ColumnDetector, has_target: np.ndarray, roles: _Roles, notes: list[str]
 ) -> tuple[list[Column], dict[str, str]]:
-    columns, left_out = [], {}
-    for name in judge.table.columns.drop(roles.target):
-        is_forced = name in roles.keep or name in roles.types
-        if name in roles.drop or (name == roles.group and name not in roles.keep):
-            left_out[name] = "by data.drop" if name in roles.drop else "the group"
+    columns = []
+    left_out = {}
+    for name in detector.table.columns.drop(roles.target):
+        if name in roles.drop:
+            left_out[name] = "by data.drop"
             continue
-        column = judge.column(name, roles.types.get(name))
-        if not is_forced and (
-            reason := why_useless(name, column.kind, column.parse(judge.table[name])[has_target])
-        ):
-            left_out[name] = reason
+        if name == roles.group and name not in roles.keep:
+            left_out[name] = "the group"
             continue
+        column = detector.column(name, roles.types.get(name))
+        if name not in roles.keep and name not in roles.types:
+            values = column.parse(detector.table[name])[has_target]
+            reason = why_useless(name, column.kind, values)
+            if reason:
+                left_out[name] = reason
+                continue
         if name not in roles.types:
             # Repeated numbers under a name such as store_id have no order.
-            column = (
-                replace(column, kind="category")
-                if column.kind == "number" and has_id_name(name)
-                else column
-            )
-            notes += filter(None, [judge.doubt(column)])
+            if column.kind == "number" and has_id_name(name):
+                column = replace(column, kind="category")
+            doubt = detector.doubt(column)
+            if doubt:
+                notes.append(doubt)
         columns.append(column)
     if not columns:
         reasons = shorten((f"{name} ({reason})" for name, reason in left_out.items()), 5)
@@ -171,49 +171,51 @@ def _assemble(
     reading: Reading,
     columns: list[Column],
     roles: _Roles,
-    judge: Judge,
+    detector: ColumnDetector,
 ) -> Source:
     raw = pd.concat(tables.values(), ignore_index=True)
     origin = origins({origin: len(table) for origin, table in tables.items()})
-    target_column = judge.column(roles.target, roles.types.get(roles.target))
-    target = read_target(raw[roles.target], target_column, origin == MAIN, judge.config)
+    target_column = detector.column(roles.target, roles.types.get(roles.target))
+    target = read_target(raw[roles.target], target_column, origin == MAIN, detector.config)
     if not target.is_present.all():
-        raw, origin = raw[target.is_present].reset_index(drop=True), origin[target.is_present]
-    for unlabelled in tables.keys() - set(np.unique(origin).tolist()):
+        raw = raw[target.is_present].reset_index(drop=True)
+        origin = origin[target.is_present]
+    unlabelled = tables.keys() - set(np.unique(origin).tolist())
+    if unlabelled:
         raise InputError(
-            f"data.{KEYS[unlabelled]}: no row has a value of {roles.target}; fill them in, or unset it"
+            f"data.{KEYS[min(unlabelled)]}: no row has a value of {roles.target}; "
+            "fill them in, or unset it"
         )
     notes = [*reading.notes, *target.notes]
     # In the order of their names, so that moving a column changes no result.
     columns = sorted(columns, key=lambda column: (fold(column.name), column.name))
     parsed = {column.name: _parse(column, raw[column.name], notes) for column in columns}
-    return Source(
-        reading.model_copy(
-            update={"notes": tuple(notes), "n_dropped": int((~target.is_present).sum())}
-        ),
-        pd.DataFrame(parsed, copy=False),
-        target.y,
-        origin,
-        partial(TableEncoder.fit, tuple(columns), bins=judge.config.bins),
-        groups=None if roles.group is None else _read_groups(raw[roles.group], judge),
-        times=None
-        if roles.time is None
-        else judge.read_times(raw[roles.time], roles.types.get(roles.time)),
-    )
+    groups = times = None
+    if roles.group is not None:
+        groups = _read_groups(raw[roles.group], detector)
+    if roles.time is not None:
+        times = detector.read_times(raw[roles.time], roles.types.get(roles.time))
+    n_dropped = int((~target.is_present).sum())
+    reading = reading.model_copy(update={"notes": tuple(notes), "n_dropped": n_dropped})
+    fit = partial(TableEncoder.fit, tuple(columns), bins=detector.config.bins)
+    return Source(reading, pd.DataFrame(parsed, copy=False), target.y, origin, fit, groups, times)
 
 
 def _parse(column: Column, raw: pd.Series, notes: list[str]) -> Any:
     values = column.parse(raw)
     if isinstance(values, np.ndarray):
-        notes += filter(None, [describe_strays(column, raw, values)])
-        if n_infinite := np.isinf(values).sum():
+        strays = describe_strays(column, raw, values)
+        if strays:
+            notes.append(strays)
+        n_infinite = np.isinf(values).sum()
+        if n_infinite:
             notes.append(
                 f"{column.name}: {n_infinite:,} infinite cells count as its most extreme values"
             )
     return values
 
 
-def _read_groups(raw: pd.Series, judge: Judge) -> np.ndarray:
-    words = judge.column(str(raw.name), "category").spelling.words(raw)
+def _read_groups(raw: pd.Series, detector: ColumnDetector) -> np.ndarray:
+    words = detector.column(str(raw.name), "category").spelling.words(raw)
     # A row with no group is tied to no other row.
     return np.where(words == "", len(words.categories) + np.arange(len(raw)), words.codes)

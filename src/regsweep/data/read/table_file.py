@@ -39,7 +39,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Reads a whole file, or refuses it as soon as it shows to be too large."""
     check_size(path.stat().st_size, str(path), config)
-    chunks, n_cells = [], 0
+    chunks = []
+    n_cells = 0
     for chunk in read_chunks(path, config, known, notes):
         n_cells += chunk.size
         check_size(8 * n_cells, f"the first {n_cells:,} cells of {path}", config)
@@ -55,18 +56,17 @@ def read_chunks(
     """Yields a file's rows in order.
 
     Args:
-        known: The training table, if this is a later file. Its names find this file's header, or stand in for one.
+        known: The training table, if this is a later file. Its names find this file's header, or
+            stand in for one.
         notes: Receives what was guessed.
     """
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
     if suffix in _UNREAD:
-        advice = (
-            "use data=arrays"
-            if suffix == ".npz"
-            else "give it as CSV (plain or .gz), Parquet or xlsx"
-        )
+        advice = "give it as CSV (plain or .gz), Parquet or xlsx"
+        if suffix == ".npz":
+            advice = "use data=arrays"
         raise InputError(f"{path}: regsweep reads no table from a {suffix} file; {advice}")
     return _read_grid(path, config, known, notes)
 
@@ -85,13 +85,15 @@ def _read_grid(
         if row is None and grid.n_skipped and _expected_names(config, known, first.shape[1]):
             # What was skipped may have been the header, or rows that are owed a prediction.
             raise InputError(
-                f"the first {grid.n_skipped} lines of {path} do not have the {first.shape[1]} cells of the others; "
-                "mend them, or set data.skip_rows"
+                f"the first {grid.n_skipped} lines of {path} do not have the {first.shape[1]} "
+                "cells of the others; mend them, or set data.skip_rows"
             )
-        names = (
-            _stand_in_names(first.shape[1], known, path) if row is None else name_columns(head[row])
-        )
-        for chunk in chain([first if row is None else first.iloc[row + 1 :]], grid.chunks):
+        if row is None:
+            names = _stand_in_names(first.shape[1], known, path)
+        else:
+            names = name_columns(head[row])
+            first = first.iloc[row + 1 :]
+        for chunk in chain([first], grid.chunks):
             if len(chunk):
                 yield chunk.set_axis(names, axis=1).reset_index(drop=True)
 
@@ -129,13 +131,12 @@ def _find_header(
     sniffed: bool,
     notes: list[str],
 ) -> int | None:
-    """Returns the row that holds the names we were told to expect. Without such names, DuckDB's guess decides."""
+    """Returns the row that holds the expected names. Without such names, DuckDB's guess decides."""
     if config.header is False and known is None:
         return None
     filled = [sum(map(bool, row)) for row in head]
-    candidates = [
-        row for row, n_filled in enumerate(filled) if n_filled > max(filled) / 2
-    ]  # a title fills few cells
+    # A title fills few cells.
+    candidates = [row for row, n_filled in enumerate(filled) if n_filled > max(filled) / 2]
     expected = {fold(name) for name in _expected_names(config, known, len(head[0]))}
     named = (
         row for row in candidates if len(expected & set(map(fold, head[row]))) > len(expected) / 2
@@ -144,9 +145,8 @@ def _find_header(
     if row is None:
         if known and known.file_columns == tuple(_stand_in_names(len(known.file_columns))):
             return None
-        is_numbered = head[0] == [
-            str(position) for position in range(len(head[0]))
-        ]  # as pandas saves an array
+        # As pandas saves an array.
+        is_numbered = head[0] == [str(position) for position in range(len(head[0]))]
         if not (sniffed or is_numbered or config.header is True) or not candidates:
             return None
         row = candidates[0]
@@ -176,6 +176,7 @@ def _stand_in_names(
         if len(names) == n_columns:
             return names
     raise InputError(
-        f"{path} has {n_columns} columns and no header that names the inputs; add one, or give the "
-        f"{len(known.file_columns)} columns of the training table in order, with or without the target"
+        f"{path} has {n_columns} columns and no header that names the inputs; add one, or give "
+        f"the {len(known.file_columns)} columns of the training table in order, "
+        "with or without the target"
     )

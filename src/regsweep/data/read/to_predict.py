@@ -23,14 +23,15 @@ def read_rows(
 ) -> Iterator[pd.DataFrame | np.ndarray]:
     """Yields raw rows in order and in chunks, ready for `Encoder.transform`.
 
-    Text files and Parquet are streamed; a workbook or an .npz file is read whole. A folder of images gives frames with
-    a `path` column.
+    Text files and Parquet are streamed; a workbook or an .npz file is read whole. A folder of
+    images gives frames with a `path` column.
     """
     path = find(path, is_folder=Path(path).expanduser().is_dir())
     if description.columns:
         if path.is_dir() or path.suffix.lower() == ".npz":
             raise InputError(
-                f"{path}: this model was trained on a table; give it a CSV, TSV, Parquet or xlsx file"
+                f"{path}: this model was trained on a table; "
+                "give it a CSV, TSV, Parquet or xlsx file"
             )
         yield from read_chunks(path, config, description, [])
     elif path.is_dir() and len(description.input_shape) == 3:
@@ -41,6 +42,8 @@ def read_rows(
             yield pd.DataFrame({"path": images[start : start + _IMAGES_PER_CHUNK]})
     else:
         x = np.atleast_1d(read_npz(path, ["x"], config)[0])
+        if x.ndim == 1:
+            x = x[:, None]
         step = max(1, _VALUES_PER_CHUNK // max(1, x[:1].size))
         for start in range(0, len(x), step):
-            yield (x[:, None] if x.ndim == 1 else x)[start : start + step]
+            yield x[start : start + step]

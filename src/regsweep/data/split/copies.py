@@ -15,7 +15,7 @@ _NATURAL_SHARE = 0.05
 
 
 def find_copies(source: Source, config: DataConfig) -> Copies:
-    """Compares the input columns only, since rows that differ in an ID look the same to a network."""
+    """Compares the inputs only, since rows that differ in an ID look the same to a network."""
     units, distinct = pd.factorize(_hash_rows(source.rows))
     if len(distinct) == len(units):
         return Copies()
@@ -24,18 +24,16 @@ def find_copies(source: Source, config: DataConfig) -> Copies:
         pd.DataFrame({"x": units[is_main], "y": source.y[is_main]}).duplicated().sum()
     )
     if config.copies_together == "auto" and _are_natural(source.take(np.flatnonzero(is_main))):
-        return Copies(
-            None,
-            n_duplicates,
-            ("repeats are natural with so few columns, and split freely (data.copies_together)",),
-        )
+        note = "repeats are natural with so few columns, and split freely (data.copies_together)"
+        return Copies(None, n_duplicates, (note,))
     n_shared = np.isin(units[~is_main], units[is_main]).sum()
-    notes = (
-        f"{n_shared:,} rows of the validation or test file repeat the inputs of a row in data.path",
-    )
-    return Copies(
-        units if config.copies_together else None, n_duplicates, notes if n_shared else ()
-    )
+    notes = []
+    if n_shared:
+        notes.append(
+            f"{n_shared:,} rows of the validation or test file repeat the inputs of a row in "
+            "data.path"
+        )
+    return Copies(units if config.copies_together else None, n_duplicates, tuple(notes))
 
 
 def _hash_rows(rows: RawRows) -> np.ndarray:

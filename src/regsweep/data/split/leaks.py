@@ -16,30 +16,30 @@ _ADVICE = "if that is not known when predicting, leave it out (data.drop)"
 
 
 def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> tuple[str, ...]:
-    """Returns a sentence for the columns that do so alone, or else for a linear combination that does."""
-    sample = np.random.default_rng(0).permutation(train)[
-        :_MAX_ROWS
-    ]  # shuffled, so that ties sort at random
+    """Returns a sentence for the columns that do so alone, or else for a linear combination."""
+    # Shuffled, so that ties sort at random.
+    sample = np.random.default_rng(0).permutation(train)[:_MAX_ROWS]
     if copies is not None:  # they agree with each other whatever the column
         sample = sample[~pd.Series(copies[sample]).duplicated().to_numpy()]
-    rows, y = source.take(sample), source.y[sample]
+    rows = source.take(sample)
+    y = source.y[sample]
     if len(y) < _MIN_ROWS or not np.ptp(y):
         return ()
-    names = (
-        [f"x[:, {i}]" for i in range(rows.shape[1])]
-        if isinstance(rows, np.ndarray)
-        else list(rows.columns)
-    )
+    if isinstance(rows, np.ndarray):
+        names = [f"x[:, {i}]" for i in range(rows.shape[1])]
+    else:
+        names = list(rows.columns)
     columns = dict(zip(names, each_column(rows), strict=True))
     is_regression = source.reading.task == "regression"
-    if alone := [
+    alone = [
         name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE
-    ]:
-        return (
-            f"the target nearly follows from {'each of ' * (len(alone) > 1)}{shorten(alone, 5)}; {_ADVICE}",
-        )
+    ]
+    if alone:
+        each = "each of " if len(alone) > 1 else ""
+        return (f"the target nearly follows from {each}{shorten(alone, 5)}; {_ADVICE}",)
     numbers = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
-    if is_regression and (together := _linear_terms(numbers, y)):
+    together = _linear_terms(numbers, y) if is_regression else []
+    if together:
         return (f"the target is nearly a linear combination of {shorten(together, 5)}; {_ADVICE}",)
     return ()
 

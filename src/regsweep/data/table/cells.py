@@ -1,4 +1,4 @@
-"""Reads cells as words, so that 3, 3.0 and " 3" are one value however a file or a caller typed them."""
+"""Reads cells as words, so that 3, 3.0 and " 3" are one value however they were typed."""
 
 import re
 import unicodedata
@@ -9,36 +9,10 @@ import numpy as np
 import pandas as pd
 
 # These hold all that pandas.read_csv blanks, so its frames encode as the file does.
-MISSING = (
-    *(
-        "",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "<na>",
-        "\\n",
-        "#na",
-        "#n/a",
-        "#n/a n/a",
-    ),
-    *(
-        "1.#ind",
-        "-1.#ind",
-        "1.#qnan",
-        "-1.#qnan",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#name?",
-        "#num!",
-        "#null!",
-    ),
-)
+_BLANKS = ("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "\\n")
+_WINDOWS_NANS = ("#na", "#n/a", "#n/a n/a", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan")
+_SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+MISSING = _BLANKS + _WINDOWS_NANS + _SPREADSHEET_ERRORS
 # Among inputs these are blanks too. Among a target's words they are more likely classes.
 MAYBE_MISSING = ("none", "missing", "-", "--", "–", "—", ".")
 PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
@@ -67,13 +41,13 @@ def as_text(values: pd.Series) -> pd.Series:
 
 
 def distinct_texts(values: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Returns the tidied text of each distinct cell, and each cell's place in that list. A blank is ""."""
+    """Returns each cell's place in a list of the distinct cells' tidied texts. A blank is ""."""
     codes, texts = pd.factorize(as_text(values), use_na_sentinel=False)
     return codes, [tidy(text) if isinstance(text, str) else "" for text in texts.tolist()]
 
 
 def find_name(name: object, names: Iterable[object]) -> int | None:
-    """Returns the position of a name. Letter case and spaces count only where they tell two names apart."""
+    """Returns a name's position. Letter case and spaces count only where they part two names."""
     texts = [str(other) for other in names]
     if str(name) in texts:
         return texts.index(str(name))

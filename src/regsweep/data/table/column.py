@@ -34,9 +34,8 @@ class Column:
             return parse_dates(values, self.date_format)
         if self.kind == "boolean":
             words = self.spelling.words(values)
-            truth = np.array([TRUTH.get(word.lower(), np.nan) for word in words.categories])[
-                words.codes
-            ]
+            meanings = [TRUTH.get(word.lower(), np.nan) for word in words.categories]
+            truth = np.array(meanings)[words.codes]
             unread = np.isnan(truth)
             truth[unread] = self._parse_numbers(values[unread])
             return truth
@@ -47,9 +46,8 @@ class Column:
         for word in self.spelling.missing:
             if re.fullmatch(PLAIN_NUMBER, word):
                 numbers[numbers == float(word)] = np.nan
-        return np.where(
-            np.isnan(numbers), np.nan, numbers + 0.0
-        )  # one bit pattern each for NaN and zero
+        # One bit pattern each for NaN and zero.
+        return np.where(np.isnan(numbers), np.nan, numbers + 0.0)
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
@@ -73,11 +71,11 @@ def select(rows: pd.DataFrame, names: Sequence[str], where: str = "the rows") ->
     wanted = set(names)
     spare = ["" if name in wanted else name for name in present]
     positions = [exact[name] if name in exact else find_name(name, spare) for name in names]
-    if absent := [
-        name for name, position in zip(names, positions, strict=True) if position is None
-    ]:
+    absent = [name for name, position in zip(names, positions, strict=True) if position is None]
+    if absent:
         more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
         raise InputError(
-            f"missing from {where}: column {', '.join(absent[:10])}{more}; add it, with blanks if need be"
+            f"missing from {where}: column {', '.join(absent[:10])}{more}; "
+            "add it, with blanks if need be"
         )
     return rows.iloc[:, positions].set_axis(list(names), axis=1)

@@ -1,4 +1,4 @@
-"""Reads dates and times as seconds since 1970. Times with a zone become UTC; the machine's zone plays no part."""
+"""Reads dates as seconds since 1970. Times with a zone become UTC; the machine's plays no part."""
 
 import re
 from dataclasses import dataclass
@@ -23,46 +23,53 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
     """Returns float64 seconds, with NaN for each cell that is not a date.
 
     Args:
-        form: `day_first`, `month_first`, a strptime format, or `auto`, which refuses a cell that could go either way.
-            ISO 8601 and named months are understood whatever the form.
+        form: `day_first`, `month_first`, a strptime format, or `auto`, which refuses a cell that
+            could go either way. ISO 8601 and named months are understood whatever the form.
     """
     if values.dtype.kind == "M":
         return _seconds(pd.to_datetime(values, utc=True))
     codes, texts = distinct_texts(values)
-    # Without a digit it is no date, though pandas would read "now"; a blank elsewhere turns 20240131 into a float.
-    cleaned = [
-        re.sub(r"^(\d+)\.0$", r"\1", text) if re.search(r"\d", text) else None for text in texts
-    ]
-    cells = _Cells(pd.Series(cleaned, dtype="str"), np.full(len(texts), np.nan))
+    cells = _DateCells(pd.Series(map(_clean, texts), dtype="str"), np.full(len(texts), np.nan))
     cells.read([form, "ISO8601"] if "%" in form else ["ISO8601"])
-    cells = _Cells(cells.texts.str.replace(r"[ .,/-]+", " ", regex=True), cells.seconds)
+    cells = _DateCells(cells.texts.str.replace(r"[ .,/-]+", " ", regex=True), cells.seconds)
     cells.read(_with_times(_ORDERS.get(form, ()) + _NAMED_MONTHS))
-    if form not in _ORDERS:
-        by_day, by_month = (
-            _Cells(cells.texts, cells.seconds.copy()).read(_with_times(o)) for o in _ORDERS.values()
+    if form in _ORDERS:
+        return cells.seconds[codes]
+    by_day = cells.copy().read(_with_times(_ORDERS["day_first"]))
+    by_month = cells.copy().read(_with_times(_ORDERS["month_first"]))
+    ambiguous = np.flatnonzero(np.abs(by_day - by_month) > 0)
+    if len(ambiguous):
+        raise InputError(
+            f"column {values.name}: {texts[ambiguous[0]]} could start with the day or the month; "
+            "write it as 2024-01-31, or train with data.date_format=day_first or month_first, "
+            f"or data.types.{values.name}=category"
         )
-        for position in np.flatnonzero(np.abs(by_day - by_month) > 0)[:1]:
-            raise InputError(
-                f"column {values.name}: {texts[position]} could start with the day or the month; write it as "
-                "2024-01-31, or train with data.date_format=day_first or month_first, "
-                f"or data.types.{values.name}=category"
-            )
-        return np.fmax(by_day, by_month)[codes]
-    return cells.seconds[codes]
+    return np.fmax(by_day, by_month)[codes]
+
+
+def _clean(text: str) -> str | None:
+    if not re.search(r"\d", text):  # pandas would read "now"
+        return None
+    return re.sub(r"^(\d+)\.0$", r"\1", text)  # a blank elsewhere turns 20240131 into a float
 
 
 def refuse_serial_dates(unread: pd.Series) -> None:
-    """A spreadsheet's day numbers count from 1900 or from 1904. Taken for blanks, they would spoil every prediction."""
-    for text in filter(re.compile(r"\d{5}(\.\d+)?").fullmatch, distinct_texts(unread)[1]):
-        raise InputError(
-            f"column {unread.name}: {text} looks like a spreadsheet's day number; save it as a date"
-        )
+    """Refuses a spreadsheet's day numbers, which may count from 1900 or from 1904."""
+    for text in distinct_texts(unread)[1]:
+        if re.fullmatch(r"\d{5}(\.\d+)?", text):
+            raise InputError(
+                f"column {unread.name}: {text} looks like a spreadsheet's day number; "
+                "save it as a date"
+            )
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _DateCells:
     texts: pd.Series
     seconds: np.ndarray
+
+    def copy(self) -> "_DateCells":
+        return _DateCells(self.texts, self.seconds.copy())
 
     def read(self, formats: list[str]) -> np.ndarray:
         """Fills in the cells that are still unread, each by the first format that fits it."""

@@ -24,55 +24,44 @@ _ID_NAME = re.compile(
 
 def spelling_of(config: DataConfig, missing: tuple[str, ...] = MISSING + MAYBE_MISSING) -> Spelling:
     """Returns the spelling that the config asks for."""
-    more, fewer = (
-        [Spelling(()).word(tidy(text)) for text in texts]
-        for texts in (config.missing, config.not_missing)
-    )
-    return Spelling(
-        ("", *(word for word in (*missing, *more) if word and word not in fewer)),
-        config.case_sensitive,
-    )
+    literal = Spelling(missing=())
+    more = [literal.word(tidy(text)) for text in config.missing]
+    fewer = [literal.word(tidy(text)) for text in config.not_missing]
+    words = [word for word in (*missing, *more) if word and word not in fewer]
+    return Spelling(("", *words), config.case_sensitive)
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Judges columns by the main file alone, so that the user's validation and test files decide nothing."""
+class ColumnDetector:
+    """Looks at the main file alone, so that the user's validation and test files decide nothing."""
 
     table: pd.DataFrame
     config: DataConfig
 
     def column(self, name: str, kind: str | None = None) -> Column:
-        """Returns how to read a column, as the given kind or else as the kind that its cells suggest."""
-        column = Column(name, "number", self._spelling)
+        """Returns how to read a column: as the given kind, or else as its cells suggest."""
         values = self.table[name]
-        if values.dtype.kind in "biufM":
-            is_binary = (
-                values.dtype.kind != "M" and values.dropna().astype(float).isin([0, 1]).all()
-            )
-            return replace(
-                column,
-                kind=kind
-                or ("date" if values.dtype.kind == "M" else "boolean" if is_binary else "number"),
-            )
+        if values.dtype.kind == "M":
+            return Column(name, kind or "date", self._spelling)
+        if values.dtype.kind in "biuf":
+            is_binary = values.dropna().astype(float).isin([0, 1]).all()
+            return Column(name, kind or ("boolean" if is_binary else "number"), self._spelling)
         counts = self._sample(name)
-        column = replace(column, kind=kind or self._kind(counts))
+        column = Column(name, kind or self._kind(counts), self._spelling)
+        if column.kind == "category":
+            return column
         if column.kind == "date":
             return replace(column, date_format=self._date_format(values))
-        return (
-            column
-            if column.kind == "category"
-            else replace(column, numbers=self._number_format(counts))
-        )
+        return replace(column, numbers=self._number_format(counts))
 
     def read_times(self, raw: pd.Series, kind: str | None = None) -> np.ndarray:
         """Returns the column `data.time` of all files as numbers. Every row needs one."""
         column = self.column(str(raw.name), kind)
-        times = (
-            np.full(len(raw), np.nan)
-            if column.kind == "category"
-            else np.asarray(column.parse(raw))
-        )
-        if (is_unread := ~np.isfinite(times)).any():
+        times = np.full(len(raw), np.nan)
+        if column.kind != "category":
+            times = np.asarray(column.parse(raw))
+        is_unread = ~np.isfinite(times)
+        if is_unread.any():
             raise InputError(
                 f"data.time={raw.name}: {is_unread.sum():,} rows have no date or number, such as "
                 f"`{raw[is_unread].iloc[0]}`; fill them in, or set data.date_format"
@@ -80,14 +69,14 @@ class Judge:
         return times
 
     def doubt(self, column: Column) -> str | None:
-        """Returns a note if a column was taken for a category though most of its cells are numbers."""
+        """Returns a note if a column was taken for a category though most cells are numbers."""
         counts = self._sample(column.name) if column.kind == "category" else {}
         words = [text for text in counts if not readings(text)]
         if not words or sum(counts[word] for word in words) > sum(counts.values()) / 2:
             return None
         return (
-            f"{column.name} is mostly numbers, but is read as a category because of {shorten(words, 3)} "
-            f"(data.types.{column.name}=number)"
+            f"{column.name} is mostly numbers, but is read as a category because of "
+            f"{shorten(words, 3)} (data.types.{column.name}=number)"
         )
 
     @cached_property
@@ -128,15 +117,15 @@ class Judge:
         if self.config.date_format != "auto":
             return self.config.date_format
         by_day, by_month = (np.isnan(parse_dates(values, order)).sum() for order in ORDERS)
-        return on_a_tie if by_day == by_month else ORDERS[int(by_month < by_day)]
+        if by_day == by_month:
+            return on_a_tie
+        return "day_first" if by_day < by_month else "month_first"
 
     def _number_format(self, counts: dict[str, int]) -> NumberFormat:
         marked = [text for text in counts if "," in text or "." in text]
-        marks = (
-            {self.config.decimal} - {"auto"}
-            or decimal_marks(marked)
-            or (self._table_marks if marked else set())
-        )
+        marks = decimal_marks(marked) if self.config.decimal == "auto" else {self.config.decimal}
+        if marked and not marks:
+            marks = self._table_marks
         if len(marks) != 1:
             return NumberFormat()
         (decimal,) = marks
@@ -146,7 +135,7 @@ class Judge:
 
     @cached_property
     def _table_marks(self) -> set[str]:
-        """The decimal marks of all numeric columns, for a column whose own cells could go either way."""
+        """The decimal marks of all numeric columns, for one whose own cells could go either way."""
         samples = (
             self._sample(name) for name in self.table if self.table[name].dtype.kind not in "biufM"
         )
@@ -159,7 +148,7 @@ class Judge:
 
 
 def _mostly(counts: dict[str, int], fitting: list[str]) -> bool:
-    """Says whether the other cells are strays: few, or a few fixed words such as `unknown` among many values."""
+    """Says whether the other cells are strays: few, or a few fixed words among many values."""
     share = sum(counts[text] for text in fitting) / max(1, sum(counts.values()))
     return share >= 0.9 or (len(counts) - len(fitting) <= 3 and len(fitting) > 10)
 
@@ -184,11 +173,8 @@ def why_useless(name: str, kind: str, values: np.ndarray | pd.Categorical) -> st
     if kind == "number" and np.isfinite(filled).all() and (filled == filled.round()).all():
         n_distinct = filled.nunique()
         counts_rows = n_distinct >= max(20, 0.9 * len(filled)) and np.ptp(filled) < 1.1 * n_distinct
-        return (
-            "an ID"
-            if counts_rows or (has_id_name(name) and n_distinct > 0.9 * len(filled))
-            else None
-        )
+        if counts_rows or (has_id_name(name) and n_distinct > 0.9 * len(filled)):
+            return "an ID"
     return None
 
 

@@ -12,13 +12,17 @@ from ...core.errors import InputError
 from .cells import PLAIN_NUMBER, as_text, distinct_texts
 
 _OTHER_MARK = {".": ",", ",": "."}
-_FORMS = {
-    mark: re.compile(
-        rf"([0-9]+|[1-9][0-9]{{0,2}}(([{other} '’][0-9]{{2}})*[{other} '’][0-9]{{3}})+|(?=[{mark}][0-9]))"
-        rf"([{mark}][0-9]*)?(e[+-]?[0-9]+)?|inf|infinity"
-    )
-    for mark, other in _OTHER_MARK.items()
-}
+
+
+def _form(mark: str) -> re.Pattern[str]:
+    """Returns the pattern of an unsigned number with this decimal mark."""
+    gap = f"[{_OTHER_MARK[mark]} '’]"
+    grouped = f"[1-9][0-9]{{0,2}}({gap}[0-9]{{3}}|({gap}[0-9]{{2}})+{gap}[0-9]{{3}})+"
+    whole = f"[0-9]+|{grouped}|(?=[{mark}][0-9])"
+    return re.compile(f"({whole})([{mark}][0-9]*)?(e[+-]?[0-9]+)?|inf|infinity")
+
+
+_FORMS = {mark: _form(mark) for mark in _OTHER_MARK}
 # As numbers, because pandas types a column of nothing else as booleans.
 _TRUTH = {"true": 1.0, "false": 0.0}
 _CURRENCY = "$€£¥₹₩₽ "
@@ -26,7 +30,7 @@ _CURRENCY = "$€£¥₹₩₽ "
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """Settles the cells that could go either way, 1,234 and 1.234. Every other cell speaks for itself.
+    """Settles the cells that could go either way, 1,234 and 1.234. Others speak for themselves.
 
     Attributes:
         thousands: The mark that was seen between thousands, or "".
@@ -48,10 +52,8 @@ class NumberFormat:
         except ValueError:
             is_plain = pointed.str.fullmatch(PLAIN_NUMBER).to_numpy(bool)
         numbers = np.empty(len(text))
-        numbers[is_plain], numbers[~is_plain] = (
-            _cast(pointed[is_plain]),
-            self._parse_each(text[~is_plain]),
-        )
+        numbers[is_plain] = _cast(pointed[is_plain])
+        numbers[~is_plain] = self._parse_each(text[~is_plain])
         return numbers
 
     def _parse_each(self, values: pd.Series) -> np.ndarray:
@@ -67,8 +69,8 @@ class NumberFormat:
         if "," in (self.decimal, self.thousands):
             return found[self.decimal]
         raise InputError(
-            f"column {name}: {text} could be {found[',']:g} or {found['.']:g}; write it without the comma, or train "
-            "with data.decimal=, or data.decimal=."
+            f"column {name}: {text} could be {found[',']:g} or {found['.']:g}; "
+            "write it without the comma, or train with data.decimal=, or data.decimal=."
         )
 
 
@@ -76,21 +78,24 @@ def readings(text: str) -> dict[str, float]:
     """Returns a tidied text's value under each decimal mark that makes it a number."""
     body = text.lower().replace("−", "-").strip(_CURRENCY)
     divisor = 100 if body.endswith("%") else 1
-    body = body.removesuffix("%")
-    if body.startswith("(") and body.endswith(")"):
-        sign, body = -1, body[1:-1]
-    elif body.startswith("-"):
-        sign, body = -1, body[1:]
-    else:
-        sign, body = -1 if body.endswith("-") else 1, body.removesuffix("-").removeprefix("+")
+    sign, body = _split_sign(body.removesuffix("%"))
     body = body.strip(_CURRENCY)
-    return {
-        mark: sign
-        * float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", body).replace(",", "."))
-        / divisor
-        for mark, form in _FORMS.items()
-        if form.fullmatch(body)
-    }
+    found = {}
+    for mark, form in _FORMS.items():
+        if form.fullmatch(body):
+            digits = re.sub(f"[{_OTHER_MARK[mark]} '’]", "", body).replace(",", ".")
+            found[mark] = sign * float(digits) / divisor
+    return found
+
+
+def _split_sign(text: str) -> tuple[int, str]:
+    if text.startswith("(") and text.endswith(")"):
+        return -1, text[1:-1]
+    if text.startswith("-"):
+        return -1, text[1:]
+    if text.endswith("-"):
+        return -1, text[:-1].removeprefix("+")
+    return 1, text.removeprefix("+")
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:

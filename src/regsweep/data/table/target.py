@@ -37,13 +37,15 @@ def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: Dat
     """Reads a target. Only the rows of the main file decide its task and classes."""
     if column.kind == "date" and config.task != "classification":
         raise InputError(
-            f"data.target={column.name}: it holds dates; choose numbers or set data.task=classification"
+            f"data.target={column.name}: it holds dates; "
+            "choose numbers or set data.task=classification"
         )
     if column.kind == "number" or (column.kind == "boolean" and config.task == "regression"):
         numbers = np.asarray(column.parse(raw))
         if np.isinf(numbers).any():
             raise InputError(
-                f"the target {column.name} is infinite in {np.isinf(numbers).sum()} rows; mend or blank them"
+                f"the target {column.name} is infinite in {np.isinf(numbers).sum()} rows; "
+                "mend or blank them"
             )
         has_number = ~np.isnan(numbers)
         if config.task == "regression" or (
@@ -51,7 +53,8 @@ def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: Dat
         ):
             if len(np.unique(numbers[has_number & is_main])) < 2:
                 raise InputError(
-                    f"the target {column.name} has fewer than two values; choose another data.target"
+                    f"the target {column.name} has fewer than two values; "
+                    "choose another data.target"
                 )
             note = describe_strays(column, raw, numbers)
             return Target(
@@ -63,7 +66,8 @@ def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: Dat
     if config.task == "regression":
         examples = shorten(raw[is_main].dropna().unique(), 3)
         raise InputError(
-            f"data.task=regression: the target {column.name} holds {examples}; it should hold numbers"
+            f"data.task=regression: the target {column.name} holds {examples}; "
+            "it should hold numbers"
         )
     return _read_classes(
         raw, replace(column, spelling=spelling_of(config, MISSING)), is_main, config
@@ -98,9 +102,11 @@ def _read_classes(
             f"the target {column.name} has {found}; choose a data.target with two or more"
         )
     numbers = {"": -1} | {word: number for number, word in enumerate(words)}
-    if unknown := [text for text in texts if column.spelling.word(text) not in numbers]:
+    unknown = [text for text in texts if column.spelling.word(text) not in numbers]
+    if unknown:
         raise InputError(
-            f"data.val_path or data.test_path has classes that training lacks: {shorten(unknown, 5)}; "
+            "data.val_path or data.test_path has classes that training lacks: "
+            f"{shorten(unknown, 5)}; "
             f"spell them as in {shorten(labels.values(), 5)}, or remove those rows"
         )
     y = np.array([numbers[column.spelling.word(text)] for text in texts], np.int64)[codes]
@@ -123,7 +129,8 @@ def _spellings(texts: list[str], counts: np.ndarray, spelling: Spelling) -> dict
     totals = pd.Series(counts).groupby(texts).sum().sort_values(ascending=False, kind="stable")
     spellings: dict[str, list[str]] = {}
     for text in totals.index[totals > 0]:
-        if word := spelling.word(text):
+        word = spelling.word(text)
+        if word:
             spellings.setdefault(word, []).append(text)
     return spellings
 
@@ -148,8 +155,8 @@ def _labels(spellings: dict[str, list[str]]) -> dict[str, Any]:
 def _check_classes(name: str, classes: tuple[Label, ...], counts: np.ndarray) -> list[str]:
     if counts.mean() < 2:
         raise InputError(
-            f"the target {name} has {len(classes):,} classes in {counts.sum():,} rows, too many to learn; "
-            "bring more rows, or check data.target and data.task"
+            f"the target {name} has {len(classes):,} classes in {counts.sum():,} rows, "
+            "too many to learn; bring more rows, or check data.target and data.task"
         )
     rare = [
         f"{label} ({count})"
