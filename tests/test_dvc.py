@@ -47,9 +47,12 @@ def run(folder, *words):
 def make_repository(folder):
     for name in (*FILES, ".dvc/config", ".dvc/.gitignore", "data/.gitkeep", "models/.gitkeep"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, folder / name)
+        copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy2
+        copy(ROOT / name, folder / name)
     params = yaml.safe_load((folder / "params.yaml").read_text())
-    params["search"]["trials"], params["train"]["epochs"], params["model"]["hidden"] = 2, 2, [8]
+    params["search"]["trials"] = 2
+    params["train"]["epochs"] = 2
+    params["model"]["hidden"] = [8]
     params["confirm"] = {"seeds": 2, "finalists": 1}
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):

@@ -1,4 +1,4 @@
-"""The experiments in pipelines/, with real DVC. `make pipelines-check` runs those that take long."""
+"""The experiments in pipelines/, with real DVC. `make pipelines-check` runs the long ones."""
 
 import json
 
@@ -59,7 +59,7 @@ def test_every_pipeline_runs_and_gives_metrics_a_plot_and_tracked_runs(repositor
         assert str(repository) not in (repository / "pipelines" / name / "dvc.lock").read_text()
     client = import_mlflow().MlflowClient(f"sqlite:///{repository}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("regsweep").experiment_id])
-    assert sum("mlflow.parentRunId" not in own.data.tags for own in runs) >= len(NAMES)
+    assert sum("mlflow.parentRunId" not in tracked.data.tags for tracked in runs) >= len(NAMES)
 
 
 @pytest.mark.pipelines

@@ -37,9 +37,8 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
     for name in ("src", "examples"):
         Path(name).symlink_to(ROOT / name)
     shutil.copy(tiny_sweep.parent / "mlflow.db", ".")
-    monkeypatch.setattr(
-        ui, "_run_server", lambda address, port, link: print(link)
-    )  # the tests of tracking start the real one
+    # The tests of tracking start the real server.
+    monkeypatch.setattr(ui, "_run_server", lambda address, port, link: print(link))
     printed = ""
     for command in readme_commands():
         match command:
@@ -53,8 +52,10 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
                 printed += inline.run("sweep", *settings, *SMALL)
             case ["python", script]:
                 subprocess.run([sys.executable, script], check=True)
+            case ["regsweep", "ui"]:
+                printed += inline.run("ui", "--port=0")
             case ["regsweep", *words]:
-                printed += inline.run(*words, *["--port=0"] * (words == ["ui"]))
+                printed += inline.run(*words)
             case _:
                 pytest.fail(f"this test cannot run the README's {shlex.join(command)}")
     (digits,) = Path("runs").glob("digits-*")

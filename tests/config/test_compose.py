@@ -157,7 +157,8 @@ def test_dvcs_params_change_nothing_until_they_are_set():
 
 
 def test_an_error_is_one_line_and_comes_before_any_slow_import(tmp_path):
-    code = "from regsweep.cli import main; import sys; print(main(['sweep', 'reg.l2=-1']), *sys.modules)"
+    code = "from regsweep.cli import main; import sys; "
+    code += "print(main(['sweep', 'reg.l2=-1']), *sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path
     )
@@ -182,7 +183,8 @@ def test_without_its_dependencies_it_says_how_to_get_them():
 def test_a_regulariser_is_left_to_the_search_and_is_off_in_a_study_that_predates_it(key):
     config = load()
     assert key in config.auto
-    stored, (section, _, name) = config.with_values({key: 0.5}).model_dump(), key.rpartition(".")
+    stored = config.with_values({key: 0.5}).model_dump()
+    section, _, name = key.rpartition(".")
     del lookup(stored, section)[name]
     assert Config.parse(stored) == config
 

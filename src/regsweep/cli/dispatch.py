@@ -18,7 +18,10 @@ def sweep(arguments: Namespace, typed: str) -> None:
     request = _request(arguments, typed)
     from ..commands import sweep
 
-    (sweep.dry_run if arguments.dry_run else sweep.sweep)(request)
+    if arguments.dry_run:
+        sweep.dry_run(request)
+    else:
+        sweep.sweep(request)
 
 
 def train(arguments: Namespace, typed: str) -> None:
@@ -44,12 +47,15 @@ def predict(arguments: Namespace, typed: str) -> None:
 
 
 def replay(arguments: Namespace, typed: str) -> int:
-    values, out, trial = parse_words(arguments.words), Path(arguments.out), arguments.trial
+    values = parse_words(arguments.words)
+    out = Path(arguments.out)
+    trial = arguments.trial
     from ..commands.replay import replay
     from ..study.terminal import Terminal
 
     if out.exists() or not re.fullmatch("[0-9a-f]{32}", arguments.out):
-        return not replay(out, Terminal(), values, trial, arguments.all)
+        matches = replay(out, Terminal(), values, trial, arguments.all)
+        return 0 if matches else 1
     from ..tracking.fetch import fetch_study
 
     tracking = load_config(
@@ -58,7 +64,8 @@ def replay(arguments: Namespace, typed: str) -> int:
     with TemporaryDirectory() as scratch:
         out, run_trial = fetch_study(arguments.out, tracking, Path(scratch))
         trial = run_trial if trial is None else trial
-        return not replay(out, Terminal(), values, trial, arguments.all, f"run {arguments.out}")
+        matches = replay(out, Terminal(), values, trial, arguments.all, f"run {arguments.out}")
+    return 0 if matches else 1
 
 
 def sync(arguments: Namespace, typed: str) -> None:
@@ -101,7 +108,8 @@ def _read_config_file(path: Path) -> dict[str, Any]:
     from ..results.portable import locate_files
 
     values = parse_file(path)
-    provenance = read_provenance(
-        path.parent
-    )  # best.yaml holds no absolute paths; its neighbour does
-    return values | (locate_files(values, provenance) if provenance else {})
+    # best.yaml holds no absolute paths; its neighbour does.
+    provenance = read_provenance(path.parent)
+    if provenance:
+        values |= locate_files(values, provenance)
+    return values

@@ -1,4 +1,4 @@
-"""Under `dvc repro`, refuses an input that the stage does not depend on: DVC would miss an edit to it."""
+"""Under `dvc repro`, refuses an input that the stage does not list: DVC would miss an edit."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,10 @@ from ..core.errors import InputError
 
 def check_stage_inputs(config: Config) -> None:
     address = os.environ.get("DVC_STAGE")
-    if not address or not (inputs := _input_files(config)):
+    if not address:
+        return
+    inputs = _input_files(config)
+    if not inputs:
         return
     from dvc.repo import Repo
 
@@ -25,12 +28,14 @@ def check_stage_inputs(config: Config) -> None:
         for stage in stages
         if stage.path.endswith(file) and Path(stage.wdir).resolve() == Path.cwd()
     ]
+    if not stages:
+        return
     followed = [Path(dependency.fs_path).resolve() for stage in stages for dependency in stage.deps]
-    for path in inputs if stages else []:
+    for path in inputs:
         if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
             raise InputError(
-                f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the stage {address}, or "
-                "move it into a folder that they list"
+                f"DVC would miss a change to {os.path.relpath(path)}; "
+                f"add it to the deps of the stage {address}, or move it into a folder that they list"
             )
 
 

@@ -36,7 +36,8 @@ def _stop(signal_number: int, frame: object) -> None:
 def main(words: list[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     arguments = parse_arguments(words)
-    if missing := [name for name in _DEPENDENCIES if not find_spec(name)]:
+    missing = [name for name in _DEPENDENCIES if not find_spec(name)]
+    if missing:
         advice = "run `make sweep`, or `make setup` and then `source .venv/bin/activate`"
         return _fail(f"this Python lacks {', '.join(missing)}; {advice}", 1)
     resume = "; the same command resumes it" if arguments.command in _RESUMABLE else ""
@@ -46,30 +47,27 @@ def main(words: list[str] | None = None) -> int:
     try:
         from . import dispatch
 
-        return int(
-            getattr(dispatch, arguments.command)(arguments, shlex.join(["regsweep", *words])) or 0
-        )
+        command = getattr(dispatch, arguments.command)
+        exit_code = command(arguments, shlex.join(["regsweep", *words]))
+        return exit_code or 0
     except _Stopped as stop:
         return _fail(f"stopped{resume}", stop.exit_code)
     except RegsweepError as error:
         return _fail(f"error: {error}", error.exit_code)
     except OSError as error:
         if is_disk_full(error):
-            return _fail(
-                f"error: the disk is full ({error}); free some space{resume.replace(';', ', and')}",
-                1,
-            )
+            advice = "free some space" + resume.replace(";", ", and")
+            return _fail(f"error: the disk is full ({error}); {advice}", 1)
         return _fail(f"error: {error}", 1)
 
 
 def _tune_interpreter() -> None:
-    sys.setswitchinterval(
-        0.001
-    )  # a worker's result is read in pieces, and each waits for MLflow's thread to yield
-    gc.set_threshold(
-        50_000
-    )  # importing MLflow would otherwise spend a third of its time in collections
-    atexit.register(gc.freeze)  # and the last collection, at exit, a second
+    # A worker's result is read in pieces, and each waits for MLflow's thread to yield.
+    sys.setswitchinterval(0.001)
+    # Importing MLflow would otherwise spend a third of its time in collections.
+    gc.set_threshold(50_000)
+    # The last collection, at exit, would take a second.
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str, exit_code: int) -> int:

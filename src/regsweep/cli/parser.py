@@ -6,8 +6,9 @@ from pathlib import Path
 
 _SETTINGS = """\
 common settings (docs/configuration.md has them all):
-  data=FILE.csv|FILE.npz|FOLDER|digits|mnist|fashion_mnist   data.target=COLUMN   data.test_path=FILE
-  model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]   metric=auto|log_loss|accuracy|roc_auc|rmse|...
+  data=FILE.csv|FILE.npz|FOLDER|digits|mnist|fashion_mnist
+  data.target=COLUMN   data.test_path=FILE   metric=auto|log_loss|accuracy|roc_auc|rmse|...
+  model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]
   search.trials=N   search.timeout=SECONDS   confirm.seeds=N   train.epochs=N
   space=default|dropout_rule|FILE.yaml   reg.dropout.hidden=0.5 (setting a searched key fixes it)
   seed=N   out=FOLDER   workers=N   device=auto|cpu|cuda   executor=local|ray   tracking.uri=URI
@@ -28,7 +29,8 @@ class _Version(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="regsweep",
-        description="Finds which regularisers help a network that overfits, and whether the gain is real.",
+        description="Finds which regularisers help a network that overfits, "
+        "and whether the gain is real.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -110,9 +112,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     arguments, rest = parser.parse_known_args(words or ["--help"])
     # Settings that follow an option are left over.
     if rest and ("words" not in arguments or any(word.startswith("-") for word in rest)):
-        advice = "; settings are written as KEY=VALUE, such as search.trials=32" * (
-            "words" in arguments
-        )
-        parser.error(f"unrecognised arguments: {' '.join(rest)}{advice}")
+        message = f"unrecognised arguments: {' '.join(rest)}"
+        if "words" in arguments:
+            message += "; settings are written as KEY=VALUE, such as search.trials=32"
+        parser.error(message)
     arguments.words = [*getattr(arguments, "words", []), *rest]
     return arguments

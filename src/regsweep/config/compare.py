@@ -15,10 +15,11 @@ class ArmConfig(Section):
     """One arm. Besides what is named here, it tunes every key of the space that is no regulariser.
 
     Attributes:
-        uses: The regularisers that are on, as keys or their prefixes. Each is searched, unless the config fixes it.
+        uses: The regularisers that are on, as keys or their prefixes. Each is searched, unless
+            the config fixes it.
         set: Values that this arm holds fixed.
-        of: An earlier arm. This one then trains nothing, and tests that arm's networks with the dropout settings in
-            `set`.
+        of: An earlier arm. This one then trains nothing, and tests that arm's networks with the
+            dropout settings in `set`.
         ensemble: With `of`, tests the networks' mean prediction.
     """
 
@@ -32,7 +33,8 @@ class ArmConfig(Section):
     def _check_trains_or_predicts(self) -> Self:
         if self.ensemble and not self.of:
             raise ValueError(
-                f"arm {self.name} is an ensemble; name the arm whose networks it joins, as in of: plain"
+                f"arm {self.name} is an ensemble; "
+                "name the arm whose networks it joins, as in of: plain"
             )
         if self.of and (self.uses or not all(is_under(key, *_PREDICTION_KEYS) for key in self.set)):
             raise ValueError(
@@ -60,12 +62,15 @@ class CompareConfig(Section):
         names = [arm.name for arm in self.arms]
         if not names or len(set(names)) < len(names):
             raise ValueError(
-                f"compare.arms has the names {show(names)}; give at least one arm, each with its own name"
+                f"compare.arms has the names {show(names)}; "
+                "give at least one arm, each with its own name"
             )
-        for name in set(self.only) - set(names):
-            raise ValueError(
-                f"compare.only={show(self.only)}: there is no arm {name}; {suggest(name, names)}"
-            )
+        for name in self.only:
+            if name not in names:
+                raise ValueError(
+                    f"compare.only={show(self.only)}: there is no arm {name}; "
+                    f"{suggest(name, names)}"
+                )
         if bool(self.over) != bool(self.values):
             raise ValueError(
                 "compare.over names a key and compare.values lists its values; give both or neither"

@@ -1,4 +1,4 @@
-"""Composes conf/, a user's own config folder and overrides into a validated Config. Hydra's one home."""
+"""Composes conf/, a user's config folder and overrides into a validated Config."""
 
 import math
 import re
@@ -30,33 +30,35 @@ from .space import Choices, Range, Space
 from .training import Setting
 
 GROUPS = ("data", "model", "space", "search", "executor", "compare", "scale", "experiment")
-_PRIMARY, _USERS = "_regsweep_primary", "_regsweep_users"
+_PRIMARY = "_regsweep_primary"
+_USERS = "_regsweep_users"
 
 
 def builtin_conf() -> Path:
-    """Returns the built-in config folder: inside the package once installed, at the top of a checkout."""
+    """Returns the built-in config folder: in the installed package, or atop a checkout."""
     if (PACKAGE / "conf" / "config.yaml").is_file():
         return PACKAGE / "conf"
     return PACKAGE.parents[1] / "conf"
 
 
 def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None = None) -> Config:
-    """Returns the built-in config, amended by the user's config folder and then by `values`, keyed by dotted key."""
+    """Returns the built-in config, amended by the user's folder and then by dotted `values`."""
     if config_dir and not config_dir.is_dir():
         raise InputError(f"--config-dir {config_dir}: there is no such folder")
     folders = [folder.resolve() for folder in (config_dir, builtin_conf()) if folder]
-    has_own = config_dir and (config_dir / "config.yaml").is_file()
-    own_groups, own_values = _split_groups(
-        parse_file(folders[0] / "config.yaml") if has_own else {}
-    )
-    groups, values = _split_groups(given := values or {})
-    groups = own_groups | groups
+    in_folder = {}
+    if config_dir and (config_dir / "config.yaml").is_file():
+        in_folder = parse_file(folders[0] / "config.yaml")
+    folder_groups, folder_values = _split_groups(in_folder)
+    given = values or {}
+    groups, values = _split_groups(given)
+    groups = folder_groups | groups
 
     if groups.get("data") == "own":
         groups.setdefault("space", "lightning")
     space_file = Path(groups.pop("space")) if is_yaml(groups.get("space", "")) else None
     tree = _compose(
-        folders, groups, {key: value for key, value in own_values.items() if not _in_space(key)}
+        folders, groups, {key: value for key, value in folder_values.items() if not _in_space(key)}
     )
     composed_space = tree.pop("space", None) or {}
     leaves = flatten(read_yaml(space_file) if space_file else composed_space)
@@ -64,15 +66,15 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
         raise InputError(
             f"space={space_file}: the file is empty; map keys to ranges or choices in it"
         )
-    for key, value in (own_values | values).items():
+    for key, value in (folder_values | values).items():
         if _in_space(key):
-            leaves.pop(
-                key.removeprefix("space."), None
-            )  # so that it comes last, and amends the rest
+            # Removed first, so that it comes last and amends the rest.
+            leaves.pop(key.removeprefix("space."), None)
             leaves[key.removeprefix("space.")] = value
         elif key in values:
             _assign(tree, key, value)
-    if "data" not in groups and (kind := _kind_of_path(tree)):
+    kind = _kind_of_path(tree)
+    if kind and "data" not in groups:
         return load_config({"data": kind, **given}, config_dir)
     return _validate(
         tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"]
@@ -80,9 +82,10 @@ def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None
 
 
 def _kind_of_path(tree: dict[str, Any]) -> str | None:
-    """Lets `data.path` replace the default set, or a scale's. DVC's params name that set's folder."""
+    """Lets `data.path` replace a default set, unless it is that set's folder, as under DVC."""
     leaves = flatten(tree)
-    path, is_default = leaves.get("data.path"), leaves.get("data.name") in ("digits", "mnist")
+    path = leaves.get("data.path")
+    is_default = leaves.get("data.name") in ("digits", "mnist")
     return kind_of(str(path)) if is_default and path and path != leaves.get("data.dir") else None
 
 
@@ -123,7 +126,7 @@ def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, 
 
 
 def _compose(
-    folders: list[Path], groups: dict[str, str], own_values: dict[str, Any]
+    folders: list[Path], groups: dict[str, str], folder_values: dict[str, Any]
 ) -> dict[str, Any]:
     for group, choice in groups.items():
         options = sorted(
@@ -133,11 +136,11 @@ def _compose(
             raise InputError(
                 f"{group}={choice}: there is no such {group}; {suggest(choice, options)}"
             )
-    # A primary config from the store lets the search path put the user's folder before the built-in one.
+    # With a primary config from the store, the user's folder can come first in the search path.
     primary = read_yaml(folders[-1] / "config.yaml")
     primary["defaults"] += [_USERS, {"scale": None}, {"experiment": None}]
     users: dict[str, Any] = {}
-    for key, value in own_values.items():
+    for key, value in folder_values.items():
         _assign(users, key, value)
     ConfigStore.instance().store(_PRIMARY, primary)
     ConfigStore.instance().store(_USERS, users, package="_global_")
@@ -147,7 +150,7 @@ def _compose(
         *(f"{group}={_quote(choice)}" for group, choice in groups.items()),
     ]
     try:
-        with _own_hydra():
+        with _separate_hydra():
             tree = OmegaConf.to_container(compose(_PRIMARY, words), resolve=True)
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
         reason = re.split(r"Config search path|full_key", str(error))[0]
@@ -157,15 +160,18 @@ def _compose(
 
 
 @contextmanager
-def _own_hydra() -> Iterator[None]:
-    """The Python API may be called from another Hydra application, whose global state `initialize` would change."""
-    hydra, base, name = GlobalHydra.instance().hydra, version.getbase(), JobRuntime().get("name")
+def _separate_hydra() -> Iterator[None]:
+    """Restores Hydra's global state, since another Hydra application may call the Python API."""
+    hydra = GlobalHydra.instance().hydra
+    base = version.getbase()
+    name = JobRuntime().get("name")
     GlobalHydra.instance().clear()
     try:
         with initialize(config_path=None, version_base="1.3"):
             yield
     finally:
-        GlobalHydra.instance().hydra, version.VersionBase.instance().version_base = hydra, base
+        GlobalHydra.instance().hydra = hydra
+        version.VersionBase.instance().version_base = base
         JobRuntime().set("name", name)
 
 
@@ -203,7 +209,7 @@ def _is_searched_by_hand(key: str, set_by_hand: list[str]) -> bool:
 
 
 def check_space(config: Config) -> None:
-    """Refuses a space that holds a value which the config would refuse, before any trial meets it."""
+    """Refuses a space that holds a value which the config refuses, before a trial meets it."""
     known = Config.dotted_keys()
     for key in (key for recipe in config.space.recipes for key in recipe):
         if regulariser_of(key) not in known and not key.startswith("model.args."):
@@ -211,8 +217,9 @@ def check_space(config: Config) -> None:
     for key, dimension in config.space.dimensions.items():
         if not is_under(key, *Setting.model_fields):
             raise InputError(
-                f"space.{key}: only model.*, reg.* and train.* keys can be searched, since trials must share their "
-                "data and metric; `regsweep compare` repeats a search over any other key"
+                f"space.{key}: only model.*, reg.* and train.* keys can be searched, "
+                "since trials must share their data and metric; "
+                "`regsweep compare` repeats a search over any other key"
             )
         if isinstance(dimension, Choices):
             extremes = dimension.choices
@@ -221,11 +228,8 @@ def check_space(config: Config) -> None:
         else:
             extremes = dimension.ends
             # A point that is no whole number shows up a key that takes only those.
-            extremes += (
-                []
-                if dimension.integer
-                else [dimension.low + (dimension.high - dimension.low) / math.pi]
-            )
+            if not dimension.integer:
+                extremes.append(dimension.low + (dimension.high - dimension.low) / math.pi)
         for value in extremes:
             try:
                 config.with_values({key: value})
@@ -234,5 +238,6 @@ def check_space(config: Config) -> None:
                 raise InputError(f"space: {error}{advice}") from None
             except (AttributeError, IndexError, ValueError):
                 raise InputError(
-                    f"space.{key}: there is no such item; set the whole list first, and count from 0"
+                    f"space.{key}: there is no such item; "
+                    "set the whole list first, and count from 0"
                 ) from None

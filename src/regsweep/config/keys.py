@@ -16,7 +16,7 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def is_under(key: str, *prefixes: str) -> bool:
-    """Says whether a key is one of some others, or lies below one: `reg.l1_form` is under `reg`, not `reg.l1`."""
+    """Says whether a key is one of some others, or below one: `a.bc` is under `a`, not `a.b`."""
     return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
 
 

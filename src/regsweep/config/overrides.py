@@ -14,7 +14,8 @@ from ..core.errors import InputError
 from .data import LIST_KEYS, TEXT_KEYS
 from .keys import flatten
 
-# Hydra's grammar refuses commas, brackets and non-Latin letters, and reads `1e3` as a number. These are taken as typed.
+# Hydra's grammar refuses commas, brackets and non-Latin letters, and reads `1e3` as a number.
+# These are taken as typed.
 _TEXT_KEYS = {
     *("out", "model", "model.source", "data", "space", "tracking.uri", "tracking.experiment"),
     *("export.register_as", "executor.address", *(f"data.{key}" for key in TEXT_KEYS)),
@@ -39,9 +40,11 @@ def parse_words(words: list[str]) -> dict[str, Any]:
 
 
 def spread(key: str, value: Any) -> dict[str, Any]:
-    """Returns the dotted keys that one setting stands for. A whole range first removes the old one."""
+    """Returns the dotted keys that one setting stands for. A whole range replaces the old one."""
     is_range = isinstance(value, Mapping) and key.startswith("space.")
-    return ({key: None} if is_range else {}) | flatten({key: value})
+    if is_range:
+        return {key: None} | flatten({key: value})
+    return flatten({key: value})
 
 
 def is_yaml(name: str) -> bool:
@@ -60,7 +63,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_file(path: Path) -> dict[str, Any]:
-    """Returns the values that a config file sets, by dotted key. Its `defaults` list chooses config groups."""
+    """Returns the values that a config file sets, by dotted key. `defaults` chooses groups."""
     tree = read_yaml(path)
     entries = [entry for entry in tree.pop("defaults", []) if isinstance(entry, dict)]
     groups = {

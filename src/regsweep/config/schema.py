@@ -36,7 +36,8 @@ class ConfirmConfig(Section):
     def _check_spread_is_measurable(self) -> Self:
         if self.seeds == 1:
             raise ValueError(
-                "confirm.seeds=1: one seed shows no spread; use 2 or more, or 0 to skip confirmation"
+                "confirm.seeds=1: one seed shows no spread; "
+                "use 2 or more, or 0 to skip confirmation"
             )
         return self
 
@@ -67,7 +68,8 @@ class Config(Setting):
     """A validated config.
 
     Attributes:
-        auto: The keys that were left to regsweep. Each holds a usable value all the same; see `config.auto`.
+        auto: The keys that were left to regsweep. Each holds a usable value all the same;
+            see `config.auto`.
     """
 
     seed: CountOrZero
@@ -113,9 +115,8 @@ class Config(Setting):
         # Sorted, so that a whole list is set before one of its items.
         for key, value in sorted(values.items()):
             if key.startswith("reg.dropout.hidden.") and not isinstance(dropout["hidden"], list):
-                dropout["hidden"] = [dropout["hidden"]] * len(
-                    tree["model"]["channels"] + tree["model"]["hidden"]
-                )
+                n_layers = len(tree["model"]["channels"] + tree["model"]["hidden"])
+                dropout["hidden"] = [dropout["hidden"]] * n_layers
             assign(tree, key, list(value) if isinstance(value, list) else value)
         optimiser = OPTIMISERS.get(tree["train"]["optimizer"])
         if optimiser and "train.base_lr" in self.auto and "train.base_lr" not in values:

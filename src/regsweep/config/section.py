@@ -52,16 +52,12 @@ class Section(BaseModel):
         """Returns the declaration of every setting in and below this section, by key."""
         fields: dict[str, FieldInfo] = {}
         for name, field in cls.model_fields.items():
-            kinds = (field.annotation, *get_args(field.annotation))
-            inner = next(
-                (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)),
-                None,
-            )
-            fields |= (
-                {f"{name}.{key}": own for key, own in inner.dotted_fields().items()}
-                if inner
-                else {name: field}
-            )
+            inner = _section_in(field)
+            if inner is None:
+                fields[name] = field
+                continue
+            for key, inner_field in inner.dotted_fields().items():
+                fields[f"{name}.{key}"] = inner_field
         return fields
 
     @classmethod
@@ -79,13 +75,18 @@ class Section(BaseModel):
         return list(cls.dotted_fields())
 
 
+def _section_in(field: FieldInfo) -> type[Section] | None:
+    for kind in (field.annotation, *get_args(field.annotation)):
+        if isinstance(kind, type) and issubclass(kind, Section):
+            return kind
+    return None
+
+
 def show(value: Any) -> str:
     """Spells a value as it would be typed on the command line."""
-    return (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
-    )
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -111,17 +112,25 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
     if first["type"] == "missing":
         return f"{prefix}{path} is missing; give it a value"
     if first["type"] == "model_type":
-        return f"{prefix}{path}={show(first['input'])}: this is a group of settings; {suggest(path, keys)}"
+        setting = f"{prefix}{path}={show(first['input'])}"
+        return f"{setting}: this is a group of settings; {suggest(path, keys)}"
     key = next((key for key in keys if is_under(path, key)), None)
-    # A setting with several forms fails once per form; the form that the value came closest to says most.
-    rivals = [
-        item for item in error.errors() if key and is_under(".".join(map(str, item["loc"])), key)
-    ]
-    best = next(
-        (item for item in rivals if not item["type"].endswith(("_type", "literal_error"))), first
-    )
-    reason = best["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    reason += f", as in [{show(best['input'])}]" * (best["type"] == "list_type")
-    if key and best["type"].startswith("greater") and NoneType in get_args(keys[key].annotation):
+    closest = _closest_form(error, key) if key else first
+    value = show(closest["input"])
+    reason = closest["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if key is None:
+        return reason
+    if closest["type"] == "list_type":
+        reason += f", as in [{value}]"
+    if closest["type"].startswith("greater") and NoneType in get_args(keys[key].annotation):
         reason += ", or null for none"
-    return f"{prefix}{key}={show(best['input'])}: {reason}" if key else reason
+    return f"{prefix}{key}={value}: {reason}"
+
+
+def _closest_form(error: ValidationError, key: str) -> Mapping[str, Any]:
+    """A setting with several forms fails once per form. The one that came closest says most."""
+    for failure in error.errors():
+        is_of_key = is_under(".".join(map(str, failure["loc"])), key)
+        if is_of_key and not failure["type"].endswith(("_type", "literal_error")):
+            return failure
+    return error.errors()[0]

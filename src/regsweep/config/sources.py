@@ -14,11 +14,10 @@ def user_sources(config: Config) -> dict[str, str]:
 
 def user_files(config: Config) -> dict[str, Path]:
     """Returns all of the user's code that a config depends on."""
-    return {
-        name: path
-        for source in user_sources(config).values()
-        for name, path in find_files(source).items()
-    }
+    files: dict[str, Path] = {}
+    for source in user_sources(config).values():
+        files |= find_files(source)
+    return files
 
 
 def read_user_code(config: Config) -> dict[str, bytes]:

@@ -17,8 +17,10 @@ class Range(Section):
     Attributes:
         or_off: The search may also switch the regulariser off.
         points: How many values the grid sampler takes.
-        baseline: Holds the key at this value in the baseline, for a regulariser that lives in a user's own model.
-        baseline_low: Where the baseline's range starts, if a network without regularisers may want less.
+        baseline: Holds the key at this value in the baseline, for a regulariser that lives in
+            a user's own model.
+        baseline_low: Where the baseline's range starts, if a network without regularisers may
+            want less.
     """
 
     low: Number
@@ -58,12 +60,14 @@ class Space(Section):
                     )
             elif dimension.low >= dimension.high:
                 raise ValueError(
-                    f"space.{key}: the range from low={dimension.low:g} to high={dimension.high:g} is empty; "
-                    f"make low less than high, or fix the value with {key}={dimension.low:g}"
+                    f"space.{key}: the range from low={dimension.low:g} "
+                    f"to high={dimension.high:g} is empty; make low less than high, "
+                    f"or fix the value with {key}={dimension.low:g}"
                 )
             elif dimension.log and dimension.low <= 0:
                 raise ValueError(
-                    f"space.{key}.low={dimension.low:g}: a log range must start above 0; or_off: true lets it be off"
+                    f"space.{key}.low={dimension.low:g}: a log range must start above 0; "
+                    "or_off: true lets it be off"
                 )
         return self
 

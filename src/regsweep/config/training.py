@@ -27,11 +27,13 @@ class ModelConfig(Section):
             )
         if self.args and not self.source:
             raise ValueError(
-                f"model.args={show(self.args)}: only your own model (model=net.py:Net) takes arguments"
+                f"model.args={show(self.args)}: "
+                "only your own model (model=net.py:Net) takes arguments"
             )
         if (self.name == "convnet") != bool(self.channels):
             raise ValueError(
-                f"model.channels={show(self.channels)}: give channels for model=convnet, and only for it"
+                f"model.channels={show(self.channels)}: "
+                "give channels for model=convnet, and only for it"
             )
         return self
 
@@ -65,9 +67,11 @@ class Setting(Section):
 
     @model_validator(mode="after")
     def _check_one_rate_per_layer(self) -> Self:
-        rates, n_layers = self.reg.dropout.hidden, len(self.model.channels) + len(self.model.hidden)
+        rates = self.reg.dropout.hidden
+        n_layers = len(self.model.channels) + len(self.model.hidden)
         if isinstance(rates, list) and not self.model.source and len(rates) != n_layers:
             raise ValueError(
-                f"reg.dropout.hidden={show(rates)}: give one p, or one for each of {n_layers} hidden layers"
+                f"reg.dropout.hidden={show(rates)}: "
+                f"give one p, or one for each of {n_layers} hidden layers"
             )
         return self
