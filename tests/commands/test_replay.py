@@ -71,10 +71,12 @@ def test_a_mismatch_names_the_code_versions_and_hardware_that_differ(inline, cop
         study["runs"][0]["weights"] = ["0"]
 
     edit_json(copy / "study/study.json", from_elsewhere)
-    edit_json(
-        copy / "run.json",
-        lambda run: [run["versions"].update(torch="1.0"), run["hardware"].update(cpu="Z80")],
-    )
+
+    def on_another_machine(run):
+        run["versions"]["torch"] = "1.0"
+        run["hardware"]["cpu"] = "Z80"
+
+    edit_json(copy / "run.json", on_another_machine)
     printed = inline.run("replay", copy, "--trial", 0, expect=1)
     for words in (
         "its weights differ",
@@ -86,10 +88,8 @@ def test_a_mismatch_names_the_code_versions_and_hardware_that_differ(inline, cop
 
 
 def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_path_factory):
-    path, x = (
-        tmp_path_factory.mktemp("elsewhere") / "rows.npz",
-        np.random.default_rng(0).random((80, 3)),
-    )
+    path = tmp_path_factory.mktemp("elsewhere") / "rows.npz"
+    x = np.random.default_rng(0).random((80, 3))
     np.savez(path, x=x, y=x[:, 0] > 0.5)
     out = inline.sweep("data=arrays", f"data.path={path}", "search.trials=1", "data.folds=1")
     assert "elsewhere" not in (out / "best.yaml").read_text()

@@ -99,7 +99,8 @@ def test_own_modules_of_one_name_are_kept_apart(own_out, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "net", callers)
     shutil.copytree(own_out / "model", tmp_path / "doubled")
     (tmp_path / "doubled/data/own/gain.py").write_text("GAIN = 2\n")
-    rows, state = pd.read_csv(own_out.parent / "homes.csv"), torch.get_rng_state()
+    rows = pd.read_csv(own_out.parent / "homes.csv")
+    state = torch.get_rng_state()
     models = [load_model(own_out), load_model(tmp_path / "doubled")]
     plain, doubled = (model.predict(rows)["prediction"] - rows["price"].mean() for model in models)
     np.testing.assert_allclose(doubled, 2 * plain, atol=1e-6)
@@ -114,7 +115,8 @@ def test_a_model_loads_without_regsweep_and_leaves_its_folder_alone(own_out, tmp
         "import sys, mlflow.pyfunc, pandas; model = mlflow.pyfunc.load_model('moved');"
         "print(model.predict(pandas.read_csv(sys.argv[1]))['prediction'].tolist())"
     )
-    command, before = [sys.executable, "-c", code, own_out.parent / "homes.csv"], read_tree(model)
+    command = [sys.executable, "-c", code, own_out.parent / "homes.csv"]
+    before = read_tree(model)
     done = subprocess.run(
         command, cwd=tmp_path, env=bare_environment(tmp_path), capture_output=True, text=True
     )

@@ -1,7 +1,7 @@
-"""What a release stored must open in every later one. Each numbered folder is a results folder of that format.
+"""What a release stored must open in every later one.
 
-Never regenerate one. It came from `regsweep sweep` (or `compare`) on rows.csv, and lacks only the report and the
-machine's own files.
+Each numbered folder is a results folder of that format. Never regenerate one. It came from
+`regsweep sweep` (or `compare`) on rows.csv, and lacks only the report and the machine's own files.
 """
 
 import json

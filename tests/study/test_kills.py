@@ -1,5 +1,6 @@
 """Real processes, killed and signalled. `make kill-test` raises the number of kills."""
 
+import math
 import os
 import random
 import signal
@@ -37,7 +38,8 @@ def workers_of(driver):
     with suppress(psutil.Error):
         for child in psutil.Process(driver.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] if "worker import serve" in " ".join(child.cmdline()) else []
+                if "worker import serve" in " ".join(child.cmdline()):
+                    found.append(child)
     return found
 
 
@@ -52,7 +54,7 @@ def assert_all_end(processes):
 
 
 def moments(folder):
-    """The phases of the tiny sweep, in order, each with a sign that it has begun and about how long it lasts."""
+    """The tiny sweep's phases in order, each with a sign of its start and its rough length."""
 
     def has(pattern, count=1):
         return lambda: len(list(folder.glob(pattern))) >= count
@@ -70,11 +72,13 @@ def moments(folder):
     }
 
 
-@pytest.mark.parametrize("seed", range(-(-N_KILLS // KILLS_PER_SWEEP)))
+@pytest.mark.parametrize("seed", range(math.ceil(N_KILLS / KILLS_PER_SWEEP)))
 def test_a_sweep_killed_at_random_moments_ends_with_the_same_bytes(seed, tiny_sweep, tmp_path):
-    stream, phases = random.Random(seed), moments(tmp_path)
+    stream = random.Random(seed)
+    phases = moments(tmp_path)
     chosen = stream.sample(list(phases), min(N_KILLS, KILLS_PER_SWEEP))
-    driver, n_driver_kills = None, 0
+    driver = None
+    n_driver_kills = 0
     for name in sorted(chosen, key=list(phases).index):
         driver = driver or start(SWEEP, tmp_path)
         is_reached, length = phases[name]
@@ -98,7 +102,8 @@ def test_a_sweep_killed_at_random_moments_ends_with_the_same_bytes(seed, tiny_sw
         driver = None
     driver = driver or start(SWEEP, tmp_path)
     printed, _ = driver.communicate(timeout=300)
-    assert (driver.returncode, n_driver_kills > 0) == (0, True), printed
+    assert driver.returncode == 0, printed
+    assert n_driver_kills > 0
     assert result_bytes(tmp_path / "out") == result_bytes(tiny_sweep)
 
     client = import_mlflow().MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
@@ -111,7 +116,8 @@ def test_a_sweep_killed_at_random_moments_ends_with_the_same_bytes(seed, tiny_sw
 def test_a_signal_stops_training_and_says_how_to_resume(number, exit_code, tmp_path):
     driver = start(LONG, tmp_path)
     next(line for line in driver.stdout if "Expected time" in line)
-    workers, sent = workers_of(driver), time.monotonic()
+    workers = workers_of(driver)
+    sent = time.monotonic()
     driver.send_signal(number)
     printed, _ = driver.communicate(timeout=30)  # the jobs in hand would take longer than this
     print(f"stopped in {time.monotonic() - sent:.1f} s")
@@ -130,11 +136,9 @@ def test_different_sweeps_started_together_in_an_empty_folder_all_succeed(tmp_pa
     ]
     for driver in drivers:
         printed, _ = driver.communicate(timeout=300)
-        assert (driver.returncode, "cannot write" in printed, "not up to date" in printed) == (
-            0,
-            False,
-            False,
-        ), printed
+        assert driver.returncode == 0, printed
+        assert "cannot write" not in printed
+        assert "not up to date" not in printed
     assert len(list(tmp_path.glob("runs/*/summary.json"))) == 2
 
 

@@ -18,17 +18,16 @@ def n_epochs_asked(jobs):
 
 
 def test_the_number_of_workers_changes_the_cohorts_but_no_byte(inline):
-    alone, cohorts = (
-        result_bytes(inline.sweep(out="one")),
-        [len(job.snapshots) for job in inline.trained],
-    )
+    alone = result_bytes(inline.sweep(out="one"))
+    cohorts = [len(job.snapshots) for job in inline.trained]
     inline.n_workers = 5
     assert result_bytes(inline.sweep("workers=5", out="five")) == alone
     assert [len(job.snapshots) for job in inline.trained] != cohorts
 
 
 def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
-    whole, n_epochs = result_bytes(inline.sweep(out="whole")), n_epochs_asked(inline.trained)
+    whole = result_bytes(inline.sweep(out="whole"))
+    n_epochs = n_epochs_asked(inline.trained)
     n_jobs = len(inline.trained)
 
     def interrupt(job):
@@ -47,13 +46,12 @@ def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
 
 def test_repeating_trains_nothing_and_a_larger_budget_extends(inline):
     first = inline.sweep("search.trials=5")
-    files, trials = result_bytes(first), read_trials(first)
+    files = result_bytes(first)
+    trials = read_trials(first)
     inline.sweep("search.trials=5", "workers=3")
-    assert (inline.trained, result_bytes(first), read_provenance(first).n_test_scorings) == (
-        [],
-        files,
-        1,
-    )
+    assert inline.trained == []
+    assert result_bytes(first) == files
+    assert read_provenance(first).n_test_scorings == 1
 
     extended = inline.sweep("search.trials=9")
     names = {snapshot.member.run for job in inline.trained for snapshot in job.snapshots}
@@ -106,7 +104,9 @@ def test_a_second_sweep_of_one_study_is_refused(inline):
 
 
 def test_a_full_disk_is_named_and_the_study_resumes(inline, monkeypatch):
-    whole, real, n_writes = result_bytes(inline.sweep(out="whole")), os.replace, iter(range(10**6))
+    whole = result_bytes(inline.sweep(out="whole"))
+    real = os.replace
+    n_writes = iter(range(10**6))
 
     def fill_up(*paths):
         if next(n_writes) > 30:
@@ -126,14 +126,16 @@ def test_a_full_disk_in_a_worker_fails_no_trial(inline):
 
     inline.before_job = fill_up
     inline.sweep(expect=1)
-    assert ("disk is full" in inline.printed, len(inline.trained) <= 2) == (True, True)
+    assert "disk is full" in inline.printed
+    assert len(inline.trained) <= 2
 
 
 def test_an_earlier_study_is_set_aside_whole(inline):
     out = inline.sweep("search.trials=1")
     files = result_bytes(out)
     inline.sweep("search.trials=1", "compare.only=[none]", command="compare")
-    assert (result_bytes(out / "earlier/1"), (out / "model").exists()) == (files, False)
+    assert result_bytes(out / "earlier/1") == files
+    assert not (out / "model").exists()
 
 
 def test_a_study_from_a_later_release_is_refused_by_name(inline, tiny_sweep):

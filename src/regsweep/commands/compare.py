@@ -20,7 +20,7 @@ from ..results.workspace import finished_study, make_root, open_workspace
 from ..study.compare_arms import compare_arms
 from ..study.compare_rows import conclude
 from ..study.lifecycle import run_study
-from ..study.session import Request, open_session
+from ..study.session import Request, Session, open_session
 from ..tracking.tracker import Tracker
 from .closing import print_whereabouts
 
@@ -29,20 +29,18 @@ _DEFAULT_TRIALS = 24  # eight arms of these cost about as much as two sweeps
 
 
 def compare(request: Request) -> Path:
-    """Runs a study of all arms, or one for each value of `compare.over`, and returns the folder with the table."""
+    """Runs a study of all arms, or one for each value of `compare.over`; returns the folder."""
     config = request.config
     if not config.confirm.seeds:
         raise InputError("confirm.seeds=0: a comparison needs fresh seeds; use 2 or more")
     if "search.trials" in config.auto:
         config = _fix(config, "search.trials", _DEFAULT_TRIALS)
     over = config.compare.over
-    configs = (
-        [_at_value(config, over, index) for index in range(len(config.compare.values))]
-        if over
-        else [config]
-    )
-    for own in configs:
-        compare_arms(own)  # refuses a bad arm before any training
+    configs = [config]
+    if over:
+        configs = [_at_value(config, over, index) for index in range(len(config.compare.values))]
+    for part_config in configs:
+        compare_arms(part_config)  # refuses a bad arm before any training
     with closing(start_executor(config)) as executor:
         if over:
             study, out = _run_parts(replace(request, config=config), configs, executor)
@@ -68,41 +66,47 @@ def _fix(config: Config, key: str, value: object) -> Config:
 def _run_one(request: Request, executor: Executor) -> tuple[Study, Path]:
     with open_session("compare", request, executor) as session:
         arms = compare_arms(session.study.config)
-        study = run_study(
-            session, arms, conclude, lambda session, _: write_comparison(session.workspace.staging)
-        )
+        study = run_study(session, arms, conclude, _write_tables)
     return study, session.out
 
 
+def _write_tables(session: Session, study: Study) -> None:
+    write_comparison(session.workspace.staging)
+
+
 def _run_parts(request: Request, configs: list[Config], executor: Executor) -> tuple[Study, Path]:
-    settings, out = (
-        request.config.compare,
-        request.config.out and Path(request.config.out).expanduser(),
-    )
+    settings = request.config.compare
+    out = Path(request.config.out).expanduser() if request.config.out else None
     if out and (out / folder.STUDY).exists() and not (out / folder.SUMMARY).exists():
-        # DVC has deleted the result in order to have it made again, so the parts no longer count as finished.
+        # DVC has deleted the result to have it made again, so the parts are not finished either.
         for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
             path.rename(path.with_suffix(".old"))
     parts: list[tuple[Study, Path]] = []
     for index, (config, value) in enumerate(zip(configs, settings.values, strict=True), start=1):
         request.terminal.say("", f"{settings.over}={show(value)}", style="bold")
         name = re.sub(r"[^\w.-]+", "_", f"{index}-{show(value)}")[:60]
-        own = config.with_values({"out": str(out / PARTS / name)}) if out else config
-        if parts and str(settings.over).startswith(
-            "data."
-        ):  # the network must not change along with the data
-            first = parts[0][0].config.model_dump()
-            for key in {"model.hidden", "train.batch_size"} & set(
-                own.auto
-            ) - own.space.dimensions.keys():
-                own = _fix(own, key, lookup(first, key)) if own.capabilities.splits_data else own
+        if out:
+            config = config.with_values({"out": str(out / PARTS / name)})
+        if parts and str(settings.over).startswith("data."):
+            first_study, _ = parts[0]
+            config = _keep_network(config, first_study.config)
         try:
-            parts.append(_run_one(replace(request, config=own), executor))
+            parts.append(_run_one(replace(request, config=config), executor))
         except TooFewRowsError:
             if not parts or settings.over != "data.train_size":
                 raise
             request.terminal.say("Left out: the data has fewer training rows than that.")
-    return _merge(parts, out or None, request)
+    return _merge(parts, out, request)
+
+
+def _keep_network(config: Config, first: Config) -> Config:
+    """Fixes what was chosen to suit the first part's data: the network must not change with it."""
+    if not config.capabilities.splits_data:
+        return config
+    for key in ("model.hidden", "train.batch_size"):
+        if key in config.auto and key not in config.space.dimensions:
+            config = _fix(config, key, lookup(first.model_dump(), key))
+    return config
 
 
 def _merge(
@@ -110,12 +114,10 @@ def _merge(
 ) -> tuple[Study, Path]:
     studies = [study for study, _ in parts]
     comparisons = [study.comparison for study in studies if study.comparison]
-    merged = comparisons[0].model_copy(
-        update={"rows": [row for part in comparisons for row in part.rows]}
-    )
-    identity = hashlib.sha256("".join(study.fingerprint for study in studies).encode()).hexdigest()[
-        :16
-    ]
+    rows = [row for part in comparisons for row in part.rows]
+    merged = comparisons[0].model_copy(update={"rows": rows})
+    fingerprints = "".join(study.fingerprint for study in studies)
+    identity = hashlib.sha256(fingerprints.encode()).hexdigest()[:16]
     whole = studies[0].model_copy(
         update={"fingerprint": identity, "runs": [], "comparison": merged}
     )
@@ -125,7 +127,8 @@ def _merge(
             workspace.begin(extended=None)
             folder.write_record(workspace.staging / folder.SUMMARY, merged)
             folder.write_record(workspace.staging / folder.STUDY, whole, indent=None)
-            if first := folder.read_provenance(parts[0][1]):
+            first = folder.read_provenance(parts[0][1])
+            if first:
                 whole_run = {
                     "id": workspace.ledger.id,
                     "seconds": round(time.time() - first.started, 1),
@@ -135,7 +138,8 @@ def _merge(
                 )
             write_comparison(workspace.staging)
             workspace.publish(out)
-    if provenance := folder.read_provenance(out):
+    provenance = folder.read_provenance(out)
+    if provenance:
         with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
             tracker.finish(out)
     return whole, out

@@ -1,4 +1,4 @@
-"""`regsweep replay`: trains again what a results folder records, and says whether the bits are the same."""
+"""`regsweep replay`: trains a recorded study again, and says whether the bits are the same."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -70,14 +70,15 @@ def replay(
         parts = sorted(path.parent for path in out.glob(f"{compare.PARTS}/*/{folder.SUMMARY}"))
         if not parts or trial is not None:
             raise InputError(
-                f"{out} joins one study for each value of {recorded.config.compare.over}; replay one of those"
+                f"{out} joins one study for each value of {recorded.config.compare.over}; "
+                "replay one of those"
             )
-        return all([replay(part, terminal, values, None, whole) for part in parts])  # noqa: C419 (none is skipped)
+        matches = [replay(part, terminal, values, trial=None, whole=whole) for part in parts]
+        return all(matches)
     runs = _select(recorded, trial)
     request = Request(_config_for(recorded, out, values), terminal)
-    terminal.say(
-        f"Replaying {'the whole study' if whole else f'trial {runs[0].trial}'} of {name or out}"
-    )
+    scope = "the whole study" if whole else f"trial {runs[0].trial}"
+    terminal.say(f"Replaying {scope} of {name or out}")
     with (
         TemporaryDirectory(dir=make_root()) as root,
         closing(start_executor(request.config)) as executor,
@@ -85,8 +86,8 @@ def replay(
     ):
         session.workspace.begin(extended=None)
         findings = Findings(
-            list(_check_files(out, recorded, Path(root))),
-            list(_find_causes(out, recorded, session)),
+            mismatches=list(_check_files(out, recorded, Path(root))),
+            causes=list(_find_causes(out, recorded, session)),
         )
         if session.study.data.digest != recorded.data.digest:
             findings.mismatches.append(
@@ -113,32 +114,28 @@ def _select(study: Study, trial: int | None) -> list[Run]:
 def _winners(study: Study) -> list[Choice]:
     if study.summary:
         return [study.summary.best]
-    return (
-        [row.best for row in study.comparison.rows if row.best and not row.of]
-        if study.comparison
-        else []
-    )
+    assert study.comparison
+    return [row.best for row in study.comparison.rows if row.best and not row.of]
 
 
 def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
-    config, provenance = study.config, folder.read_provenance(out)
+    config = study.config
+    provenance = folder.read_provenance(out)
     paths = locate_files(flatten(config.model_dump()), provenance) if provenance else {}
     for key, source in user_sources(config).items():
         if not split_source(paths.get(key, source))[0].exists():
             paths[key] = str(out / folder.CODE / Path(source).name)
     # What was chosen for the data stays as it was chosen, whatever this release would choose.
-    auto = [
-        key
-        for key in config.auto
-        if key == "train.base_lr"
-        or (key == "train.batch_size" and not config.capabilities.splits_data)
-    ]
+    still_auto = {"train.base_lr"}
+    if not config.capabilities.splits_data:
+        still_auto.add("train.batch_size")
+    auto = [key for key in config.auto if key in still_auto]
     named = {"executor.name" if key == "executor" else key: value for key, value in values.items()}
     return config.with_values(paths | {"auto": auto} | named)
 
 
 def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
-    """Holds the folder's other files against its study.json, so that an edit to any of them shows."""
+    """Holds the folder's other files against its study.json, so that any edit shows."""
     record = study.summary or study.comparison
     assert record
     folder.write_record(scratch / folder.SUMMARY, record)
@@ -147,11 +144,15 @@ def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
         folder.write_best(scratch / folder.BEST, study, study.summary.best.params)
     for name in (folder.SUMMARY, folder.TRIALS, folder.BEST):
         if (scratch / name).exists() and not folder.agrees_with(out / name, scratch / name):
-            yield f"{'config: ' * (name == folder.BEST)}{name} is missing or is not what the study recorded"
-    members, chosen = folder.open_members(out), study.chosen_runs()
-    for run in (
-        run for run in study.runs if run.name in chosen and study.config.capabilities.predicts
-    ):
+            prefix = "config: " if name == folder.BEST else ""
+            yield f"{prefix}{name} is missing or is not what the study recorded"
+    if not study.config.capabilities.predicts:
+        return
+    members = folder.open_members(out)
+    chosen = study.chosen_runs()
+    for run in study.runs:
+        if run.name not in chosen:
+            continue
         for key, digest in zip(run.members, run.weights, strict=True):
             path = members.state_path(key, members.progress(key))
             if not path.exists() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
@@ -159,23 +160,22 @@ def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
 
 
 def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
-    now, provenance = session.study, folder.read_provenance(out)
+    now = session.study
+    provenance = folder.read_provenance(out)
     if now.data.digest != recorded.data.digest:
         yield f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
-    for name in (name for name, digest in recorded.code.items() if now.code.get(name) != digest):
-        yield f"code: {'your model or data files have' if name == 'own' else 'the source of regsweep has'} changed"
-    then_config, now_config = (
-        flatten(study.config.model_dump(mode="json")) for study in (recorded, now)
-    )
-    yield from _changes(
-        "config", {k: v for k, v in then_config.items() if k not in _FREE_KEYS}, now_config
-    )
+    if now.code["regsweep"] != recorded.code["regsweep"]:
+        yield "code: the source of regsweep has changed"
+    if now.code.get("own") != recorded.code.get("own"):
+        yield "code: your model or data files have changed"
+    settings = flatten(recorded.config.model_dump(mode="json"))
+    binding = {key: value for key, value in settings.items() if key not in _FREE_KEYS}
+    yield from _changes("config", binding, flatten(now.config.model_dump(mode="json")))
     if provenance:
-        yield from _changes(
-            "library versions", provenance.versions, session.describe_run().versions
-        )
-        hardware = session.describe_run().hardware
-        yield from _changes("hardware", dict.fromkeys(hardware) | provenance.hardware, hardware)
+        this_run = session.describe_run()
+        yield from _changes("library versions", provenance.versions, this_run.versions)
+        hardware = dict.fromkeys(this_run.hardware) | provenance.hardware
+        yield from _changes("hardware", hardware, this_run.hardware)
 
 
 def _changes(what: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
@@ -185,7 +185,8 @@ def _changes(what: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iter
 
 
 def _replay_study(recorded: Study, session: Session, findings: Findings) -> None:
-    config, record = session.study.config, recorded.summary or recorded.comparison
+    config = session.study.config
+    record = recorded.summary or recorded.comparison
     assert record
     arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
     if record.stopped_at:
@@ -194,22 +195,22 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
         )
     with open_run_context(session, arms, lambda run: None) as context:
         outcomes = tune(arms, context, session.workspace, heed_timeout=False)
-        study = (compare_rows if recorded.comparison else sweep).conclude(
-            session, context, outcomes
-        )
+        conclude = compare_rows.conclude if recorded.comparison else sweep.conclude
+        study = conclude(session, context, outcomes)
     again = {run.name: run for run in study.runs}
     for run in recorded.runs:
         _compare_runs(run, again.get(run.name), findings)
-    if not folder.agrees(
-        record.model_dump(), (study.summary or study.comparison or record).model_dump()
-    ):
+    fresh = study.summary or study.comparison
+    assert fresh
+    if not folder.agrees(record.model_dump(), fresh.model_dump()):
         findings.mismatches.append(f"{folder.SUMMARY} comes out differently")
 
 
 def _replay_runs(
     recorded: Study, runs: list[Run], session: Session, findings: Findings, with_test: bool
 ) -> None:
-    n_epochs, epochs = sum(run.epochs for run in runs), {}
+    n_epochs = sum(run.epochs for run in runs)
+    epochs = {}
     with session.request.terminal.waiting(f"training {n_epochs} epochs again") as reword:
 
         def count(run: Run) -> None:
@@ -218,15 +219,14 @@ def _replay_runs(
 
         context = RunContext(session.study.config, make_scheduler(session), count)
         again = _train_again(runs, context)
-    for run, own in zip(runs, again, strict=True):
-        _compare_runs(run, own, findings)
+    for run, retrained in zip(runs, again, strict=True):
+        _compare_runs(run, retrained, findings)
     if with_test and not findings.mismatches:
         rows = session.kind.open_test_rows(context.scheduler, session.workspace.scratch)
         scorer = HeldOutScorer(context, rows)
         for choice in _winners(recorded):
-            if not folder.agrees(
-                choice.test, scorer.test([run for run in runs if run.name in choice.runs]).scores
-            ):
+            tested = scorer.test([run for run in runs if run.name in choice.runs])
+            if not folder.agrees(choice.test, tested.scores):
                 findings.mismatches.append(f"the test scores of trial {choice.trial} differ")
 
 
@@ -266,5 +266,6 @@ def _report(findings: Findings, terminal: Terminal) -> None:
         terminal.say("These differ from the record:", *(f"  {line}" for line in findings.causes))
     elif findings.mismatches:
         terminal.say(
-            "The data, code, config, library versions and hardware are as recorded, as far as it tells."
+            "The data, code, config, library versions and hardware are as recorded, "
+            "as far as it tells."
         )

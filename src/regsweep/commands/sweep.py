@@ -35,7 +35,7 @@ def sweep(request: Request, command: Command = "sweep") -> Path:
 
 
 def train(request: Request) -> Path:
-    """Trains one setting. That is a sweep with nothing to search and no baseline, so it gives the same files."""
+    """Trains one setting, as a sweep with no search and no baseline. It gives the same files."""
     auto = [key for key in request.config.auto if not key.endswith("trials")]
     alone = {
         "space": Space(dimensions={}),
@@ -52,7 +52,8 @@ def dry_run(request: Request) -> None:
         closing(start_executor(request.config)) as executor,
         open_session("sweep", request, executor) as session,
     ):
-        config, terminal = session.study.config, request.terminal
+        config = session.study.config
+        terminal = request.terminal
         terminal.say(*session.study.data.lines())
         session.workspace.scratch.mkdir(parents=True, exist_ok=True)
         inspection = announce_plan(config, sweep_arms(config), make_scheduler(session), terminal)
@@ -60,7 +61,8 @@ def dry_run(request: Request) -> None:
 
 
 def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> Study:
-    outcome, staging = summarise(session, context, outcomes), session.workspace.staging
+    outcome = summarise(session, context, outcomes)
+    staging = session.workspace.staging
     study = session.study.model_copy(update={"runs": outcome.runs, "summary": outcome.summary})
     folder.write_record(staging / folder.SUMMARY, outcome.summary)
     folder.write_best(staging / folder.BEST, study, outcome.summary.best.params)

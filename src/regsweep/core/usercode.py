@@ -19,7 +19,7 @@ def split_source(source: str) -> tuple[Path, str]:
 
 
 def import_roots(source: str) -> list[Path]:
-    """Returns the folders that the user's file may import from: its own, and the working directory."""
+    """Returns where the user's file may import from: its folder, and the working directory."""
     return list(dict.fromkeys([split_source(source)[0].resolve().parent, Path.cwd()]))
 
 
@@ -67,18 +67,17 @@ def import_class(source: str) -> Any:
 
 
 def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, Any]) -> Any:
-    """Calls the user's class with their arguments, and with those of the offered values that it has a name for."""
+    """Calls the user's class with their arguments, and with the offered values that it names."""
     factory = import_class(source)
     signature = inspect.signature(factory)
-    arguments = {
-        name: value for name, value in offered.items() if name in signature.parameters
-    } | args
+    accepted = {name: value for name, value in offered.items() if name in signature.parameters}
+    arguments = accepted | args
     try:
         signature.bind(**arguments)
     except TypeError as error:
         given = f" (regsweep itself gives {', '.join(offered)})" if offered else ""
-        advice = (
-            f"set its arguments, {', '.join(signature.parameters)}, as {key}.args.NAME=VALUE{given}"
-        )
-        raise InputError(f"{key}={source}: {error}; {advice}") from None
+        raise InputError(
+            f"{key}={source}: {error}; set its arguments, {', '.join(signature.parameters)}, "
+            f"as {key}.args.NAME=VALUE{given}"
+        ) from None
     return factory(**arguments)

@@ -12,12 +12,17 @@ from ..core.package import package_files
 
 ENTRY = "export.loader"
 _ROOT = "package"
-# By import name. Looking a name up among all that is installed is slow, so it is done only for a user's own imports.
+# By import name. Searching all that is installed is slow, so that is only for a user's imports.
 _LIBRARIES = {
-    name: name
-    for name in ("mlflow", "numba", "numpy", "pandas", "pydantic", "safetensors", "torch")
+    "mlflow": "mlflow",
+    "numba": "numba",
+    "numpy": "numpy",
+    "pandas": "pandas",
+    "PIL": "pillow",
+    "pydantic": "pydantic",
+    "safetensors": "safetensors",
+    "torch": "torch",
 }
-_LIBRARIES["PIL"] = "pillow"
 
 
 def gather_sources() -> dict[str, bytes]:
@@ -32,17 +37,16 @@ def gather_sources() -> dict[str, bytes]:
 
 
 def write_bundle(sources: dict[str, bytes], folder: Path) -> Path:
-    """Writes the sources as a zipped package, named after its content so that no other version shares the name.
+    """Writes the sources as a zipped package, named by its content so that versions never clash.
 
-    Python imports from a zip file without writing bytecode, so loading a model leaves its folder as it was.
+    Python imports from a zip file without writing bytecode, so loading leaves the folder as it was.
     """
     name = f"regsweep_model_{hashlib.sha256(repr(sources).encode()).hexdigest()[:16]}"
     folder.mkdir()
     with zipfile.ZipFile(folder / f"{name}.zip", "w") as archive:
         for path, source in sources.items():
-            archive.writestr(
-                zipfile.ZipInfo(f"{name}/{path}"), source
-            )  # a bare ZipInfo has a fixed date
+            entry = zipfile.ZipInfo(f"{name}/{path}")  # a bare ZipInfo has a fixed date
+            archive.writestr(entry, source)
     return folder / f"{name}.zip"
 
 

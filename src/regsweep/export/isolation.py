@@ -11,7 +11,7 @@ _swapping = threading.RLock()
 
 
 class UserModules:
-    """The modules in a folder. They import each other by their plain names, so they borrow those names for a while."""
+    """The modules in a folder. They import each other by plain names, which they borrow."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = str(folder.resolve())
@@ -25,7 +25,8 @@ class UserModules:
             yield
             return
         with _swapping:
-            others, bytecode_setting = self._withdraw(), sys.dont_write_bytecode
+            others = self._withdraw()
+            bytecode_setting = sys.dont_write_bytecode
             sys.modules.update(self._modules)
             sys.path.insert(0, self._folder)
             sys.dont_write_bytecode = True  # a __pycache__ would change the model's hash

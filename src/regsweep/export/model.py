@@ -21,47 +21,49 @@ def find_model(out: Path) -> Path:
     for model in (out / folder.MODEL, out):
         if (model / MLMODEL).is_file() and (model / DATA / RECORD).is_file():
             return model
-    for results in (out, out.parent) if out.name == folder.MODEL else (out,):
-        if (results / folder.STUDY).is_file() and not folder.read_study(
-            results
-        ).config.capabilities.predicts:
+    results = out.parent if out.name == folder.MODEL else out
+    if (results / folder.STUDY).is_file():
+        capabilities = folder.read_study(results).config.capabilities
+        if not capabilities.predicts:
             raise InputError(
-                f"{results} is a study of your own LightningModule, which exports only a checkpoint; "
-                "load that with your class's load_from_checkpoint"
+                f"{results} is a study of your own LightningModule, which exports only a "
+                "checkpoint; load that with your class's load_from_checkpoint"
             )
     raise InputError(
-        f"{out} holds no exported model; name the results folder of a sweep, or the model folder in it"
+        f"{out} holds no exported model; "
+        "name the results folder of a sweep, or the model folder in it"
     )
 
 
 class Model:
-    """An exported model. It gives what `mlflow.pyfunc.load_model` does, without the time that MLflow takes."""
+    """An exported model. It gives what `mlflow.pyfunc.load_model` does, and opens sooner."""
 
     def __init__(self, out: Path) -> None:
         self.path = find_model(out)
         try:
-            flavor = yaml.safe_load((self.path / MLMODEL).read_bytes())["flavors"][
-                "python_function"
-            ]
-            sys.path.insert(0, code := str(self.path / flavor["code"]))
+            flavors = yaml.safe_load((self.path / MLMODEL).read_bytes())["flavors"]
+            flavor = flavors["python_function"]
+            code = str(self.path / flavor["code"])
+            sys.path.insert(0, code)
             try:
                 loader = importlib.import_module(flavor["loader_module"])
             finally:
                 sys.path.remove(code)
             self._predictor = loader._load_pyfunc(str(self.path / flavor["data"])).get_raw_model()
-        except Exception as error:  # a damaged file, a missing library, or anything that the user's own code raises
+        except Exception as error:  # a damaged file, a missing library, or the user's code
             reason = " ".join(f"{type(error).__name__}: {error}".split())
             raise InputError(
-                f"{self.path} cannot be loaded ({reason}); restore its files, or install its requirements.txt"
+                f"{self.path} cannot be loaded ({reason}); "
+                "restore its files, or install its requirements.txt"
             ) from error
         self._refusal = loader.InputError
 
     def predict(self, rows: Any) -> "pd.DataFrame":
-        """Returns a row for each raw row: `prediction` and, for classification, `probability_LABEL` for each class.
+        """Returns `prediction` for each raw row and, for classes, each `probability_LABEL`.
 
         Args:
-            rows: A DataFrame with the training table's columns, or an array like the training `x`. For images, also
-                a DataFrame whose `path` column names files.
+            rows: A DataFrame with the training table's columns, or an array like the training `x`.
+                For images, also a DataFrame whose `path` column names files.
         """
         try:
             return self._predictor.predict(rows)

@@ -16,14 +16,17 @@ from .bundle import gather_sources, list_requirements, write_bundle
 from .layout import CODE, DATA, RECORD, USER_CODE, WEIGHTS
 from .mlmodel import write_mlmodel
 
-# What `regsweep predict` inherits. `skip_rows` is not: in a file without the same title, it would skip rows unseen.
+# What `regsweep predict` inherits. `skip_rows` is not: in a file without the same title, it would
+# skip rows unseen.
 INHERITED_KEYS = ("header", "separator", "sheet", "max_gb")
 
 
 def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -> None:
-    """Exports the networks that the summary names, from a results folder that has its study's records."""
-    study, model = folder.read_study(out), out / folder.MODEL
-    data, store = model / DATA, folder.open_members(out)
+    """Exports the networks that the summary names, from a folder that has its study's records."""
+    study = folder.read_study(out)
+    store = folder.open_members(out)
+    model = out / folder.MODEL
+    data = model / DATA
     (data / WEIGHTS).mkdir(parents=True)
     networks: dict[int, list[dict[str, Any]]] = {}
     for number, member in enumerate(_exported_members(study)):
@@ -40,8 +43,8 @@ def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -
         ),
         "reading": {f"data.{key}": getattr(study.config.data, key) for key in INHERITED_KEYS},
         "folds": [
-            _describe_fold(encoders[fold], folds[fold]) | {"networks": own}
-            for fold, own in networks.items()
+            _describe_fold(encoders[fold], folds[fold]) | {"networks": entries}
+            for fold, entries in networks.items()
         ],
     }
     (data / RECORD).write_text(json.dumps(record) + "\n")
@@ -49,22 +52,17 @@ def write_model(out: Path, encoders: Sequence[Encoder], folds: Sequence[Fold]) -
         shutil.copytree(
             out / folder.CODE, data / USER_CODE, ignore=shutil.ignore_patterns("__pycache__")
         )
-    write_mlmodel(
-        model,
-        write_bundle(gather_sources(), model / CODE),
-        list_requirements(data / USER_CODE),
-        study,
-    )
+    bundle = write_bundle(gather_sources(), model / CODE)
+    write_mlmodel(model, bundle, list_requirements(data / USER_CODE), study)
 
 
 def _exported_members(study: Study) -> list[Member]:
     assert study.summary is not None
-    exported, runs = study.summary.exported, {run.name: run for run in study.runs}
-    members = [
-        member
-        for name in exported.runs
-        for member in members_of(runs[name], study.config, study.data.n_folds)
-    ]
+    exported = study.summary.exported
+    runs = {run.name: run for run in study.runs}
+    members = []
+    for name in exported.runs:
+        members += members_of(runs[name], study.config, study.data.n_folds)
     return members if exported.kind == "ensemble" else members[:1]
 
 

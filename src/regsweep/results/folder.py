@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import json
 import shutil
 from pathlib import Path
@@ -20,19 +19,24 @@ from .members import MemberStore
 from .migrations import migrate
 from .study import FORMAT, Provenance, Study
 
-SUMMARY, TRIALS, BEST, REPORT, MODEL = (
-    "summary.json",
-    "trials.csv",
-    "best.yaml",
-    "report.html",
-    "model",
-)
-PROVENANCE, JOURNAL, EARLIER = "run.json", "optuna.log", "earlier"
-STUDY, MEMBERS, CODE = "study/study.json", "study/members", "study/code"
-# The test targets as `y`, and the mean predictions of the winner's and the exported networks as `best` and `exported`.
+SUMMARY = "summary.json"
+TRIALS = "trials.csv"
+BEST = "best.yaml"
+REPORT = "report.html"
+MODEL = "model"
+PROVENANCE = "run.json"
+JOURNAL = "optuna.log"
+EARLIER = "earlier"
+STUDY = "study/study.json"
+MEMBERS = "study/members"
+CODE = "study/code"
+# The test targets as `y`, and the winner's and the exported networks' mean predictions as `best`
+# and `exported`.
 TEST_PREDICTIONS = "study/test.safetensors"
 # Of a comparison. It has the two pictures only where there is something to draw.
-METRICS, TUNING, FEATURES = "metrics.json", "tuning.svg", "features.svg"
+METRICS = "metrics.json"
+TUNING = "tuning.svg"
+FEATURES = "features.svg"
 COMPARISON_FILES = (
     *(f"comparison.{ending}" for ending in ("csv", "md", "tex", "svg")),
     METRICS,
@@ -49,7 +53,8 @@ def read_study(out: Path) -> Study:
         tree = json.loads((out / STUDY).read_bytes())
         if tree["format"] > FORMAT:
             raise InputError(
-                f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; upgrade it"
+                f"{out} has format {tree['format']}, and this regsweep reads up to {FORMAT}; "
+                "upgrade it"
             )
         return Study.model_validate(migrate(tree))
     except (ValueError, KeyError, TypeError) as error:
@@ -96,9 +101,9 @@ def _lookup_or_blank(tree: dict[str, Any], key: str) -> Any:
 
 def write_csv(path: Path, rows: list[list[Any]]) -> None:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [[as_cell(value) for value in row] for row in rows]
-    )
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        writer.writerow([as_cell(value) for value in row])
     write_atomically(path, text.getvalue())
 
 
@@ -123,7 +128,7 @@ def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
 
 
 def agrees(stored: Any, fresh: Any) -> bool:
-    """Says whether a record holds all that a stored one does. A later release may have added keys."""
+    """Says whether a record holds all that a stored one does. A later release may add keys."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         return all(key in fresh and agrees(value, fresh[key]) for key, value in stored.items())
     if isinstance(stored, list | tuple) and isinstance(fresh, list | tuple):
@@ -133,9 +138,12 @@ def agrees(stored: Any, fresh: Any) -> bool:
 
 def agrees_with(stored: Path, fresh: Path) -> bool:
     """Is `agrees` for two of a results folder's files."""
-    read: Any = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": bytes.splitlines}[
-        stored.suffix
-    ]
+    readers: dict[str, Any] = {
+        ".json": json.loads,
+        ".yaml": yaml.safe_load,
+        ".csv": bytes.splitlines,
+    }
+    read = readers[stored.suffix]
     try:
         return agrees(read(stored.read_bytes()), read(fresh.read_bytes()))
     except (OSError, ValueError, yaml.YAMLError):
@@ -143,24 +151,30 @@ def agrees_with(stored: Path, fresh: Path) -> bool:
 
 
 def publish(staged: Path, out: Path) -> Path | None:
-    """Moves finished files into `out`, and returns where whatever had their names was set aside, if anything did.
+    """Moves finished files into `out`, and returns where any of the same names were set aside.
 
     summary.json leaves first and arrives last, so a folder that has one is whole.
     """
     names = sorted((path.name for path in staged.iterdir()), key=lambda name: name != SUMMARY)
     out.mkdir(parents=True, exist_ok=True)
-    leaving = dict.fromkeys(
-        [*names, *(_ALL_NAMES if (out / STUDY).exists() else ())]
-    )  # an earlier study leaves whole
+    leaving = list(names)
+    if (out / STUDY).exists():  # an earlier study leaves whole
+        leaving += [name for name in _ALL_NAMES if name not in names]
     clashes = [name for name in leaving if (out / name).exists() or (out / name).is_symlink()]
     earlier = None
     if clashes:
-        earlier = next(
-            path for n in itertools.count(1) if not (path := out / EARLIER / str(n)).exists()
-        )
-        earlier.mkdir(parents=True)
+        earlier = _make_earlier_folder(out)
         for name in clashes:
             (out / name).rename(earlier / name)
     for name in reversed(names):
         shutil.move(staged / name, out / name)
+    return earlier
+
+
+def _make_earlier_folder(out: Path) -> Path:
+    number = 1
+    while (out / EARLIER / str(number)).exists():
+        number += 1
+    earlier = out / EARLIER / str(number)
+    earlier.mkdir(parents=True)
     return earlier

@@ -14,10 +14,10 @@ from .migrations import migrate_training_record
 
 
 class MemberStore:
-    """A folder with each member's progress, KEY.json, and its tensors at that epoch, KEY.EPOCH.safetensors.
+    """A folder with each member's progress, KEY.json, and tensors, KEY.EPOCH.safetensors.
 
-    Waiting for the disk after each of these many writes would stall the workers. Instead, a member whose files a
-    power cut has damaged is noticed, and trained again.
+    Waiting for the disk after each of these many writes would stall the workers. Instead, a member
+    whose files a power cut has damaged is noticed, and trained again.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -41,13 +41,13 @@ class MemberStore:
 
     def save(self, snapshot: Snapshot) -> None:
         key = snapshot.member.key
-        old, new = self.state_path(key, self.progress(key)), self.state_path(key, snapshot.progress)
+        old = self.state_path(key, self.progress(key))
+        new = self.state_path(key, snapshot.progress)
         self.folder.mkdir(parents=True, exist_ok=True)
         if snapshot.state is not None:
             write_atomically(new, snapshot.state, survive_power_cut=False)
-        progress = snapshot.progress.model_copy(
-            update={"checksum": zlib.crc32(snapshot.state or b"")}
-        )
+        checksum = zlib.crc32(snapshot.state or b"")
+        progress = snapshot.progress.model_copy(update={"checksum": checksum})
         write_atomically(
             self.folder / f"{key}.json", progress.model_dump_json(), survive_power_cut=False
         )
@@ -64,6 +64,7 @@ class MemberStore:
         """Copies the progress of some members, and the tensors of some of those."""
         folder.mkdir(parents=True)
         paths = [self.folder / f"{key}.json" for key in keys]
-        for path in paths + [self.state_path(key, self.progress(key)) for key in with_state]:
+        paths += [self.state_path(key, self.progress(key)) for key in with_state]
+        for path in paths:
             if path.exists():
                 shutil.copyfile(path, folder / path.name)

@@ -1,4 +1,4 @@
-"""Brings a study.json of an earlier format up to today's, in memory. The stored file is never changed."""
+"""Brings records of an earlier format up to today's, in memory. Stored files never change."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A study's identity: its config without what belongs to one machine, and the fingerprint of that."""
+"""A study's config without what belongs to one machine, and the fingerprint of that."""
 
 import hashlib
 import json
@@ -46,28 +46,33 @@ def absolute_paths(config: Config) -> dict[str, str]:
 
 
 def make_portable(config: Config) -> Config:
-    """Returns the config with paths from the working directory, or bare names for files outside it."""
-    paths = {key: Path(path) for key, path in absolute_paths(config).items()}
-    here = Path.cwd()
-    names = {
-        key: path.relative_to(here).as_posix() if path.is_relative_to(here) else path.name
-        for key, path in paths.items()
-    }
+    """Returns the config with paths from the working directory, or bare names outside it."""
+    names = {}
+    for key, text in absolute_paths(config).items():
+        path = Path(text)
+        if path.is_relative_to(Path.cwd()):
+            names[key] = path.relative_to(Path.cwd()).as_posix()
+        else:
+            names[key] = path.name
     return config.with_values(_LOCAL | names)
 
 
 def locate_files(values: Mapping[str, Any], recorded: Provenance) -> dict[str, str]:
-    """Returns the recorded path of each file that lay outside the working directory, or is not in this one."""
+    """Returns the recorded path of each file that lay outside the working folder or is not here."""
     located = {}
     for key, path in recorded.paths.items():
-        if values.get(key):
-            here, there = (
-                split_source(own)[0] if key.endswith(".source") else Path(own)
-                for own in (values[key], path)
-            )
-            if there.exists() and not (here.exists() and there.is_relative_to(recorded.folder)):
-                located[key] = path
+        if not values.get(key):
+            continue
+        here = _file_of(key, values[key])
+        there = _file_of(key, path)
+        has_moved_here = here.exists() and there.is_relative_to(recorded.folder)
+        if there.exists() and not has_moved_here:
+            located[key] = path
     return located
+
+
+def _file_of(key: str, value: str) -> Path:
+    return split_source(value)[0] if key.endswith(".source") else Path(value)
 
 
 def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:

@@ -18,14 +18,15 @@ RunState = Literal["running", "complete", "pruned", "diverged", "failed"]
 
 
 class Run(Record):
-    """A trial, or a finalist retrained on one fresh seed. With k folds it has k members, and is their mean.
+    """A trial, or a finalist retrained on one fresh seed. With k folds it is the mean of k members.
 
     Attributes:
         name: Unique in its study, and unchanged when the study is extended.
         trial: The number of the trial, or of the finalist that is being confirmed.
         params: The values that set it apart from the study's config, by dotted key.
         fold: The one fold that it trains on, where the folds rotate.
-        value: The validation score of the kept weights. None until there is one, and after a divergence or failure.
+        value: The validation score of the kept weights. None until there is one, and after a
+            divergence or failure.
         bound: The keys of the limits, such as max-norm, that ever changed a weight of a member.
     """
 
@@ -49,21 +50,27 @@ class Run(Record):
 
 
 def stack_curves(curves: Sequence[tuple[float, ...]]) -> np.ndarray:
-    """Returns (curves, epochs). One that stopped early stays at its last score, and an empty one is left out."""
+    """Returns (curves, epochs), less the empty ones. A short one stays at its last score."""
     length = max(map(len, curves), default=0)
     padded = [curve + curve[-1:] * (length - len(curve)) for curve in curves if curve]
     return np.array(padded, dtype=float).reshape(len(padded), length)
 
 
 def rank_key(run: Run, objective: Objective) -> tuple[bool, bool, float, float, int]:
-    """Sorts runs best first: complete ones by score, then pruned ones by how far they came, then the rest."""
+    """Sorts runs best first: complete ones by score, pruned ones by their epochs, then the rest."""
     if run.value is None:
         return True, True, 0, 0, run.trial
     is_short = run.state != "complete"
-    return False, is_short, -run.epochs * is_short, objective.loss(run.value), run.trial
+    n_epochs = run.epochs if is_short else 0
+    return False, is_short, -n_epochs, objective.loss(run.value), run.trial
 
 
 def members_of(run: Run, config: Config, n_folds: int) -> list[Member]:
     setting = config.with_values(run.params).setting
-    folds = [n_folds] if run.kind == "refit" else range(n_folds) if run.fold is None else [run.fold]
+    if run.kind == "refit":
+        folds = [n_folds]  # the fold after the last holds the training and the validation rows
+    elif run.fold is None:
+        folds = list(range(n_folds))
+    else:
+        folds = [run.fold]
     return [Member(run=run.name, setting=setting, seed=run.seed, fold=fold) for fold in folds]

@@ -1,4 +1,4 @@
-"""Where a study lives until it is finished: `.regsweep/FINGERPRINT/`, outside `out`, which DVC deletes."""
+"""Where an unfinished study lives: `.regsweep/FINGERPRINT/`, outside `out`, which DVC deletes."""
 
 import shutil
 import time
@@ -23,7 +23,8 @@ class Ledger(Record):
     """What a study must remember across an interruption, besides its members.
 
     Attributes:
-        stopped_at: Where a timeout ended the search. It holds only while the search's settings equal `stopped_under`.
+        stopped_at: Where a timeout ended the search. It holds only while the search's settings
+            equal `stopped_under`.
     """
 
     format: int = FORMAT
@@ -39,11 +40,9 @@ class Workspace:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.members = MemberStore(path / "members")
-        self.scratch, self.staging, self._ledger_path = (
-            path / "scratch",
-            path / "staging",
-            path / "ledger.json",
-        )
+        self.scratch = path / "scratch"
+        self.staging = path / "staging"
+        self._ledger_path = path / "ledger.json"
         self.is_resumed = self._ledger_path.exists()
         self.ledger = Ledger(id=uuid.uuid4().hex, started=time.time())
         if self.is_resumed:
@@ -56,7 +55,8 @@ class Workspace:
         self.scratch.mkdir(parents=True)
         if extended and not self.is_resumed:
             shutil.copytree(extended / folder.MEMBERS, self.members.folder, dirs_exist_ok=True)
-            if earlier := folder.read_provenance(extended):
+            earlier = folder.read_provenance(extended)
+            if earlier:
                 self.ledger = Ledger(
                     id=earlier.id, started=earlier.started, n_test_scorings=earlier.n_test_scorings
                 )
@@ -91,7 +91,7 @@ def make_root(root: Path | None = None) -> Path:
 
 @contextmanager
 def open_workspace(fingerprint: str, root: Path) -> Iterator[Workspace]:
-    """Locks a study for this process. The system drops the lock when the process ends, however it ends."""
+    """Locks a study for this process. The system drops the lock however the process ends."""
     lock = FileLock(root / f"{fingerprint}.lock")
     try:
         lock.acquire(timeout=0)
@@ -115,7 +115,8 @@ def finished_study(out: Path, fingerprint: str) -> Study | None:
         raise InputError(f"out={out}: that is a file; name a folder")
     if (out / folder.EARLIER).is_file():
         raise InputError(
-            f"out={out}: its file `{folder.EARLIER}` is in the way of regsweep's folder; name another"
+            f"out={out}: its file `{folder.EARLIER}` is in the way of regsweep's folder; "
+            "name another"
         )
     try:
         study = folder.read_study(out)

@@ -1,4 +1,4 @@
-"""The course of any study: recognise a finished one, or else train, stage the files, publish and mirror them."""
+"""The course of any study: recognise a finished one, or else train, stage, publish and mirror."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -26,7 +26,9 @@ def run_study(
         conclude: Tests the tuned arms, and stages the command's own records.
         add_files: Stages what is derived from the records, once all of them are staged.
     """
-    terminal, workspace, out = session.request.terminal, session.workspace, session.out
+    terminal = session.request.terminal
+    workspace = session.workspace
+    out = session.out
     earlier = finished_study(out, session.study.fingerprint)
     terminal.say(*session.study.data.lines())
     if earlier and earlier.config == session.study.config:
@@ -37,15 +39,11 @@ def run_study(
             _finish_tracking(tracker, session)
         return earlier
 
-    if workspace.is_resumed or earlier:
-        terminal.say(
-            "Resuming an interrupted study."
-            if workspace.is_resumed
-            else f"Extending the study in {out}."
-        )
-    out.mkdir(
-        parents=True, exist_ok=True
-    )  # a folder that cannot be made should say so before the training
+    if workspace.is_resumed:
+        terminal.say("Resuming an interrupted study.")
+    elif earlier:
+        terminal.say(f"Extending the study in {out}.")
+    out.mkdir(parents=True, exist_ok=True)  # if this fails, it should do so before the training
     workspace.begin(extended=out if earlier else None)
     with closing(
         Tracker(session.request.config, session.study, session.describe_run(), terminal.say)
@@ -55,7 +53,8 @@ def run_study(
         with terminal.waiting("writing the results"):
             _stage_records(session, study, context.scheduler.n_epochs_trained)
             add_files(session, study)
-        if set_aside := workspace.publish(out):
+        set_aside = workspace.publish(out)
+        if set_aside:
             terminal.say(f"What {out} held under the same names is now in {set_aside}.")
         _finish_tracking(tracker, session)
     return study
@@ -77,7 +76,7 @@ def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> Non
     )
     folder.write_trials(staging / folder.TRIALS, study)
     write_journal(staging / folder.JOURNAL, study.runs, study.objective)
-    # Only the chosen networks' weights are kept. The others' hashes are, and `replay` can train any of them again.
+    # Of the other networks only hashes are kept, and `replay` can train any of them again.
     chosen = study.chosen_runs()
     session.workspace.members.copy_to(
         staging / folder.MEMBERS,

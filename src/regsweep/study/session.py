@@ -41,10 +41,11 @@ class Request:
 
 @dataclass(frozen=True)
 class Session:
-    """An open study. `study` has no runs yet; its config is the portable one, and `request` has the user's own.
+    """An open study.
 
     Attributes:
-        user_code: The user's files as they were at the start, whatever is edited while the study runs.
+        study: It has no runs yet. Its config is the portable one, and `request` has the user's.
+        user_code: The user's files as they were at the start, whatever is edited later.
     """
 
     request: Request
@@ -57,14 +58,13 @@ class Session:
 
     @property
     def out(self) -> Path:
-        name = re.sub(
-            r"[^\w.-]+", "_", self.study.data.name
-        )  # so that later commands need no quotes
+        name = re.sub(r"[^\w.-]+", "_", self.study.data.name)  # so that commands need no quotes
         default = Path("runs", f"{name}-{self.study.fingerprint[:8]}")
         return Path(self.request.config.out or default).expanduser()
 
     def describe_run(self) -> Provenance:
-        config, ledger = self.request.config, self.workspace.ledger
+        config = self.request.config
+        ledger = self.workspace.ledger
         commit, is_dirty = provenance.git_state()
         return Provenance(
             id=ledger.id,
@@ -93,7 +93,8 @@ def open_session(
     """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
     opened = time.monotonic()
     code = {"regsweep": provenance.package_digest()}
-    if user_code := read_user_code(request.config):
+    user_code = read_user_code(request.config)
+    if user_code:
         code["own"] = provenance.digest_files(user_code)
     root = make_root(root)
     config = request.config.with_values({"device": executor.device})
