@@ -1,4 +1,4 @@
-"""Data that a user's own LightningDataModule, or LightningModule, loads. regsweep never holds its rows."""
+"""Data that a user's own Lightning code loads. regsweep never holds its rows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,8 @@ class UserLoaders:
 
     Attributes:
         source: The LightningDataModule, or None if the module has its own dataloaders.
-        sets_batch_size: Whether `train.batch_size` was set or is searched. If not, the constructor's own default holds.
+        sets_batch_size: Whether `train.batch_size` was set or is searched. If not, the
+            constructor's own default holds.
     """
 
     source: str | None

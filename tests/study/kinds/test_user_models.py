@@ -61,7 +61,8 @@ def test_an_edit_to_an_imported_file_starts_another_study(inline):
 
 def test_tied_weights_and_pythons_generator_resume_exactly_and_a_later_edit_is_not_exported(inline):
     layers = "self.drop, self.again, self.p = nn.Dropout(), self.a, p"
-    forward = "self.b(F.dropout(self.drop(h), self.p, self.training) + __import__('random').random() * self.training)"
+    noise = "__import__('random').random() * self.training"
+    forward = f"self.b(F.dropout(self.drop(h), self.p, self.training) + {noise})"
     words = (
         write_net(forward, layers, ", p=0"),
         "space.model.args.p={low:0.1,high:0.5,baseline:0}",
@@ -174,7 +175,8 @@ def test_a_lightning_module_is_swept_resumed_exactly_and_exported_as_its_checkpo
 
 
 def test_the_other_lightning_keeps_its_callbacks_and_needs_no_test_step(inline):
-    callback = "    def configure_callbacks(self):\n        return pl.callbacks.EarlyStopping('val_loss', 9.0, 2)\n\n"
+    callback = "    def configure_callbacks(self):\n"
+    callback += "        return pl.callbacks.EarlyStopping('val_loss', 9.0, 2)\n\n"
     write_lightning(
         ("import pytorch_lightning", "import lightning.pytorch"),
         ("def test_step", "def unused"),
@@ -228,6 +230,8 @@ def test_the_regularisers_reach_a_lightning_modules_weights(inline):
 )
 def test_what_a_lightning_module_cannot_heed_is_refused(inline, word, message):
     write_lightning()
-    words = [own for own in LIGHTNING if not (word == "data=digits" and own.startswith("data="))]
+    words = list(LIGHTNING)
+    if word == "data=digits":
+        words.remove("data=lit.py:Blobs")
     inline.sweep(*words, word, expect=2)
     assert message in inline.printed

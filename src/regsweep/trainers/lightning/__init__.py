@@ -1,1 +1,1 @@
-"""The trainer of a user's own LightningModule, which keeps its steps, optimiser, scheduler and callbacks."""
+"""Trains a user's LightningModule with its own steps, optimiser, scheduler and callbacks."""

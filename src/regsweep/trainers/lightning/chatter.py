@@ -1,4 +1,4 @@
-"""A user's module is built anew for each job, so what it prints or warns of would fill the terminal with repeats."""
+"""Shows once what a user's module prints or warns of, although it is built anew for each job."""
 
 import sys
 import warnings
@@ -16,10 +16,11 @@ def _is_new(text: str) -> bool:
 
 
 class _NewLines:
-    """Stands in for a stream, and passes on each line only the first time that this process writes it."""
+    """Stands in for a stream, and passes on only lines that this process has not yet written."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream, self._unfinished = stream, ""
+        self._stream = stream
+        self._unfinished = ""
 
     def write(self, text: str) -> int:
         *lines, self._unfinished = (self._unfinished + text).split("\n")
@@ -37,7 +38,8 @@ class _NewLines:
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    if _is_new(line := f"{category.__name__}: {message}"):
+    line = f"{category.__name__}: {message}"
+    if _is_new(line):
         print(line, file=sys.stderr, flush=True)
 
 
@@ -45,7 +47,6 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 def without_repeats() -> Iterator[None]:
     with warnings.catch_warnings(), redirect_stdout(_NewLines(sys.stdout)):
         warnings.showwarning = _show_warning
-        warnings.filterwarnings(
-            "ignore", "'pin_memory' argument is set"
-        )  # the device is regsweep's choice
+        # The device is regsweep's choice.
+        warnings.filterwarnings("ignore", "'pin_memory' argument is set")
         yield

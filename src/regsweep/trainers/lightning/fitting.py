@@ -1,4 +1,4 @@
-"""One stretch of fitting a user's LightningModule. Its `on_*` methods are the Trainer's callback."""
+"""One stretch of fitting a user's LightningModule. Its `on_*` methods are a callback."""
 
 import hashlib
 import math
@@ -28,11 +28,13 @@ class Fitting:
     """
 
     def __init__(self, job: TrainJob, snapshot: Snapshot, parts: Parts, kept: Path) -> None:
-        self._job, self._member, self._parts = job, snapshot.member, parts
+        self._job = job
+        self._member = snapshot.member
         self._deadline = time.monotonic() + job.seconds
         self._first_epoch = snapshot.progress.epochs
         self._generators = torch.Generator(), torch.Generator()
-        self.progress, self.kept = snapshot.progress, kept
+        self.progress = snapshot.progress
+        self.kept = kept
         self.weights: str | None = None
         self._seed_loaders(self._first_epoch)
         self._take_over_shuffling(parts.loaders)
@@ -43,9 +45,8 @@ class Fitting:
 
     def on_train_epoch_start(self, trainer: Any, module: Any) -> None:
         seed_generators("own epoch", self._member.seed, trainer.current_epoch)
-        if (
-            trainer.current_epoch > self._first_epoch
-        ):  # the first epoch's loader has been started already
+        # The first epoch's loader has been started already.
+        if trainer.current_epoch > self._first_epoch:
             self._seed_loaders(trainer.current_epoch)
 
     def on_train_batch_start(self, *_: Any) -> None:
@@ -60,11 +61,11 @@ class Fitting:
         self.regularising.before_step_(optimiser)
 
     def _follow_epoch_end(self, module: Any) -> None:
-        """A callback would come before the module's own hook, which may still log a score or change the weights."""
-        own_hook = module.on_train_epoch_end
+        """A callback would come before the module's hook, which may log or change the weights."""
+        module_hook = module.on_train_epoch_end
 
         def both() -> None:
-            own_hook()
+            module_hook()
             self._end_epoch(module.trainer, module)
 
         module.on_train_epoch_end = both
@@ -75,7 +76,8 @@ class Fitting:
         if name is None:
             logged = ", ".join(trainer.callback_metrics) or "nothing"
             raise InputError(
-                f"metric={objective.name}: the module logs {logged}; set metric to a validation score"
+                f"metric={objective.name}: the module logs {logged}; "
+                "set metric to a validation score"
             )
         score = float(trainer.callback_metrics[name])
         self.progress = record_epoch(
@@ -86,7 +88,8 @@ class Fitting:
             self.weights = digest_weights(module)
         is_paused = self.progress.epochs >= self._job.until or time.monotonic() > self._deadline
         if is_paused or self.progress.status != "running":
-            # `should_stop` is left to the module's own callbacks, so that it tells when they have ended the run.
+            # `should_stop` is left to the module's own callbacks, so that it tells
+            # when they have ended the run.
             trainer.fit_loop.max_epochs = self.progress.epochs
 
     def _seed_loaders(self, epoch: int) -> None:

@@ -1,4 +1,4 @@
-"""The check before every sweep of a user's own LightningModule: a few batches of each of some settings."""
+"""The check before every sweep of a user's LightningModule: a few batches of some settings."""
 
 import math
 import time
@@ -24,9 +24,10 @@ _N_BATCHES = 3
 
 
 class _Trying(Fitting):
-    """Watches the first training and validation batches, times the last training batch, and stops early."""
+    """Watches the first training and validation batches, and times the last training batch."""
 
-    seconds, is_baseline = 0.0, False
+    seconds = 0.0
+    is_baseline = False
 
     def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
         super().on_train_batch_start()
@@ -96,7 +97,7 @@ def _try(
 
 
 def _try_test_step(member: Member, objective: Objective, data: UserLoaders, device: str) -> None:
-    """Runs `test_step` on the validation rows. Mending it after the search would start another study."""
+    """Runs `test_step` on the validation rows. Mending it later would start another study."""
     parts = build_parts(member, data)
     loaders = parts.loaders
     if not parts.overrides(parts.module, "test_step"):
@@ -115,13 +116,13 @@ def _try_test_step(member: Member, objective: Objective, data: UserLoaders, devi
 
 
 def _signature(parts: Parts, trainer: Any) -> str:
-    """What training has done so far, and what the optimisers, schedulers and callbacks are set to do."""
+    """What training has done, and what optimisers, schedulers and callbacks are set to do."""
     owners = [config.scheduler for config in trainer.lr_scheduler_configs] + trainer.callbacks
     settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [
         *map(vars, owners)
     ]
     public = [
-        item for own in settings for item in own.items() if not item[0].startswith("_")
+        item for fields in settings for item in fields.items() if not item[0].startswith("_")
     ]  # some hold a clock
     plain = [(key, value) for key, value in public if isinstance(value, int | float | tuple)]
     with torch.no_grad():

@@ -9,17 +9,19 @@ _VALIDATION = ("validation", "valid", "val")
 
 
 def find_logged(name: str, logged: Collection[str]) -> str | None:
-    """Returns the name if it is logged, or else its only other spelling, such as `val/loss` for `val_loss`."""
-    alike = (
-        [name] if name in logged else [other for other in logged if _words(other) == _words(name)]
-    )
+    """Returns the name if it is logged, or else its only other spelling, such as `val/loss`."""
+    if name in logged:
+        return name
+    alike = [other for other in logged if _words(other) == _words(name)]
     return alike[0] if len(alike) == 1 else None
 
 
 def find_test_score(name: str, logged: Collection[str]) -> str:
-    if (found := find_logged(name, logged)) is None:
+    found = find_logged(name, logged)
+    if found is None:
         raise InputError(
-            f"test_step logs {', '.join(logged) or 'nothing'}, not {name}; set lightning.test_metric"
+            f"test_step logs {', '.join(logged) or 'nothing'}, not {name}; "
+            "set lightning.test_metric"
         )
     return found
 

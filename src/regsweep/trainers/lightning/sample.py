@@ -21,7 +21,7 @@ _MOST_BATCHES, _MOST_BYTES = 500, 1 << 26
 
 @without_repeats()
 def sample_own_data(member: Member, data: UserLoaders) -> tuple[str, dict[str, int]]:
-    """Returns a SHA-256 of the splits' first batches and of the files in `data.args`, and the splits' sizes."""
+    """Returns a SHA-256 of the first batches and the files in `data.args`, and the sizes."""
     parts, digest, sizes = build_parts(member, data), hashlib.sha256(), {}
     parts.loaders.prepare_data()
     for stage, split in (("fit", "train"), ("fit", "val"), ("test", "test")):

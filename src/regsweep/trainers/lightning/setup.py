@@ -51,7 +51,8 @@ def build_parts(member: Member, data: UserLoaders) -> Parts:
         not in inspect.signature(import_class(data.source or model.source)).parameters
     ):
         raise InputError(
-            f"train.batch_size has no effect: {data.source or model.source} takes no batch_size argument"
+            f"train.batch_size has no effect: "
+            f"{data.source or model.source} takes no batch_size argument"
         )
     seed_generators("own data")
     datamodule = construct("data", data.source, data.args, offered) if data.source else None
@@ -68,7 +69,8 @@ def build_parts(member: Member, data: UserLoaders) -> Parts:
     for stage in ("train", "val", "test"):
         if not parts.overrides(parts.loaders, f"{stage}_dataloader"):
             raise InputError(
-                f"{data.source or model.source} has no {stage}_dataloader; a sweep needs all three splits"
+                f"{data.source or model.source} has no {stage}_dataloader; "
+                "a sweep needs all three splits"
             )
     _fix_splits(parts.loaders)
     return parts
@@ -81,14 +83,15 @@ def _flavour_of(instance: Any, base: str, source: str) -> str:
         ):
             return found[0]
     raise InputError(
-        f"{source} is no {base}; a plain torch.nn.Module takes data=table, data=arrays or data=images"
+        f"{source} is no {base}; a plain torch.nn.Module takes "
+        "data=table, data=arrays or data=images"
     )
 
 
 def make_trainer(
     parts: Parts, data: UserLoaders, device: str, folder: str, hooks: Any, **limits: Any
 ) -> Any:
-    """Returns a quiet Trainer on one device. `hooks` is any object with some of a Callback's methods."""
+    """Returns a quiet Trainer on one device. `hooks` has some of a Callback's methods."""
     lightning = parts.lightning
     methods = {
         name: staticmethod(getattr(hooks, name)) for name in dir(hooks) if name.startswith("on_")
@@ -97,7 +100,7 @@ def make_trainer(
         "accelerator": device.partition(":")[0],
         "devices": [torch.device(device).index or 0] if device != "cpu" else 1,
         "callbacks": [type("RegsweepCallback", (lightning.Callback,), methods)()],
-        "logger": lightning.loggers.logger.DummyLogger(),  # so that a module may still call `self.logger`
+        "logger": lightning.loggers.logger.DummyLogger(),  # for `self.logger`
         "plugins": [
             importlib.import_module(
                 f"{lightning.__name__}.plugins.environments"
@@ -129,7 +132,7 @@ def make_trainer(
 
 
 def _fix_splits(loaders: Any) -> None:
-    """Runs `setup` under one seed, so that a random split is the same for every member and every stage."""
+    """Runs `setup` under one seed, so that a random split is the same for every member."""
     setup = loaders.setup
 
     def seeded(stage: str) -> None:

@@ -1,4 +1,4 @@
-"""Runs training and test jobs on a user's own LightningModule. A member's state is its Lightning checkpoints."""
+"""Runs jobs on a user's LightningModule. A member's state is its Lightning checkpoints."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +36,7 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
         trainer = make_trainer(
             parts, data, device, name, fitting, max_epochs=member.setting.train.epochs
         )
-        # The checkpoint is this study's own, and may hold whatever the module's hyperparameters hold.
+        # The checkpoint is this study's own, and its hyperparameters may hold anything.
         resumed = {"ckpt_path": folder / NOW, "weights_only": False} if snapshot.state else {}
         trainer.fit(parts.module, datamodule=parts.datamodule, **resumed)
         if (
@@ -44,7 +44,8 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
             and fitting.progress.status == "running"
         ):
             raise InputError(
-                f"{member.setting.model.source} trained no epoch; does its train_dataloader give batches?"
+                f"{member.setting.model.source} trained no epoch; "
+                "does its train_dataloader give batches?"
             )
         if fitting.weights:
             (folder / DIGEST).write_text(fitting.weights)
@@ -67,7 +68,7 @@ def train_own(job: TrainJob, data: UserLoaders, device: str) -> list[Snapshot]:
 
 
 class RowScores:
-    """Collects the `row_scores` that a test step may return: one number per row, whose mean is the test metric."""
+    """Collects a test step's `row_scores`: one number per row, whose mean is the test metric."""
 
     def __init__(self) -> None:
         self.batches: list[np.ndarray] = []
@@ -85,7 +86,7 @@ class RowScores:
 def test_own(
     job: HeldOutJob, data: UserLoaders, device: str
 ) -> tuple[dict[str, float], np.ndarray]:
-    """Returns the logged test metrics, with the objective's under its own name, and its terms: by row, or just one."""
+    """Returns the logged test metrics, and the objective's terms: by row, or just one."""
     assert job.snapshot.state
     parts, rows, metric = build_parts(job.snapshot.member, data), RowScores(), job.objective.name
     with TemporaryDirectory() as folder:
