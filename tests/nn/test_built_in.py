@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from regsweep.nn.architectures.plan import plan_layers
-from regsweep.nn.layers import Dense, Dropout
-from regsweep.nn.network import predict, sample_thinned
+from regsweep.nn.keys import sample_thinned
+from regsweep.nn.layers import Relu
+from regsweep.nn.plan import plan_layers
+from regsweep.nn.trained import predict
 from support import random_dataset, setting_with
-from training import fresh, start_module
+from training import fresh, noises_of, start_cohort
 
 
 def linear_network(scaling):
@@ -18,17 +19,18 @@ def linear_network(scaling):
         "reg.dropout.hidden": 0.4,
         "reg.dropout.scaling": scaling,
     }
-    network = start_module(
+    network = start_cohort(
         [fresh(values)], random_dataset((4,), task="regression"), torch.float64
     ).network
-    network.layers = [layer for layer in network.layers if isinstance(layer, Dense | Dropout)]
+    hidden = network.root.children[1]
+    hidden.children = [layer for layer in hidden.children if not isinstance(layer, Relu)]
     return network
 
 
 @pytest.mark.parametrize("scaling", ["inverted", "original"])
 def test_the_mean_over_all_masks_of_a_linear_network_is_the_single_pass(scaling):
     network, x = linear_network(scaling), torch.randn(1, 5, 4, dtype=torch.float64)
-    first, second = (layer.noise for layer in network.layers if isinstance(layer, Dropout))
+    first, second = noises_of(network)
 
     def masks(noise, width, p):
         """Finds a key for each of a layer's masks, and gives it with the mask's probability."""

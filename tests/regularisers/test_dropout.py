@@ -49,7 +49,9 @@ def test_masks_are_unrelated_across_keys_rows_and_units():
         mask.roll(1, 0),
         mask.roll(1, 1),
     ]
-    correlations = torch.corrcoef(torch.stack([own.flatten() for own in (mask, *others)]))[0, 1:]
+    correlations = torch.corrcoef(torch.stack([other.flatten() for other in (mask, *others)]))[
+        0, 1:
+    ]
     assert correlations.abs().max() < 0.01
 
 

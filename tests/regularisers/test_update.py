@@ -1,4 +1,4 @@
-"""Each regulariser against a step worked by hand, through the compiled loop and through the tensor form."""
+"""Each regulariser against a step worked by hand, in the compiled loop and on tensors."""
 
 import numpy as np
 import pytest
@@ -7,13 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regsweep.config.catalogue import REGULARISERS
+from regsweep.nn.optimisers import RULES
 from regsweep.regularisers.update import (
     add_penalties,
     constrain_,
     has_penalties,
     rates_by_kind,
-    update_arrays_,
-    update_tensors_,
 )
 from regsweep.trainers.stacked.optimiser import schedule, tabulate_rates
 from support import setting_with
@@ -27,16 +26,15 @@ def step(request):
     def take(w, gradient, values, n_steps=1, kind=UNITS):
         setting = setting_with(PLAIN | values)
         w, gradient = (torch.tensor([rows], dtype=torch.float64) for rows in (w, gradient))
-        slots, bound = (
-            w.new_zeros(1 + (setting.train.optimizer == "adamw"), *w.shape),
-            torch.tensor([False]),
-        )
+        rule = RULES[setting.train.optimizer]
+        slots = w.new_zeros(rule.n_slots, *w.shape)
+        bound = torch.tensor([False])
         for rates in torch.from_numpy(tabulate_rates(setting, np.arange(n_steps), n_steps)[kind]):
             arguments = (w, gradient, slots, rates[None], bound)
             if request.param == "compiled":
-                update_arrays_(*(tensor.numpy() for tensor in arguments))
+                rule.update_arrays_(*(tensor.numpy() for tensor in arguments))
             else:
-                update_tensors_(*arguments)
+                rule.update_tensors_(*arguments)
         take.bound = bool(bound)
         return w[0].numpy()
 
@@ -71,7 +69,7 @@ def test_l2_and_decay_part_ways_under_momentum(step):
     ) == pytest.approx(0.81)
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
+@pytest.mark.parametrize("optimizer", RULES)
 def test_proximal_l1_holds_a_weight_at_zero_until_the_gradient_exceeds_lambda(step, optimizer):
     values = {"train.optimizer": optimizer, "train.momentum": 0.9, "reg.l1": 0.5}
     held, moved = step([[0.0, 0.0]], [[0.45, 0.55]], values, n_steps=100)[0]
@@ -102,7 +100,9 @@ def test_no_unit_exceeds_the_limit_and_none_turns(n_units, fan_in, limit):
         w.copy(),
         tabulate_rates(setting_with(PLAIN | {"reg.max_norm": limit}), np.arange(1), 1)[UNITS],
     )
-    update_arrays_(w, np.zeros_like(w), np.zeros((1, *w.shape)), rates, np.zeros(1, bool))
+    RULES["sgd"].update_arrays_(
+        w, np.zeros_like(w), np.zeros((1, *w.shape)), rates, np.zeros(1, bool)
+    )
     np.testing.assert_allclose(
         w, before * np.minimum(1, limit / np.linalg.norm(before, axis=2, keepdims=True))
     )

@@ -7,8 +7,11 @@ import torch
 from torch import nn
 
 import own_probes
+from regsweep.config.cohort import Cohort
+from regsweep.core.layout import InputLayout
 from regsweep.data.loaders import UserLoaders
-from regsweep.nn.trained import build_network
+from regsweep.nn.architectures import UserNetwork
+from regsweep.nn.network import Blueprint
 from regsweep.nn.user.dropout import DrivenDropout
 from regsweep.scoring.objective import Objective
 from regsweep.trainers.jobs import HeldOutJob, TrainJob
@@ -50,7 +53,9 @@ def state_of(snapshot):
 
 def clear_network(dropout):
     values = {f"reg.dropout.{key}": value for key, value in dropout.items()}
-    return build_network([own("Clear", values).member], (200,), 200, ONES)
+    return UserNetwork(
+        Blueprint(Cohort([own("Clear", values).member]), [InputLayout((200,))], 200, ONES)
+    )
 
 
 def assert_noise(noise, p, kept):

@@ -1,54 +1,53 @@
-"""What the trainer needs of a network, and prediction on top of that."""
+"""What the trainer needs of a network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import ClassVar
 
-import numpy as np
 import torch
 
+from ..config.cohort import Cohort, agreed
 from ..config.member import Member
-from ..core.seeds import open_stream
-from .products import softmax
-
-# Rows per forward pass in prediction: as many as hold this many input values, within these bounds.
-_CHUNK_VALUES, _CHUNK_ROWS = 1 << 18, (16, 512)
+from ..core.layout import InputLayout
+from .parameter import Parameter, Update
 
 
-@dataclass(eq=False)
-class Parameter:
-    """A trained tensor.
+@dataclass(frozen=True)
+class Blueprint:
+    """All that a cohort's networks are built from.
 
     Attributes:
-        value: (members, units, fan_in), contiguous.
-        is_weight: False for biases and normalisation parameters, which penalties leave alone by default.
-        has_units: Each row is one unit's incoming weights, so max-norm applies.
+        layouts: The form of each member's inputs, as the encoder of its fold gives them.
+        like: Gives the type and the device.
     """
 
-    name: str
-    value: torch.Tensor
-    is_weight: bool
-    has_units: bool
+    cohort: Cohort
+    layouts: Sequence[InputLayout]
+    n_outputs: int
+    like: torch.Tensor
 
     @property
-    def kind(self) -> int:
-        """0 for a bias, 1 for a weight, 2 for a weight with units."""
-        return self.is_weight + self.has_units
-
-
-# Called once per parameter with its gradient, as soon as the backward pass no longer needs its value.
-Update = Callable[[Parameter, torch.Tensor], None]
+    def input_shape(self) -> tuple[int, ...]:
+        return agreed([layout.shape for layout in self.layouts])
 
 
 class Network(ABC):
-    """A cohort's networks. Inputs are (members, batch, *input_shape), and outputs (members, batch, outputs).
+    """A cohort's networks, from (members, batch, *input_shape) to (members, batch, outputs).
 
     Attributes:
-        n_keys: How many random keys each member needs for one training pass.
+        key_streams: The random stream behind each key that a member needs for one pass.
+        runs_user_code: Its passes may branch in Python, and draw from the global generators.
     """
 
     parameters: list[Parameter]
-    n_keys: int
+    key_streams: Sequence[str]
+    runs_user_code: ClassVar[bool] = False
+
+    @abstractmethod
+    def __init__(self, blueprint: Blueprint) -> None:
+        """Builds the networks, which may be without weights until `initialise_` or `load_`."""
 
     @abstractmethod
     def initialise_(self, position: int, member: Member) -> None:
@@ -56,7 +55,7 @@ class Network(ABC):
 
     @abstractmethod
     def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
-        """Makes a training pass, with the dropout that `keys`, (n_keys, members), select."""
+        """Makes a training pass, with the noise that `keys`, (keys, members), select."""
 
     @abstractmethod
     def backward(self, gradient: torch.Tensor, update: Update) -> None:
@@ -67,51 +66,32 @@ class Network(ABC):
         """Runs the full network or, given keys, one thinned network on all rows."""
 
     @abstractmethod
+    def tensors(self) -> dict[str, torch.Tensor]:
+        """Returns the parameters and buffers, member axis first. Writing to these changes them."""
+
+    @abstractmethod
     def describe(self) -> list[str]:
         """Says, a line for each layer, which regularisers reach it."""
 
     def check(self, x: torch.Tensor, is_baseline: bool) -> None:  # noqa: B027
         """Raises an InputError if the network misbehaves on a batch. Only a user's own can."""
 
-    def tensors(self) -> dict[str, torch.Tensor]:
-        """Returns all that defines the trained network, member axis first. Writing to these changes it."""
-        return {parameter.name: parameter.value for parameter in self.parameters}
-
-    def load_(self, position: int, weights: dict[str, torch.Tensor]) -> None:
+    def load_(self, position: int, weights: Mapping[str, torch.Tensor]) -> None:
         for name, tensor in self.tensors().items():
             tensor[position] = weights[name]
 
+    def weights_of(self, position: int) -> dict[str, torch.Tensor]:
+        """Returns a copy of one member's tensors."""
+        return {name: tensor[position].clone() for name, tensor in self.tensors().items()}
 
-def draw_keys(network: Network, stream: np.random.Generator, n_passes: int) -> np.ndarray:
-    """Returns one member's keys, (passes, n_keys)."""
-    return stream.integers(1 << 32, size=(n_passes, network.n_keys))
-
-
-def sample_thinned(
-    network: Network, seeds: Sequence[int], n_samples: int
-) -> list[torch.Tensor | None]:
-    """Returns the keys of the networks that a prediction averages: k thinned ones, or for k = 0 the full one."""
-    if not n_samples:
-        return [None]
-    keys = np.stack(
-        [draw_keys(network, open_stream("monte carlo", seed), n_samples) for seed in seeds], axis=2
-    )
-    return list(torch.from_numpy(keys).to(network.parameters[0].value.device))
-
-
-def chunk_rows(n_rows: int, input_shape: Sequence[int]) -> list[slice]:
-    size = int(np.clip(_CHUNK_VALUES // np.prod(input_shape), *_CHUNK_ROWS))
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
-
-
-def predict(
-    network: Network, x: torch.Tensor, task: str, thinned: Sequence[torch.Tensor | None]
-) -> np.ndarray:
-    """Returns float64 probabilities, (members, rows, classes), or standardised targets, (members, rows)."""
-    total: np.ndarray | float = 0.0
-    for keys in thinned:
-        output = network.evaluate(x, keys).double()
-        total = (
-            total + (softmax(output) if task == "classification" else output[:, :, 0]).cpu().numpy()
-        )
-    return np.asarray(total) / len(thinned)
+    @contextmanager
+    def holding(self, weights: Mapping[int, Mapping[str, torch.Tensor]]) -> Iterator[None]:
+        """Gives the members at some positions other weights for a while, such as their average."""
+        live = {position: self.weights_of(position) for position in weights}
+        try:
+            for position, other in weights.items():
+                self.load_(position, other)
+            yield
+        finally:
+            for position, saved in live.items():
+                self.load_(position, saved)

@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from ..nn.optimisers import RULES
 from ..regularisers.dropout import drop_arrays
-from ..regularisers.update import Rates, update_arrays_
+from ..regularisers.update import Rates
 
 
 def load_kernels() -> None:
-    x, whole = np.ones((1, 1, 1), np.float32), np.ones(1, np.int64)
-    drop_arrays(x, x.copy(), whole, whole, x[0, 0], x[0, 0, :0])
-    update_arrays_(
-        x.copy(), x, x[None].copy(), np.ones((1, len(Rates._fields)), np.float32), np.ones(1, bool)
-    )
+    x = np.ones((1, 1, 1), np.float32)
+    keys = np.ones(1, np.int64)
+    drop_arrays(x, x.copy(), keys, keys, x[0, 0], x[0, 0, :0])
+    rates = np.ones((1, len(Rates._fields)), np.float32)
+    for rule in RULES.values():
+        if rule.update_arrays_:
+            slots = np.ones((rule.n_slots, *x.shape), np.float32)
+            rule.update_arrays_(x.copy(), x, slots, rates, np.ones(1, bool))

@@ -29,7 +29,13 @@ class Progress(Record):
     def epochs(self) -> int:
         return len(self.val)
 
+    def is_short_of(self, epoch: int) -> bool:
+        """Says whether the member has neither reached an epoch nor ended."""
+        return self.status == "running" and self.epochs < epoch
+
     def kept_epoch(self, objective: Objective, restore_best: bool, until: int | None = None) -> int:
         """Returns the epoch, counted from 1, whose weights are kept if training ends at `until`."""
         losses = [objective.loss(score) for score in self.val[:until]]
-        return losses.index(min(losses)) + 1 if restore_best and losses else len(losses)
+        if restore_best and losses:
+            return losses.index(min(losses)) + 1
+        return len(losses)

@@ -7,12 +7,9 @@ import pytest
 import torch
 from torch import nn
 
-from regsweep.core.seeds import open_stream
-from regsweep.nn.layers import Dropout
-from regsweep.nn.network import draw_keys
-from regsweep.nn.products import multiply
+from regsweep.nn.keys import draw_training_keys
 from support import random_dataset
-from training import fresh, start_module
+from training import fresh, noises_of, start_cohort
 
 REGULARISED = {
     "reg.dropout.input": 0.2,
@@ -29,7 +26,8 @@ class Reference(nn.Module):
     def __init__(self, network, setting, position):
         super().__init__()
         self.setting, self.position, self.layers = setting, position, nn.ModuleList()
-        self.noises = [layer.noise for layer in network.layers if isinstance(layer, Dropout)]
+        self.noises = noises_of(network)
+        self.n_members = len(network.parameters[0].value)
         for index, shape in enumerate(network.shapes):
             weight, bias = (
                 network.tensors()[f"{index}.{name}"][position].clone()
@@ -49,7 +47,7 @@ class Reference(nn.Module):
                 x = torch.maximum(*x.chunk(2, dim=-1))
             elif index:
                 x = getattr(nn.functional, self.setting.model.activation)(x)
-            ones = x.new_ones(len(self.noises[index].scales), *x.shape)
+            ones = x.new_ones(self.n_members, *x.shape)
             x = (
                 x
                 * self.noises[index].sample(ones, keys[index].expand(len(ones)).contiguous())[
@@ -86,13 +84,11 @@ def train_reference(module, position, dataset):
     )
     x, y = torch.tensor(dataset.x[0]).double(), torch.tensor(dataset.y)
     for epoch in range(train.epochs):
-        keys = draw_keys(
-            module.network, open_stream("masks", member.seed, 0, epoch), module.steps_per_epoch
-        )
-        for batch, own_keys in zip(
+        keys = draw_training_keys(module.network, member, epoch, module.steps_per_epoch)
+        for batch, step_keys in zip(
             module.rows.shuffle(member, epoch), torch.tensor(keys), strict=True
         ):
-            output = model(x[batch], own_keys)
+            output = model(x[batch], step_keys)
             if dataset.task == "regression":
                 loss = nn.functional.mse_loss(output[:, 0], y[batch])
             else:
@@ -158,7 +154,7 @@ def test_a_member_trains_as_plain_pytorch_does(values, data):
         dataset, class_weights=np.float32(data["weights"]) if "weights" in data else None
     )
     values = values | {"train.warmup": 0, "train.lr_multiplier": 5}
-    module = start_module(
+    module = start_cohort(
         [fresh(values | {"train.momentum": 0.5}, seed=1), fresh(values)], dataset, torch.float64
     )
     reference = train_reference(module, 1, dataset)
@@ -172,14 +168,3 @@ def test_a_member_trains_as_plain_pytorch_does(values, data):
             max(layer.weight.flatten(1).norm(dim=1).max() for layer in trained.layers)
             <= 0.55 + 1e-12
         )
-
-
-@pytest.mark.parametrize("sizes", [(64, 300, 200), (8, 5, 3), (8, 1, 3), (8, 5, 1)])
-def test_every_route_of_the_product_is_right_in_every_layout(sizes):
-    i, k, j = sizes
-    for a in (torch.randn(2, i, k), torch.randn(2, k, i).mT):
-        for b in (torch.randn(2, k, j), torch.randn(2, j, k).mT):
-            assert multiply(a, b).is_contiguous()
-            torch.testing.assert_close(
-                multiply(a, b).double(), a.double() @ b.double(), rtol=0, atol=1e-4
-            )

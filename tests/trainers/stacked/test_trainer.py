@@ -1,4 +1,5 @@
-import math
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -6,12 +7,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regsweep.nn.trained import TrainedNetwork
 from regsweep.scoring.metrics import METRICS
-from regsweep.trainers.stacked.device_dataset import DeviceDataset
-from regsweep.trainers.stacked.module import CohortModule
+from regsweep.trainers.stacked import fitting
 from support import random_dataset
-from training import fresh, objective_for, train, weights_of
+from training import fresh, predict_validation_rows, start_cohort, train, weights_of
 
 NOISY = {
     "reg.dropout.input": 0.2,
@@ -33,8 +32,8 @@ def assert_alone_equals_in_cohort(values, dataset):
         fresh(values | {"reg.dropout.scaling": "original", "train.lr_multiplier": 3}, seed)
         for seed in (1, 2)
     ]
-    for own in (NOISY, {}):
-        member = fresh(values | own, fold=dataset.n_folds - 1)
+    for extra in (NOISY, {}):
+        member = fresh(values | extra, fold=dataset.n_folds - 1)
         (alone,) = train([member], dataset)
         assert alone.progress.status == "finished"
         assert (
@@ -101,11 +100,8 @@ def test_a_diverging_member_leaves_its_cohort_untouched():
 
 
 def score_of_kept_weights(snapshot, dataset):
-    rows = dataset.folds[0].val
-    network = TrainedNetwork(
-        snapshot.member, snapshot.state, dataset.input_shape, dataset.task, dataset.n_outputs
-    )
-    return METRICS["log_loss"].score(dataset.y[rows], network.predict(dataset.x[0, rows]))
+    y = dataset.y[dataset.folds[0].val]
+    return METRICS["log_loss"].score(y, predict_validation_rows(snapshot, dataset))
 
 
 def test_early_stopping_returns_the_best_epochs_weights():
@@ -113,8 +109,8 @@ def test_early_stopping_returns_the_best_epochs_weights():
     dataset.y[::3] = 0  # noise to overfit
     stopped, limited, last = train(
         [
-            fresh(OVERFITS | own)
-            for own in ({"train.patience": 4}, {}, {"train.restore_best": False})
+            fresh(OVERFITS | extra)
+            for extra in ({"train.patience": 4}, {}, {"train.restore_best": False})
         ],
         dataset,
     )
@@ -133,8 +129,8 @@ def test_l1_makes_weights_exactly_sparse_only_in_its_default_form():
         for form in ("proximal", "plain")
     ]
     proximal, plain = (
-        (weights_of(own)["0.weight"] == 0).float().mean()
-        for own in train(members, random_dataset())
+        (weights_of(member)["0.weight"] == 0).float().mean()
+        for member in train(members, random_dataset())
     )
     assert proximal > 0.2
     assert plain == 0
@@ -151,7 +147,8 @@ def test_off_the_cpu_an_epoch_reads_nothing_back_and_mixes_in_no_cpu_tensor(valu
     # The meta device holds no values, so it raises on either.
     dataset = random_dataset((1, 6, 6))
     members = [fresh(NOISY | values, seed) for seed in range(2)]
-    module = CohortModule(members, DeviceDataset(dataset, "meta"), objective_for(dataset), math.inf)
+    members.append(fresh(NOISY | values | {"train.label_smoothing": 0.1}))
+    module = start_cohort(members, dataset, device="meta")
     module.train_epoch(0)
     assert all(tensor.is_meta for tensor in module.network.tensors().values())
 
@@ -167,3 +164,21 @@ def test_a_gpu_trains_as_a_cpu_does(values):
         train(members, dataset, device="cuda"), train(members, dataset), strict=True
     ):
         torch.testing.assert_close(weights_of(on_gpu), weights_of(on_cpu), rtol=0, atol=1e-4)
+
+
+def test_a_finished_cohort_is_freed_without_a_collection(monkeypatch):
+    weights = []
+
+    class Watched(fitting.CohortTraining):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            weights.append(weakref.ref(self.network.parameters[0].value))
+
+    monkeypatch.setattr(fitting, "CohortTraining", Watched)
+    members = [fresh(NOISY | {"train.label_smoothing": 0.1}, seed) for seed in range(2)]
+    gc.disable()
+    try:
+        train(members, random_dataset())
+        assert [found() for found in weights] == [None]
+    finally:
+        gc.enable()

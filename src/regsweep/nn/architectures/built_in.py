@@ -1,104 +1,68 @@
 """The built-in networks: an MLP, and a ConvNet, which is an MLP on top of convolutions."""
 
-from collections.abc import Iterator, Sequence
-
 import torch
 
-from ...config.member import Member
-from ...config.training import ModelConfig
-from ...core.seeds import open_stream
+from ...config.cohort import Cohort
 from ...regularisers.dropout import Noise
-from ..layers import ConvPool, Dense, Dropout, Layer, Maxout, Relu, Smooth
-from ..network import Network, Parameter, Update
-from .plan import plan_layers
+from ..layers import ConvPool, Dense, Dropout, Layer, Maxout, Mode, Relu, Sequential, Smooth
+from ..network import Blueprint
+from ..plan import LayerShape, plan_layers
+from ..tree import LayerTree
 
 
-class StackedNetwork(Network):
-    """Input dropout, then (weights, activation, dropout) for each hidden layer, then the output layer."""
+class BuiltInNetwork(LayerTree):
+    """Input dropout, then (weights, activation, dropout) for each hidden layer, then the output."""
 
-    def __init__(
-        self,
-        members: Sequence[Member],
-        input_shape: Sequence[int],
-        n_outputs: int,
-        like: torch.Tensor,
-    ) -> None:
-        setting = members[0].setting
-        dropouts = [member.setting.reg.dropout for member in members]
-        self.shapes = plan_layers(setting, input_shape, n_outputs)
-        self.parameters = []
-        self.layers: list[Layer] = []
-        for index, shape in enumerate(self.shapes):
-            if index:
-                self.layers.append(_activation(setting.model))
-            rates = [
-                dropout.hidden_rate(index - 1) if index else dropout.input for dropout in dropouts
-            ]
-            self.layers.append(Dropout(Noise(rates, dropouts, like)))
-            weight = Parameter(
-                f"{index}.weight",
-                like.new_empty(len(members), shape.n_rows, shape.fan_in),
-                True,
-                True,
-            )
-            bias = Parameter(
-                f"{index}.bias", like.new_empty(len(members), 1, shape.n_rows), False, False
-            )
-            self.parameters += [weight, bias]
-            self.layers.append(
-                (ConvPool if shape.n_positions else Dense)(weight, bias, is_first=not index)
-            )
-        self._dropouts = [layer for layer in self.layers if isinstance(layer, Dropout)]
-        self.n_keys = len(self._dropouts)
+    def __init__(self, blueprint: Blueprint) -> None:
+        cohort = blueprint.cohort
+        input_shape = blueprint.input_shape
+        self.shapes = cohort.shared(
+            lambda setting: plan_layers(setting, input_shape, blueprint.n_outputs)
+        )
+        dropouts = cohort.each(lambda setting: setting.reg.dropout)
+        rates = [dropout.input for dropout in dropouts]
+        blocks: list[Layer] = [Dropout(Noise(rates, dropouts, blueprint.like))]
+        *hidden_shapes, output_shape = self.shapes
+        for index, shape in enumerate(hidden_shapes):
+            rates = [dropout.hidden_rate(index) for dropout in dropouts]
+            noise = Noise(rates, dropouts, blueprint.like)
+            weighted = _weighted(index, shape, blueprint)
+            blocks.append(Sequential([weighted, _activation(cohort), Dropout(noise)]))
+        blocks.append(_weighted(len(hidden_shapes), output_shape, blueprint))
+        super().__init__(Sequential(blocks))
 
-    def initialise_(self, position: int, member: Member) -> None:
-        """Draws a member's weights uniformly from ±1/√fan_in, as `torch.nn` does."""
-        stream = open_stream("weights", member.seed, member.fold)
-        for index, parameter in enumerate(self.parameters):
-            uniform = torch.from_numpy(
-                stream.random(tuple(parameter.value.shape[1:]), dtype="float32")
-            )
-            parameter.value[position] = (2 * uniform - 1) * self.shapes[index // 2].fan_in ** -0.5
-
-    def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
-        return self._run(x, keys, share_mask=False)
-
-    def evaluate(self, x: torch.Tensor, keys: torch.Tensor | None = None) -> torch.Tensor:
-        return self._run(x, keys, share_mask=True)
-
-    def _run(self, x: torch.Tensor, keys: torch.Tensor | None, share_mask: bool) -> torch.Tensor:
-        own_keys = [None] * self.n_keys if keys is None else keys.unbind()
-        for dropout, key in zip(self._dropouts, own_keys, strict=True):
-            dropout.keys, dropout.share_mask = key, share_mask
-        for layer in self.layers:
-            x = layer.forward(x)
-        return x
-
-    def activations(self, x: torch.Tensor) -> Iterator[torch.Tensor]:
-        """Yields each hidden layer's output in the full network."""
-        for layer in self.layers:
-            if isinstance(layer, Dropout):
-                layer.keys = None
-                if layer is not self.layers[0]:
-                    yield x
-            x = layer.forward(x)
-
-    def backward(self, gradient: torch.Tensor, update: Update) -> None:
-        for layer in self.layers[:0:-1]:  # nothing below the input's dropout is trained
-            gradient = layer.backward(gradient, update)
+    @torch.no_grad()
+    def activations(self, x: torch.Tensor) -> list[torch.Tensor]:
+        """Returns each hidden layer's output in the full network."""
+        mode = Mode(is_training=False, keys={})
+        outputs = []
+        for block in self.root.children[:-1]:
+            x = block.forward(x, mode)
+            outputs.append(x)
+        return outputs[1:]
 
     def describe(self) -> list[str]:
         lines = ["input: reg.dropout.input"]
         for index, shape in enumerate(self.shapes):
             kind = "convolution" if shape.n_positions else "dense"
-            after = "" if index == len(self.shapes) - 1 else ", then reg.dropout.hidden"
-            lines.append(
-                f"layer {index} ({kind}, {shape.fan_in} to {shape.n_rows}): penalties, max-norm{after}"
-            )
+            line = f"layer {index} ({kind}, {shape.fan_in} to {shape.n_rows}): penalties, max-norm"
+            if index < len(self.shapes) - 1:
+                line += ", then reg.dropout.hidden"
+            lines.append(line)
         return lines
 
 
-def _activation(model: ModelConfig) -> Layer:
+def _weighted(index: int, shape: LayerShape, blueprint: Blueprint) -> Layer:
+    sizes = (len(blueprint.cohort), shape.n_rows, shape.fan_in)
+    if shape.n_positions:
+        return ConvPool(str(index), sizes, blueprint.like, channels_first=index == 0)
+    return Dense(str(index), sizes, blueprint.like)
+
+
+def _activation(cohort: Cohort) -> Layer:
+    model = cohort.shared(lambda setting: setting.model)
     if model.activation == "maxout":
         return Maxout(model.maxout_pieces)
-    return Relu() if model.activation == "relu" else Smooth(model.activation)
+    if model.activation == "relu":
+        return Relu(in_place=True)
+    return Smooth(model.activation)

@@ -1,7 +1,6 @@
 """A user's own `torch.nn.Module` as a cohort of one. It gets the built-in networks' regularisers, from outside."""
 
 import math
-from collections.abc import Sequence
 from contextlib import closing
 
 import torch
@@ -11,49 +10,32 @@ from ...config.member import Member
 from ...core.errors import InputError
 from ...core.seeds import derive_seed
 from ...core.usercode import construct, import_class
-from ..network import Network, Update
+from ...regularisers.dropout import MASK_STREAM
+from ..network import Blueprint, Network
+from ..parameter import Update
 from ..user.checks import DropoutWatch, probe_input
 from ..user.dropout import DrivenDropout
 from ..user.parameters import describe_parameters, find_parameters
 
 
 class UserNetwork(Network):
-    def __init__(
-        self, member: Member, input_shape: Sequence[int], n_outputs: int, like: torch.Tensor
-    ) -> None:
-        self._n_outputs, self._model = n_outputs, member.setting.model
-        sizes = {
-            "n_inputs": math.prod(input_shape),
-            "n_outputs": n_outputs,
-            "input_shape": tuple(input_shape),
-        }
-        assert self._model.source
-        import_class(
-            self._model.source
-        )  # before the seeding, since a file may set a seed of its own
-        torch.default_generator.manual_seed(
-            derive_seed("weights", member.seed, member.fold)
-        )  # in prediction too
-        self.module = construct("model", self._model.source, self._model.args, sizes)
-        if not isinstance(self.module, nn.Module):
-            raise InputError(
-                f"model={self._model.source} makes a {type(self.module).__name__}, not a torch.nn.Module"
-            )
+    runs_user_code = True
+    # One key for the dropout that regsweep drives, and one for PyTorch's generator.
+    key_streams = (MASK_STREAM, MASK_STREAM)
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        member = blueprint.cohort.only_member()
+        like = blueprint.like
+        self._n_outputs = blueprint.n_outputs
+        self.module = _construct_module(member, blueprint.input_shape, blueprint.n_outputs)
         self.module.to(like)
-        if hasattr(self.module, "training_step"):
-            raise InputError(
-                f"model={self._model.source} is a LightningModule, which brings its own data: add "
-                "data=FILE.py:DATAMODULE, or data=own if it has its own dataloaders"
-            )
         self.module.eval()
+        zeros = like.new_zeros(2, *blueprint.input_shape)
         with torch.no_grad():  # this pass also gives lazy layers their shapes
-            self._dtype, at_input = probe_input(
-                self.module, like.new_zeros(2, *input_shape), n_outputs
-            )
+            self._dtype, at_input = probe_input(self.module, zeros, blueprint.n_outputs)
         self.dropout = DrivenDropout(self.module, member.setting.reg.dropout, like, at_input)
         self._trained = find_parameters(self.module)
         self.parameters = list(self._trained)
-        self.n_keys = 2  # one for the dropout that regsweep drives, and one for PyTorch's generator
 
     def initialise_(self, position: int, member: Member) -> None:
         """The module's own constructor has drawn the weights, under the member's seed."""
@@ -106,3 +88,22 @@ class UserNetwork(Network):
 
     def describe(self) -> list[str]:
         return self.dropout.describe() + describe_parameters(self.parameters)
+
+
+def _construct_module(member: Member, input_shape: tuple[int, ...], n_outputs: int) -> nn.Module:
+    model = member.setting.model
+    assert model.source
+    sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": input_shape}
+    import_class(model.source)  # before the seeding, since a file may set a seed of its own
+    torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))
+    module = construct("model", model.source, model.args, sizes)
+    if not isinstance(module, nn.Module):
+        raise InputError(
+            f"model={model.source} makes a {type(module).__name__}, not a torch.nn.Module"
+        )
+    if hasattr(module, "training_step"):
+        raise InputError(
+            f"model={model.source} is a LightningModule, which brings its own data: add "
+            "data=FILE.py:DATAMODULE, or data=own if it has its own dataloaders"
+        )
+    return module

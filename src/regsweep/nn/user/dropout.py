@@ -26,19 +26,6 @@ def find_dropout_layers(module: nn.Module) -> dict[str, nn.Module]:
     }
 
 
-class _Sample(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: torch.Tensor, sample: Any) -> torch.Tensor:
-        context.sample = sample
-        return sample(x.detach().unsqueeze(0))[
-            0
-        ].clone()  # autograd forbids in-place changes to a returned view
-
-    @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return context.sample(gradient.unsqueeze(0))[0], None
-
-
 class DrivenDropout:
     """Gives each `nn.Dropout` regsweep's own noise. Other kinds keep PyTorch's noise, at regsweep's p.
 
@@ -109,7 +96,7 @@ class DrivenDropout:
             return noise.expect(x.unsqueeze(0))[0]
         self._n_calls += 1  # a layer that is called twice draws two masks
         keys = (self._keys + self._n_calls * _KEY_STRIDE) & 0xFFFFFFFF
-        return _Sample.apply(x, partial(noise.sample, keys=keys, share_mask=self._share_mask))
+        return noise.sample_one(x, keys, share_mask=self._share_mask)
 
     def describe(self) -> list[str]:
         lines = [f"{name}: reg.dropout.input" for name in self._at_input or ["input"]]

@@ -3,7 +3,7 @@
 from torch import nn
 
 from ...core.errors import InputError
-from ..network import Parameter
+from ..parameter import Parameter
 
 # A row of these layers' weights is one unit's incoming weights. That is not so for embeddings or transposed filters.
 _WITH_UNITS = (

@@ -14,7 +14,7 @@ from ...executors.base import Executor
 from ...executors.cohorts import CohortNeeds
 from ...executors.scheduler import Scheduler
 from ...export.package import write_model
-from ...nn.architectures.plan import count_values, plan_layers
+from ...nn.plan import count_values, plan_layers
 from ...results.study import Study
 from ...scoring.metrics import check_metric, find_metric
 from ...scoring.objective import Objective

@@ -1,166 +1,148 @@
-"""The LightningModule that trains a cohort."""
+"""A cohort in training: its epochs, their scores, and its members' snapshots."""
 
 import hashlib
-import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import pytorch_lightning as pl
 import safetensors.torch
 import torch
 
-from ...core.seeds import open_stream
-from ...nn.network import draw_keys
-from ...nn.trained import build_network
-from ...regularisers.update import Value, name_bound_limits
+from ...config.cohort import Cohort, agreed
+from ...nn.architectures import ARCHITECTURES
+from ...nn.keys import draw_training_keys
+from ...nn.loss import Loss
+from ...nn.network import Blueprint
+from ...regularisers.update import name_bound_limits
 from ...scoring.objective import Objective
 from ..generators import seed_generators
 from ..jobs import Snapshot
 from ..stopping import keeps_last_epoch, record_epoch
-from .device_dataset import DeviceDataset, Loss
+from ..weights import serialise
+from .device_dataset import DeviceDataset
 from .graphs import GraphedStep
-from .optimiser import Optimiser
+from .hooks import CohortHooks
+from .optimiser import CohortOptimiser
 from .scoring import Scorer
+from .step import TrainingStep
 
 _PLANNED_STEPS = 1024
 
 
-class CohortModule(pl.LightningModule):
-    """Trains members that stand at one epoch and share their shapes.
+class CohortTraining:
+    """Trains members that stand at one epoch and may share a cohort.
 
-    One Lightning batch is a whole epoch, since Lightning's own cost per batch exceeds that of a small network's step.
-    Fitting stops when any member ends or the deadline passes; the caller goes on with a cohort of the rest.
+    Nothing that it holds refers back to it, so its tensors are freed as soon as it is dropped.
     """
 
     def __init__(
-        self,
-        snapshots: Sequence[Snapshot],
-        rows: DeviceDataset,
-        objective: Objective,
-        deadline: float,
+        self, snapshots: Sequence[Snapshot], rows: DeviceDataset, objective: Objective
     ) -> None:
-        super().__init__()
-        self.automatic_optimization = False
-        self.rows, self.objective, self.deadline = rows, objective, deadline
+        dataset = rows.dataset
+        self.rows = rows
         self.members = [snapshot.member for snapshot in snapshots]
         self.progress = [snapshot.progress for snapshot in snapshots]
-        train = self.members[0].setting.train
-        self.steps_per_epoch, _ = rows.epoch_shape(self.members[0])
-        self._seed_own_code("weights")
-        self.network = build_network(
-            self.members, rows.dataset.input_shape, rows.dataset.n_outputs, rows.x
-        )
-        settings = [member.setting for member in self.members]
-        self.optimiser = Optimiser(
-            self.network.parameters, settings, self.steps_per_epoch * train.epochs
-        )
-        self.loss = Loss(rows, objective.name, train.label_smoothing)
-        self.scorer = Scorer(rows, self.network, self.members, objective.name)
-        self.kept = {
-            name: torch.empty_like(tensor) for name, tensor in self.network.tensors().items()
-        }
-        can_graph = (
-            rows.x.is_cuda and self.members[0].setting.model.name != "own"
-        )  # their Python may branch
-        self._graphed_step = GraphedStep(self._take_step) if can_graph else None
+        self.steps_per_epoch, _ = agreed([rows.epoch_shape(member) for member in self.members])
+        self._objective = objective
+        self._cohort = cohort = Cohort(self.members)
+        n_steps = self.steps_per_epoch * cohort.shared(lambda setting: setting.train.epochs)
+
+        layouts = [dataset.layout(member.fold) for member in self.members]
+        blueprint = Blueprint(cohort, layouts, dataset.n_outputs, like=rows.x)
+        self._architecture = ARCHITECTURES[cohort.shared(lambda setting: setting.model.name)]
+        self._seed_user_code("weights")
+        self.network = self._architecture(blueprint)
+        self.optimiser = CohortOptimiser(self.network.parameters, cohort, n_steps)
+        self._hooks = CohortHooks(blueprint, self.network, dataset.task, n_steps)
+        self._scorer = Scorer(rows, self.network, cohort, objective.name)
+        self._take_step = self._make_step()
+        live = self.network.tensors()
+        self._kept = {name: torch.empty_like(tensor) for name, tensor in live.items()}
         for position, snapshot in enumerate(snapshots):
             self._restore_(position, snapshot)
 
-    def configure_optimizers(self) -> None:
-        return None
+    def _make_step(self) -> Callable[..., None]:
+        dataset = self.rows.dataset
+        n_classes = dataset.n_outputs if dataset.task == "classification" else 0
+        is_absolute = self._objective.name == "mae"
+        loss = Loss(n_classes, dataset.class_weights, self.rows.x, is_absolute=is_absolute)
+        step = TrainingStep(self.rows, self.network, loss, self.optimiser, self._hooks)
+        if self.rows.x.is_cuda and not self.network.runs_user_code:
+            return GraphedStep(step)
+        return step
 
-    def training_step(self, epoch: int) -> None:
-        with (
-            torch.no_grad(),
-            np.errstate(all="ignore"),
-        ):  # a diverging member overflows, and the scorer says so
-            self.train_epoch(epoch)
-            self.validate_epoch()
-        if time.monotonic() > self.deadline or any(
-            progress.status != "running" for progress in self.progress
-        ):
-            self.trainer.should_stop = True
+    def _seed_user_code(self, purpose: str, *keys: int) -> None:
+        if self._architecture.runs_user_code:
+            member = self._cohort.only_member()
+            seed_generators(purpose, member.seed, member.fold, *keys)
 
     def train_epoch(self, epoch: int, n_steps: int | None = None) -> None:
         """Takes an epoch's steps, or only its first `n_steps`."""
         n_steps = min(n_steps or self.steps_per_epoch, self.steps_per_epoch)
-        self._seed_own_code("own epoch", epoch)
-        batches = self.rows.locate(
-            self.members, [self.rows.shuffle(member, epoch) for member in self.members]
-        )
-        streams = [open_stream("masks", member.seed, member.fold, epoch) for member in self.members]
-        keys = np.stack(
-            [draw_keys(self.network, stream, self.steps_per_epoch) for stream in streams], axis=2
-        )
+        self._seed_user_code("own epoch", epoch)
+        orders = [self.rows.shuffle(member, epoch) for member in self.members]
+        indices = self.rows.locate(self.members, orders)
+        keys = self._draw_keys(epoch)
+        draws = self._hooks.draw(epoch, self.steps_per_epoch)
         for start in range(0, n_steps, _PLANNED_STEPS):
             part = slice(start, min(start + _PLANNED_STEPS, n_steps))
-            rates = self.optimiser.plan(
-                np.arange(part.start, part.stop) + epoch * self.steps_per_epoch
-            )
-            own_keys = torch.from_numpy(keys[part]).to(batches)
-            for inputs in zip(
-                batches[part], self.rows.y[batches[part]], own_keys, rates, strict=True
-            ):
-                (self._graphed_step or self._take_step)(*inputs)
+            steps = np.arange(part.start, part.stop) + epoch * self.steps_per_epoch
+            planned = [indices[part], self.rows.y[indices[part]], keys[part]]
+            planned.append(self.optimiser.plan(steps))
+            planned += [hook_draws[part] for hook_draws in draws]
+            for inputs in zip(*planned, strict=True):
+                self._take_step(*inputs)
 
-    def _seed_own_code(self, purpose: str, *keys: int) -> None:
-        if (member := self.members[0]).setting.model.name == "own":
-            seed_generators(purpose, member.seed, member.fold, *keys)
-
-    def _take_step(
-        self, batch: torch.Tensor, y: torch.Tensor, keys: torch.Tensor, rates: Value
-    ) -> None:
-        output = self.network.forward(self.rows.gather(batch), keys)
-        self.network.backward(self.loss.gradient(output, y), partial(self.optimiser.update_, rates))
+    def _draw_keys(self, epoch: int) -> torch.Tensor:
+        """Returns (steps, keys, members)."""
+        keys = []
+        for member in self.members:
+            keys.append(draw_training_keys(self.network, member, epoch, self.steps_per_epoch))
+        return torch.from_numpy(np.stack(keys, axis=2)).to(self.rows.x.device)
 
     def validate_epoch(self) -> None:
-        for position, (member, scores) in enumerate(
-            zip(self.members, self.scorer.score(), strict=True)
-        ):
-            self.progress[position] = record_epoch(
-                self.progress[position], scores, member, self.objective
-            )
-            if scores and keeps_last_epoch(self.progress[position], member, self.objective):
-                for name, tensor in self.network.tensors().items():
-                    self.kept[name][position] = tensor[position]
+        with self.network.holding(self._hooks.averaged_weights()):
+            for position, scores in enumerate(self._scorer.score()):
+                member = self.members[position]
+                progress = record_epoch(self.progress[position], scores, member, self._objective)
+                self.progress[position] = progress
+                if scores and keeps_last_epoch(progress, member, self._objective):
+                    for name, tensor in self.network.tensors().items():
+                        self._kept[name][position] = tensor[position]
 
     def snapshots(self) -> list[Snapshot]:
         return [self._save(position) for position in range(len(self.members))]
 
     def _training_state(self, position: int) -> dict[str, torch.Tensor]:
-        return {
-            **{f"now/{name}": tensor[position] for name, tensor in self.network.tensors().items()},
-            **{f"kept/{name}": tensor[position] for name, tensor in self.kept.items()},
-            **{
-                f"slots/{name}": tensor[:, position]
-                for name, tensor in self.optimiser.slots.items()
-            },
-        }
+        state = {}
+        for name, tensor in self.network.tensors().items():
+            state[f"now/{name}"] = tensor[position]
+            state[f"kept/{name}"] = self._kept[name][position]
+        for name, slots in self.optimiser.slots.items():
+            state[f"slots/{name}"] = slots[:, position]
+        for name, tensor in self._hooks.averaged_weights().get(position, {}).items():
+            state[f"average/{name}"] = tensor
+        return state
 
     def _restore_(self, position: int, snapshot: Snapshot) -> None:
         self.optimiser.bound[position] = bool(snapshot.progress.bound)
         if snapshot.state is None:
             self.network.initialise_(position, snapshot.member)
+            for name, tensor in self._hooks.averaged_weights().get(position, {}).items():
+                tensor.copy_(self.network.tensors()[name][position])
             return
         saved = safetensors.torch.load(snapshot.state)
         for name, tensor in self._training_state(position).items():
             tensor.copy_(saved[name])
 
     def _save(self, position: int) -> Snapshot:
-        progress, state, digest = self.progress[position], None, None
+        progress = self.progress[position]
+        state = None
+        digest = None
         if progress.status == "running":
             state = serialise(self._training_state(position))
         elif progress.status == "finished":
-            state = serialise({name: tensor[position] for name, tensor in self.kept.items()})
+            state = serialise({name: tensor[position] for name, tensor in self._kept.items()})
             digest = hashlib.sha256(state).hexdigest()
-        update = {"bound": name_bound_limits(self.optimiser.bound[position]), "weights": digest}
-        return Snapshot(self.members[position], progress.model_copy(update=update), state)
-
-
-def serialise(tensors: dict[str, torch.Tensor]) -> bytes:
-    # Copies, since safetensors refuses tensors that share memory, as tied weights do.
-    layout = torch.contiguous_format
-    return safetensors.torch.save(
-        {name: own.to("cpu", copy=True, memory_format=layout) for name, own in tensors.items()}
-    )
+        bound = name_bound_limits(self.optimiser.bound[position])
+        progress = progress.model_copy(update={"bound": bound, "weights": digest})
+        return Snapshot(self.members[position], progress, state)

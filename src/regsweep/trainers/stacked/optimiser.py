@@ -1,35 +1,37 @@
 """Turns each member's settings into the rates of each step, and applies them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
 
 from ...config import Setting
+from ...config.cohort import Cohort
 from ...config.training import TrainConfig
-from ...nn.network import Parameter
-from ...regularisers.update import Rates, Value, rates_by_kind, update_arrays_, update_tensors_
+from ...nn.optimisers import RULES
+from ...nn.parameter import Parameter
+from ...regularisers.update import Rates, Value, rates_by_kind
+
+# The share of the peak rate, by the share of the steps after the warm-up that are done.
+_DECAYS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "linear": lambda done: 1 - done,
+    "cosine": lambda done: (1 + np.cos(np.pi * done)) / 2,
+    "constant": np.ones_like,
+}
 
 
 def schedule(train: TrainConfig, steps: np.ndarray, n_steps: int) -> np.ndarray:
-    """Returns the learning rate at some of a run's steps, counted from 0: a linear warm-up, then the decay."""
+    """Returns the learning rate at some steps, counted from 0: a linear warm-up, then the decay."""
     n_warmup = int(train.warmup * n_steps)
-    done = (steps - n_warmup) / (n_steps - n_warmup)
-    decay = {
-        "linear": 1 - done,
-        "cosine": (1 + np.cos(np.pi * done)) / 2,
-        "constant": np.ones(len(steps)),
-    }
-    return train.lr * np.where(
-        steps < n_warmup, (steps + 1) / max(n_warmup, 1), decay[train.schedule]
-    )
+    rising = (steps + 1) / max(n_warmup, 1)
+    falling = _DECAYS[train.schedule]((steps - n_warmup) / (n_steps - n_warmup))
+    return train.lr * np.where(steps < n_warmup, rising, falling)
 
 
 def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndarray:
     """Returns one member's rates, (kinds, steps, rates)."""
-    kinds = rates_by_kind(
-        setting.reg, setting.train.momentum, schedule(setting.train, steps, n_steps), steps
-    )
+    lr = schedule(setting.train, steps, n_steps)
+    kinds = rates_by_kind(setting.reg, setting.train.momentum, lr, steps)
     table = np.empty((len(kinds), len(steps), len(Rates._fields)))
     for kind, rates in enumerate(kinds):
         for column, values in enumerate(rates):
@@ -37,46 +39,41 @@ def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndar
     return table
 
 
-class Optimiser:
-    """SGD or AdamW for a cohort, with every member's own rates and penalties.
+class CohortOptimiser:
+    """One update rule for a cohort, with every member's own rates and penalties.
 
     Attributes:
-        slots: By parameter name, (1 or 2, members, units, fan_in).
+        slots: By parameter name, (slots, members, units, fan_in).
         bound: (members,); whether max-norm has ever scaled a unit back.
     """
 
-    def __init__(
-        self, parameters: list[Parameter], settings: Sequence[Setting], n_steps: int
-    ) -> None:
-        self._settings, self._n_steps = settings, n_steps
+    def __init__(self, parameters: list[Parameter], cohort: Cohort, n_steps: int) -> None:
+        self._cohort = cohort
+        self._n_steps = n_steps
         self._like = parameters[0].value
-        n_slots = 1 if settings[0].train.optimizer == "sgd" else 2
-        self.slots = {p.name: p.value.new_zeros(n_slots, *p.value.shape) for p in parameters}
-        self.bound = torch.zeros(len(settings), dtype=torch.bool, device=self._like.device)
-        if self._like.is_cpu:
-            self._arrays = {
-                p: (p.value.numpy(), self.slots[p.name].numpy(), self.bound.numpy())
-                for p in parameters
-            }
+        self._rule = RULES[cohort.shared(lambda setting: setting.train.optimizer)]
+        self._update_arrays_ = self._rule.update_arrays_ if self._like.is_cpu else None
+        self.bound = torch.zeros(len(cohort), dtype=torch.bool, device=self._like.device)
+        self.slots: dict[str, torch.Tensor] = {}
+        self._arrays: dict[Parameter, tuple[np.ndarray, ...]] = {}
+        for parameter in parameters:
+            slots = parameter.value.new_zeros(self._rule.n_slots, *parameter.value.shape)
+            self.slots[parameter.name] = slots
+            if self._update_arrays_:
+                self._arrays[parameter] = parameter.value.numpy(), slots.numpy(), self.bound.numpy()
 
     def plan(self, steps: np.ndarray) -> Value:
-        """Returns the rates of the coming steps, (steps, kinds, members, rates), as `update_` takes them."""
-        table = np.stack(
-            [tabulate_rates(setting, steps, self._n_steps) for setting in self._settings], axis=2
-        )
-        rates = torch.from_numpy(table).to(self._like).transpose(0, 1)
-        return rates.numpy() if rates.is_cpu else rates
+        """Returns the rates of the coming steps, (steps, kinds, members, rates)."""
+        tables = self._cohort.each(lambda setting: tabulate_rates(setting, steps, self._n_steps))
+        rates = torch.from_numpy(np.stack(tables, axis=2)).to(self._like).transpose(0, 1)
+        return rates.numpy() if self._update_arrays_ else rates
 
     def update_(self, rates: Value, parameter: Parameter, gradient: torch.Tensor) -> None:
-        """Steps one parameter, by one step's rates."""
-        if isinstance(rates, np.ndarray):
-            value, slots, bound = self._arrays[parameter]
-            update_arrays_(value, gradient.numpy(), slots, rates[parameter.kind], bound)
+        """Steps one parameter, by one step's rates from `plan`."""
+        kind_rates = rates[parameter.kind]
+        if self._update_arrays_:
+            value, slot_arrays, bound = self._arrays[parameter]
+            self._update_arrays_(value, gradient.numpy(), slot_arrays, kind_rates, bound)
         else:
-            update_tensors_(
-                parameter.value,
-                gradient,
-                self.slots[parameter.name],
-                rates[parameter.kind],
-                self.bound,
-            )
+            slots = self.slots[parameter.name]
+            self._rule.update_tensors_(parameter.value, gradient, slots, kind_rates, self.bound)

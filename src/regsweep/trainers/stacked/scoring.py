@@ -1,67 +1,64 @@
 """Scores a cohort after an epoch, with dropout off and no penalty."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ...config.member import Member
-from ...nn.network import Network, chunk_rows, predict, sample_thinned
+from ...config.cohort import Cohort, agreed
+from ...nn.keys import sample_thinned
+from ...nn.network import Network
+from ...nn.trained import chunk_rows, predict
 from ...scoring.metrics import METRICS
 from .device_dataset import DeviceDataset
 
-# The training score comes from an even sample of the training rows: a sixteenth of them, within these bounds.
+# The training score comes from an even sixteenth of the training rows, within these bounds.
 _TRAIN_SAMPLE = (256, 2048)
-# A regression output this many standard deviations from the mean has diverged, even if it has not overflowed yet.
+# A regression output this many standard deviations from the mean has diverged, overflow or not.
 _DIVERGED_OUTPUT = 1e4
 
 
 class Scorer:
-    def __init__(
-        self, rows: DeviceDataset, network: Network, members: Sequence[Member], metric: str
-    ) -> None:
-        self._rows, self._network, self._metric = rows, network, METRICS[metric]
+    def __init__(self, rows: DeviceDataset, network: Network, cohort: Cohort, metric: str) -> None:
         dataset = rows.dataset
-        self._folds = [dataset.folds[member.fold] for member in members]
+        self._rows = rows
+        self._network = network
+        self._metric = METRICS[metric]
+        self._folds = [dataset.folds[member.fold] for member in cohort.members]
         n_sample = int(np.clip(dataset.n_train() // 16, *_TRAIN_SAMPLE))
-        self._train = [
-            fold.train[:: max(1, len(fold.train) // n_sample)][:n_sample] for fold in self._folds
-        ]
-        # A refit has no validation rows, and keeps its last epoch whatever the score.
-        self._val = [
-            fold.val if len(fold.val) else train
-            for fold, train in zip(self._folds, self._train, strict=True)
-        ]
-        # Every member is padded to the dataset's longest fold, so that its shapes do not depend on its cohort.
-        length = n_sample + max(
-            n_sample * (members[0].fold >= dataset.n_folds), *(len(f.val) for f in dataset.folds)
-        )
-        padded = [
-            np.resize(np.concatenate(pair), length)
-            for pair in zip(self._val, self._train, strict=True)
-        ]
-        indices = rows.locate(members, padded)
+        self._parts: list[tuple[np.ndarray, np.ndarray]] = []
+        for fold in self._folds:
+            train = fold.train[:: max(1, len(fold.train) // n_sample)][:n_sample]
+            # A refit has no validation rows, and keeps its last epoch whatever the score.
+            val = fold.val if len(fold.val) else train
+            self._parts.append((val, train))
+
+        # All are padded to the dataset's longest fold, so that shapes do not depend on the cohort.
+        n_val = max(len(fold.val) for fold in dataset.folds)
+        if agreed([member.fold >= dataset.n_folds for member in cohort.members]):
+            n_val = max(n_val, n_sample)
+        length = n_val + n_sample
+        padded = [np.resize(np.concatenate(parts), length) for parts in self._parts]
+        indices = rows.locate(cohort.members, padded)
         self._chunks = [indices[:, part] for part in chunk_rows(length, dataset.input_shape)]
-        self._thinned = sample_thinned(
-            network, [m.seed for m in members], members[0].setting.reg.dropout.mc_samples
-        )
+        n_samples = cohort.shared(lambda setting: setting.reg.dropout.mc_samples)
+        seeds = [member.seed for member in cohort.members]
+        self._thinned = sample_thinned(network, seeds, n_samples)
 
     def score(self) -> list[tuple[float, float] | None]:
         """Returns each member's validation and training score, or None if it has diverged."""
-        task, y = self._rows.dataset.task, self._rows.dataset.y
-        chunks = [
-            predict(self._network, self._rows.gather(chunk), task, self._thinned)
-            for chunk in self._chunks
-        ]
-        scores: list[tuple[float, float] | None] = []
-        for own, fold, val, train in zip(
-            np.concatenate(chunks, 1), self._folds, self._val, self._train, strict=True
-        ):
-            if not np.abs(own).max() < _DIVERGED_OUTPUT:
-                scores.append(None)
-                continue
-            own = own * fold.target_scale + fold.target_mean if task == "regression" else own
-            on_val, on_train = own[: len(val)], own[len(val) : len(val) + len(train)]
-            scores.append(
-                (self._metric.score(y[val], on_val), self._metric.score(y[train], on_train))
-            )
-        return scores
+        task = self._rows.dataset.task
+        chunks = []
+        for chunk in self._chunks:
+            chunks.append(predict(self._network, self._rows.gather(chunk), task, self._thinned))
+        predictions = np.concatenate(chunks, axis=1)
+        return [self._score_member(*numbered) for numbered in enumerate(predictions)]
+
+    def _score_member(self, position: int, predicted: np.ndarray) -> tuple[float, float] | None:
+        if not np.abs(predicted).max() < _DIVERGED_OUTPUT:  # also true of NaN
+            return None
+        dataset = self._rows.dataset
+        if dataset.task == "regression":
+            fold = self._folds[position]
+            predicted = predicted * fold.target_scale + fold.target_mean
+        val, train = self._parts[position]
+        val_score = self._metric.score(dataset.y[val], predicted[: len(val)])
+        train_score = self._metric.score(dataset.y[train], predicted[len(val) :][: len(train)])
+        return val_score, train_score
