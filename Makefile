@@ -12,7 +12,7 @@ sweep: $(READY)
 setup: $(READY)
 
 $(READY): requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 14) else "regsweep needs Python 3.11 to 3.13; name one, as in: make setup PYTHON=python3.12")'
+	@$(PYTHON) src/check_machine.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
