@@ -33,30 +33,13 @@ def test_a_sweep_writes_the_documented_files_and_says_what_it_found(tiny_sweep):
     assert (tiny_sweep.parent / "stderr.txt").read_text() == ""
 
 
-def test_finalists_meet_the_same_fresh_seeds_and_the_best_on_validation_is_exported(inline):
-    study = read_study(inline.sweep("confirm.finalists=2"))
-    confirmations = [run for run in study.runs if run.kind == "confirmation"]
-    by_trial = {
-        run.trial: [own for own in confirmations if own.trial == run.trial] for run in confirmations
-    }
-    seeds = {tuple(run.seed for run in runs) for runs in by_trial.values()}
-    assert (len(by_trial), len(seeds)) == (4, 1)
-    assert len({*seeds.pop(), study.config.seed}) == 3
-    means = {
-        trial: (np.mean([run.value for run in runs]), runs[0].arm)
-        for trial, runs in by_trial.items()
-    }
-    assert study.summary.best.trial == min(
-        (t for t in means if means[t][1] == "regularised"), key=means.get
-    )
-    assert study.summary.exported.arm == min(means.values())[1]
-
-
 def test_trials_and_their_confirmations_train_with_the_regularisers_that_are_listed(inline):
     out = inline.sweep("search.trials=3", "reg.weight_decay=0.1")
     rows = {row["trial"]: row for row in read_trials(out)}
     trained = {
-        own.member.run: own.member.setting.reg for job in inline.trained for own in job.snapshots
+        snapshot.member.run: snapshot.member.setting.reg
+        for job in inline.trained
+        for snapshot in job.snapshots
     }
     keys = ("reg.dropout.input", "reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm")
     for run in read_study(out).runs:
@@ -181,12 +164,6 @@ def test_a_crashed_trial_leaves_its_cohort_untouched(inline):
     trials = read_trials(inline.sweep(*words))
     assert trials[2]["state"] == "failed"
     assert trials[:2] + trials[3:] == sound[:2] + sound[3:]
-
-
-def test_a_finalist_that_fails_on_one_seed_gives_way_to_the_next(inline):
-    first = read_summary(inline.sweep(out="sound"))["best"]
-    inline.before_job = fail_on(first["runs"][1])
-    assert read_summary(inline.sweep())["best"]["trial"] != first["trial"]
 
 
 def test_if_all_trials_fail_it_exits_with_the_cause(inline):

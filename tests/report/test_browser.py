@@ -11,8 +11,10 @@ from support import read_summary
 MARKUP = '<i id="mine">a & "b"</i>'
 # The labels that their chart's frame cuts off.
 CUT_OFF = """return [...document.querySelectorAll("figure > svg text")].filter(text => {
-    const [own, frame] = [text, text.closest("figure > svg")].map(element => element.getBoundingClientRect());
-    return own.width && (own.left < frame.left - 1 || own.right > frame.right + 1 || own.bottom > frame.bottom + 1);
+    const box = text.getBoundingClientRect();
+    const frame = text.closest("figure > svg").getBoundingClientRect();
+    const beyond = [frame.left - box.left, box.right - frame.right, box.bottom - frame.bottom];
+    return box.width && Math.max(...beyond) > 1;
 }).map(text => text.textContent)"""
 
 
@@ -55,7 +57,8 @@ def test_a_rebuilt_report_shows_in_a_narrow_sandboxed_frame(browser, tiny_sweep,
     )
     browser.get((tmp_path / "viewer.html").as_uri())
     show = """const [page, done] = arguments, frame = document.querySelector("iframe");
-        frame.onload = () => done(); frame.src = URL.createObjectURL(new Blob([page], {type: "text/html"}))"""
+        frame.onload = () => done();
+        frame.src = URL.createObjectURL(new Blob([page], {type: "text/html"}))"""
     browser.execute_async_script(show, write_report(tmp_path).read_text())
     browser.switch_to.frame(0)
     assert "run.json is missing" in text_of(browser, "#reproduce")[0]

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regsweep.report.axes import Axis, ScoreAxis, span_of
-from regsweep.report.charts import BLUE, Chart, Style
+from regsweep.report.charts import Chart
+from regsweep.report.svg import BLUE, Style
 from regsweep.scoring.objective import Objective
 
 

@@ -101,7 +101,10 @@ def test_names_come_through_markdown_unchanged(write):
 
 def test_names_are_escaped_for_latex(write):
     latex = (write(compare(make_rows())) / "comparison.tex").read_text()
-    name = r"=L2 \textbar{} \textless{}b\textgreater{}50\%\textless{}/b\textgreater{} \& a\_b\_ \$x\$ \textbackslash{}y"
+    name = (
+        r"=L2 \textbar{} \textless{}b\textgreater{}50\%\textless{}/b\textgreater{} "
+        r"\& a\_b\_ \$x\$ \textbackslash{}y"
+    )
     assert (
         rf"{name} & 0.4000 & 0.0100 & 5 & $-$0.1000 & $-$0.1500 to $-$0.0500 & better \\"
         in latex.splitlines()

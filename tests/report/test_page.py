@@ -204,7 +204,10 @@ def test_a_lightning_module_needs_no_curves_weights_or_predictions(make_sweep):
 
 def test_two_thousand_trials_make_a_small_page_without_heavy_libraries(make_sweep):
     out = make_sweep(2000).write()
-    code = "import sys, pathlib, regsweep.report.page as p; p.write_report(pathlib.Path(sys.argv[1])); print(*sys.modules)"
+    code = (
+        "import sys, pathlib, regsweep.report.page as page; "
+        "page.write_report(pathlib.Path(sys.argv[1])); print(*sys.modules)"
+    )
     modules = subprocess.run(
         [sys.executable, "-c", code, out], capture_output=True, text=True, check=True
     ).stdout

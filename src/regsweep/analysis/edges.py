@@ -27,45 +27,47 @@ class Edge:
 def find_edges(evidence: Evidence) -> Iterator[Edge]:
     """Looks at the baseline too, since one that is tuned badly flatters the winner."""
     config = evidence.study.config
-    for side, space in zip(
-        evidence.sides, (config.space, without_regularisers(config.space)[0]), strict=False
-    ):
+    for side in evidence.sides:
+        is_baseline = side is evidence.baseline
+        space = without_regularisers(config.space)[0] if is_baseline else config.space
         for key, dimension in space.dimensions.items():
             value = side.choice.params[key]
             if not isinstance(dimension, Range) or (dimension.or_off and is_off(key, value)):
                 continue
             end = _nearby_end(key, dimension, value)
-            if end and (further := _move_outward(config, key, dimension, end)) is not None:
-                has_own_low = (
-                    end == "low"
-                    and side is evidence.baseline
-                    and dimension.baseline_low is not None
-                )
-                field = "baseline_low" if has_own_low else end
-                yield Edge(side.name, key, value, end, f"space.{key}.{field}={further:g}")
+            if end is None:
+                continue
+            further = _move_outward(config, key, dimension, end)
+            if further is None:
+                continue
+            field = end
+            if is_baseline and end == "low" and dimension.baseline_low is not None:
+                field = "baseline_low"
+            yield Edge(side.name, key, value, end, f"space.{key}.{field}={further:g}")
 
 
 def _nearby_end(key: str, dimension: Range, value: float) -> str | None:
+    scale = math.log if dimension.log else float
     inside = max(value, dimension.low)  # a whole number may have been rounded down
-    low, high, at = (
-        math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, inside)
-    )
-    position = (at - low) / (high - low)
-    end = "low" if position <= _EDGE else "high" if position >= 1 - _EDGE else None
+    start = scale(dimension.low)
+    position = (scale(inside) - start) / (scale(dimension.high) - start)
+    if _EDGE < position < 1 - _EDGE:
+        return None
+    end = "low" if position <= _EDGE else "high"
     # Beyond a regulariser's weak end lies "off", which the search could have chosen.
     return None if dimension.or_off and end == weak_end(key) else end
 
 
 def _move_outward(config: Config, key: str, dimension: Range, end: str) -> float | None:
-    """Returns a new end that the config accepts, or None if the range already ends where the setting does."""
+    """Returns a new end that the config accepts, or None if the setting allows no wider range."""
     low, high = dimension.low, dimension.high
-    old, sign = (high, 1) if end == "high" else (low, -1)
+    old = high if end == "high" else low
+    sign = 1 if end == "high" else -1
     for share in (0.5, 0.25, 0.1, 0.02):
-        new = (
-            old * min(10, (high / low) ** share) ** sign
-            if dimension.log
-            else old + sign * share * (high - low)
-        )
+        if dimension.log:
+            new = old * min(10, (high / low) ** share) ** sign
+        else:
+            new = old + sign * share * (high - low)
         new = round(new) if dimension.integer else float(f"{new:.2g}")
         if sign * (new - old) <= 0 or new < 0 <= low:
             continue

@@ -1,5 +1,6 @@
 """A finished study, arranged for the report and the audit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..config import Config
-from ..config.catalogue import is_off
+from ..config.catalogue import LIMITS, REGULARISERS, is_off
+from ..config.declarations import Regulariser
+from ..config.keys import lookup
 from ..config.section import show
 from ..core.errors import InputError
 from ..results import folder
@@ -18,6 +21,15 @@ from ..results.study import Provenance, Study, Summary
 from ..scoring.metrics import METRICS
 from ..scoring.objective import Objective
 from .wording import metric_label
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A regulariser that is a limit, and is on."""
+
+    key: str
+    regulariser: Regulariser
+    value: float
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,12 @@ class Side:
     @property
     def n_networks(self) -> int:
         return sum(len(run.members) for run in self.runs)
+
+    @property
+    def limits(self) -> list[Limit]:
+        tree = self.config.setting.model_dump()
+        values = {key: lookup(tree, key) for key in LIMITS}
+        return [Limit(key, REGULARISERS[key], value) for key, value in values.items() if value]
 
     @cached_property
     def val(self) -> np.ndarray:
@@ -92,9 +110,15 @@ class Evidence:
         return float(scores.max() if self.objective.higher_is_better else scores.min())
 
     def error_of(self, score: float) -> float | None:
-        """Returns how far a score is from perfect, or None for a metric whose perfect score is unknown."""
+        """Returns how far a score is from perfect, or None if the perfect score is unknown."""
         error = 1 - score if self.objective.higher_is_better else score
         return error if self.objective.name in METRICS and error >= 0 else None
+
+
+def final_scores(trials: Sequence[Run]) -> dict[str, float]:
+    """Returns the scores of the trials that ran to the end, by name."""
+    complete = [trial for trial in trials if trial.state == "complete"]
+    return {trial.name: trial.value for trial in complete if trial.value is not None}
 
 
 def spell(key: str, value: Any) -> str:

@@ -15,6 +15,14 @@ def format_score(value: float) -> str:
     return f"{value:.4g}" if abs(value) < 1e4 else f"{value:,.0f}"
 
 
+def format_difference(value: float) -> str:
+    return f"{value:+.3g}" if abs(value) < 1e3 else f"{value:+,.0f}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def format_duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
@@ -22,7 +30,7 @@ def format_duration(seconds: float) -> str:
 
 
 def metric_label(name: str) -> str:
-    """Returns a metric's name as it reads after "test" or "validation": a LightningModule's val_loss is loss."""
+    """Returns a metric's name as it reads after "test" or "validation": val_loss is loss."""
     return re.sub(r"^val(id(ation)?)?[\W_](?=.)|(?<=.)[\W_]val(id(ation)?)?$", "", name, count=1)
 
 
@@ -47,17 +55,14 @@ def verdict_sentence(summary: Summary) -> str:
         "unclear": "It is unclear whether regularisation helped",
         "worse": "Regularisation did worse",
     }[summary.verdict]
-    opening = (
-        opening
-        if summary.is_regularised
-        else "The winner has no regulariser on, so none is shown to help"
-    )
+    if not summary.is_regularised:
+        opening = "The winner has no regulariser on, so none is shown to help"
     difference = summary.difference
-    mean, low, high = (
-        f"{value:+.3g}" if abs(value) < 1e3 else f"{value:+,.0f}"
-        for value in (difference.mean, difference.low, difference.high)
+    interval = f"{format_difference(difference.low)} to {format_difference(difference.high)}"
+    return (
+        f"{opening}: {scores}, a difference of {format_difference(difference.mean)} "
+        f"(95% interval {interval}, over {difference.covers})."
     )
-    return f"{opening}: {scores}, a difference of {mean} (95% interval {low} to {high}, over {difference.covers})."
 
 
 def rule_sentence(rule: Rule) -> str:
@@ -74,8 +79,9 @@ def rule_sentence(rule: Rule) -> str:
             f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"
         )
     return (
-        f"The 10–100× learning-rate rule {'held' if rule.held else 'did not hold'}: under SGD, dropout's best rate "
-        f"was {rule.measured_multiplier:.2g}× the tuned baseline's.{recipes}{winner}"
+        f"The 10–100× learning-rate rule {'held' if rule.held else 'did not hold'}: under SGD, "
+        f"dropout's best rate was {rule.measured_multiplier:.2g}× the tuned baseline's."
+        f"{recipes}{winner}"
     )
 
 

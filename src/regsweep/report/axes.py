@@ -1,4 +1,4 @@
-"""An axis: a range of numbers, with named slots at its ends for what has no place on it, such as "off"."""
+"""An axis: a range of numbers, with slots at its ends for what is no number, such as "off"."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ Place = float | str
 
 _PADDING = 0.05
 _OUTLIER_SPREADS = 3
+_OFF_SCALE = "off scale"
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,12 @@ class Axis:
                 return start * (self.before.index(place) + 0.5) / len(self.before)
             return end + (length - end) * (self.after.index(place) + 0.5) / len(self.after)
         assert self.span
-        low, high, value = (
-            math.log(max(x, 1e-300)) if self.log else x for x in (*self.span, place)
-        )
-        return start + (end - start) * min(max((value - low) / (high - low), -50), 50)
+        low, high = map(self._scale, self.span)
+        share = (self._scale(place) - low) / (high - low)
+        return start + (end - start) * min(max(share, -50), 50)
+
+    def _scale(self, value: float) -> float:
+        return math.log(max(value, 1e-300)) if self.log else value
 
     def extent(self, length: float, slot_size: float) -> tuple[float, float]:
         """Returns where the range starts and ends."""
@@ -51,7 +54,8 @@ class Axis:
         numbers: list[tuple[Place, str]] = []
         if self.span and self.has_ticks:
             values = _log_ticks(*self.span, n_most) if self.log else []
-            values = values if len(values) > 1 else _linear_ticks(*self.span, n_most, self.whole)
+            if len(values) < 2:
+                values = _linear_ticks(*self.span, n_most, self.whole)
             numbers = [(value, format_tick(value)) for value in values]
         return [
             *((slot, slot) for slot in self.before),
@@ -65,24 +69,22 @@ def span_of(values: Iterable[float], log: bool = False) -> tuple[float, float]:
     shown = [value for value in values if math.isfinite(value) and (value > 0 or not log)]
     numbers = [math.log(value) if log else value for value in shown] or [0.0]
     low, high = min(numbers), max(numbers)
-    room = (
-        (high - low) * _PADDING
-        if high - low > 1e-9 * abs(high)
-        else 1.0
-        if log
-        else abs(high) / 10 or 1.0
-    )
+    if high - low > 1e-9 * abs(high):
+        room = (high - low) * _PADDING
+    elif log:
+        room = 1.0
+    else:
+        room = abs(high) / 10 or 1.0
     return (math.exp(low - room), math.exp(high + room)) if log else (low - room, high + room)
 
 
 @dataclass(frozen=True)
 class ScoreAxis:
-    """An axis of scores, on which a few very bad ones share a slot instead of squashing the rest."""
+    """An axis of scores. A few very bad ones share a slot, and do not squash the rest."""
 
     axis: Axis
     objective: Objective
     worst_loss: float
-    overflow: str
 
     @classmethod
     def fit(
@@ -93,24 +95,22 @@ class ScoreAxis:
             [objective.loss(score) for score in scores if math.isfinite(score)] or [0.0]
         )
         best, middle = np.quantile(losses, [0, 0.75], method="lower")
-        is_robust = len(losses) >= 6 and middle > best
-        kept = (
-            losses[losses <= middle + _OUTLIER_SPREADS * (middle - best)] if is_robust else losses
-        )
+        kept = losses
+        if len(losses) >= 6 and middle > best:
+            kept = losses[losses <= middle + _OUTLIER_SPREADS * (middle - best)]
         shown = [objective.loss(loss) for loss in kept.tolist()]
         log = min(shown) > 0 and max(shown) > 10 * min(shown)
-        overflow = "off scale"
-        slots = (*([overflow] if len(kept) < len(scores) else []), *lanes)
-        before, after = (slots[::-1], ()) if objective.higher_is_better else ((), slots)
-        return cls(
-            Axis(label, span_of(shown, log), log, False, before, after),
-            objective,
-            kept.max(),
-            overflow,
-        )
+        slots = tuple(lanes)
+        if len(kept) < len(scores):
+            slots = (_OFF_SCALE, *slots)
+        if objective.higher_is_better:
+            axis = Axis(label, span_of(shown, log), log, before=slots[::-1])
+        else:
+            axis = Axis(label, span_of(shown, log), log, after=slots)
+        return cls(axis, objective, kept.max())
 
     def place(self, score: float) -> Place:
-        return score if self.objective.loss(score) <= self.worst_loss else self.overflow
+        return score if self.objective.loss(score) <= self.worst_loss else _OFF_SCALE
 
 
 def format_tick(value: float) -> str:
@@ -133,12 +133,8 @@ def _linear_ticks(low: float, high: float, n_most: int, whole: bool) -> list[flo
 def _log_ticks(low: float, high: float, n_most: int) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for factors in ((1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
-        values = [
-            value
-            for power in powers
-            for f in factors
-            if low <= (value := float(f"{f}e{power}")) <= high
-        ]
+        values = [float(f"{factor}e{power}") for power in powers for factor in factors]
+        values = [value for value in values if low <= value <= high]
         if len(values) <= n_most:
             return values
     return values[:: math.ceil(len(values) / n_most)]

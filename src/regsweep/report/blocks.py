@@ -1,4 +1,4 @@
-"""What a page is made of, and how it becomes HTML. Every string in a block is escaped; only `Markup` is not."""
+"""What a page is made of, and how it becomes HTML. All but `Markup` is escaped."""
 
 import base64
 import io
@@ -12,9 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from .charts import BLUE, ORANGE, Style
+from .svg import BLUE, ORANGE, Style
 
-WINNER, BASELINE = Style("winner", BLUE), Style("baseline", ORANGE)
+WINNER = Style("winner", BLUE)
+BASELINE = Style("baseline", ORANGE)
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,6 @@ def draw_bar(share: float, largest: float) -> Markup:
     return Markup('<span class="bar"><i style="width: {:.0f}%"></i>{:.0%}</span>').format(
         length, share
     )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def render(template: str, **values: Any) -> bytes:

@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..analysis.wording import format_params, format_score, metric_label
+from ..analysis.comparison import conclusions, explain_table, rows_by_value
+from ..analysis.wording import format_params, format_score
 from ..config.section import show
 from ..core.errors import InputError
 from ..core.files import write_atomically
@@ -16,7 +17,7 @@ from ..results import folder
 from ..results.comparison import Comparison, Row
 from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
 from .comparison_plots import plot_differences, plot_features, plot_scores, plot_tuning
-from .layers import FEATURES_CAPTION
+from .features import FEATURES_CAPTION
 from .reproduce import introduce, show_reproduction
 from .tables import to_latex, to_markdown, to_terminal
 
@@ -27,11 +28,11 @@ _TUNING_CAPTION = (
 )
 
 
-def write_comparison(out: Path) -> None:
+def write_comparison(out: Path, home: Path | None = None) -> None:
     """Writes the tables, the plot and the report of the comparison in `out`."""
     study, comparison = folder.read_study(out), _read_comparison(out)
     table = _tabulate(comparison, _probe_names(comparison))
-    n_left, caption = _count_names(comparison), _explain(comparison)
+    n_left, caption = _count_names(comparison), explain_table(comparison)
     folder.write_csv(out / CSV, _list_numbers(comparison))
     write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
     write_atomically(
@@ -71,7 +72,10 @@ def write_comparison(out: Path) -> None:
 
 def comparison_lines(comparison: Comparison) -> list[str]:
     """Returns the table for the terminal, and a line on how to read it."""
-    return [*to_terminal(_tabulate(comparison), _count_names(comparison)), _explain(comparison)]
+    return [
+        *to_terminal(_tabulate(comparison), _count_names(comparison)),
+        explain_table(comparison),
+    ]
 
 
 def _read_comparison(out: Path) -> Comparison:
@@ -89,13 +93,6 @@ def _count_names(comparison: Comparison) -> int:
 
 def _probe_names(comparison: Comparison) -> list[str]:
     return list(dict.fromkeys(name for row in comparison.rows for name in row.probes))
-
-
-def _by_value(comparison: Comparison) -> list[list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in comparison.rows:
-        groups.setdefault(show(row.at), []).append(row)
-    return list(groups.values())
 
 
 def _list_numbers(comparison: Comparison) -> list[list[Any]]:
@@ -172,7 +169,7 @@ def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[s
     # All scores get the decimals that give the smallest four digits, so that the columns line up.
     smallest = min((abs(row.mean) for row in comparison.rows if row.mean), default=1)
     style = f",.{min(max(3 - math.floor(math.log10(smallest)), 0), 8)}f"
-    for row in (row for rows in _by_value(comparison) for row in rows):
+    for row in (row for rows in rows_by_value(comparison) for row in rows):
         gap = [_NOTHING, _NOTHING]
         if difference := row.difference:
             gap = [
@@ -196,46 +193,15 @@ def _short(value: float | None) -> str:
     return _NOTHING if value is None else format_score(float(f"{value:.3g}"))
 
 
-def _explain(comparison: Comparison) -> str:
-    direction, rows = "higher" if comparison.higher_is_better else "lower", comparison.rows
-    sentences = {
-        f"Mean test {metric_label(comparison.metric)} ({direction} is better) and its standard deviation over n fresh "
-        "seeds.": True,
-        "An ensemble counts as one.": any(row.n == 1 for row in rows),
-        f"Differences from {comparison.reference} are paired; each interval has {100 * comparison.level:.4g}% "
-        "confidence, so that all hold together with 95%.": any(row.difference for row in rows),
-        "search.timeout ended the search early.": bool(comparison.stopped_at),
-    }
-    return " ".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-def _conclude(comparison: Comparison, rows: list[Row]) -> str:
-    sign = -1 if comparison.higher_is_better else 1
-    ranked = sorted((row for row in rows if row.verdict), key=lambda row: sign * (row.mean or 0))
-    better, worse = (
-        [row.arm for row in ranked if row.verdict == verdict] for verdict in ("better", "worse")
-    )
-    reference = f"“{comparison.reference}”"
-    text = f"Better than {reference}, best first: {', '.join(better)}."
-    if not better:
-        text = (
-            f"No arm is clearly better than {reference}."
-            if ranked
-            else f"Nothing could be set against {reference}."
-        )
-    text += f" Worse: {', '.join(worse)}." if worse else ""
-    return f"At {comparison.over}={show(rows[0].at)}: {text}" if comparison.over else text
-
-
 def _show_result(comparison: Comparison) -> list[Block]:
-    groups = _by_value(comparison)
-    blocks: list[Block] = [Text(_conclude(comparison, rows), is_lead=True) for rows in groups]
+    groups = rows_by_value(comparison)
+    blocks: list[Block] = [Text(text, is_lead=True) for text in conclusions(comparison)]
     for rows in groups:
         part = comparison.model_copy(update={"rows": rows, "over": None})
         header, *body = _tabulate(part, _probe_names(comparison))
         title = f"{comparison.over}={show(rows[0].at)}" if comparison.over else ""
         blocks.append(
-            Table(title, header, body, _explain(comparison) if rows is groups[-1] else "")
+            Table(title, header, body, explain_table(comparison) if rows is groups[-1] else "")
         )
     return blocks
 
@@ -243,11 +209,11 @@ def _show_result(comparison: Comparison) -> list[Block]:
 def _show_plots(comparison: Comparison) -> list[Block]:
     scores = Figure("Test scores", plot_scores(comparison), "with 95% intervals")
     caption = (
-        "A score's interval includes the luck of the test rows, which all arms share. So judge arms by their paired "
-        "differences, not by whether those intervals overlap."
+        "A score's interval includes the luck of the test rows, which all arms share. "
+        "So judge arms by their paired differences, not by whether those intervals overlap."
     )
     differences = []
-    for rows in _by_value(comparison):
+    for rows in rows_by_value(comparison):
         note = (
             f"at {comparison.over}={show(rows[0].at)}"
             if comparison.over

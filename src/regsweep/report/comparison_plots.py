@@ -1,6 +1,5 @@
 """The plots of a comparison."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,14 +7,16 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from ..analysis.weights import read_layers
 from ..analysis.wording import metric_label
 from ..config.section import show
 from ..results.comparison import Comparison, Row
 from ..results.study import Study
 from .axes import Axis, Place, span_of
 from .blocks import as_png_address
-from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Chart, Style, draw_sheets
-from .layers import draw_features, read_layers
+from .charts import Chart, draw_sheets
+from .features import draw_features
+from .svg import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Style
 
 _VERDICT_COLOURS = {"better": GREEN, "unclear": GREY, "worse": RED, None: INK}
 _ARM_COLOURS = (INK, ORANGE, BLUE, GREEN, PURPLE, SKY, RED, GREY)
@@ -24,7 +25,7 @@ _SHOWN_SHARE = 0.7
 
 
 def plot_scores(comparison: Comparison) -> Markup:
-    """Returns each arm's test score with its interval, as lines against the varied key if there is one."""
+    """Returns each arm's test score with its interval, as lines against any varied key."""
     direction = "higher" if comparison.higher_is_better else "lower"
     label = f"test {metric_label(comparison.metric)}, {direction} is better"
     ends = [end for row in comparison.rows for end in _interval_of(row) or ()]
@@ -32,7 +33,8 @@ def plot_scores(comparison: Comparison) -> Markup:
         return _plot_lines(comparison, comparison.over, label, ends)
     chart = _open_rows(label, Axis(label, span_of(ends)), comparison.rows)
     for row in comparison.rows:
-        if interval := _interval_of(row):
+        interval = _interval_of(row)
+        if interval:
             chart.interval(row.arm, interval, INK if row.arm == comparison.reference else BLUE)
     return chart.svg()
 
@@ -43,11 +45,13 @@ def plot_differences(comparison: Comparison, rows: Sequence[Row]) -> Markup:
     span = span_of(
         [0, *(end for difference in differences for end in (difference.low, difference.high))]
     )
-    label = f"arm − {comparison.reference}; {'right' if comparison.higher_is_better else 'left'} of 0 is better"
+    good_side = "right" if comparison.higher_is_better else "left"
+    label = f"arm − {comparison.reference}; {good_side} of 0 is better"
     chart = _open_rows("Paired differences", Axis(label, span), rows)
     chart.mark(0)
     for row in rows:
-        if difference := row.difference:
+        difference = row.difference
+        if difference:
             chart.interval(
                 row.arm,
                 (difference.low, difference.mean, difference.high),
@@ -64,7 +68,9 @@ def _open_rows(title: str, x: Axis, rows: Sequence[Row]) -> Chart:
 def _interval_of(row: Row) -> tuple[float, float, float] | None:
     if row.mean is None:
         return None
-    return (row.mean,) * 3 if row.low is None or row.high is None else (row.low, row.mean, row.high)
+    if row.low is None or row.high is None:
+        return row.mean, row.mean, row.mean
+    return row.low, row.mean, row.high
 
 
 def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float]) -> Markup:
@@ -72,21 +78,16 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
     is_numeric = _are_numbers(values)
     x = Axis(key, before=tuple(dict.fromkeys(map(show, values))))
     if is_numeric:
-        x = Axis(
-            key,
-            span_of(values, _is_wide(values)),
-            _is_wide(values),
-            all(type(at) is int for at in values),
-        )
+        x = replace(_axis_for(key, values), whole=all(type(at) is int for at in values))
     styles = _style_arms([row.arm for row in comparison.rows])
-    y = Axis(label, span_of(ends, _is_wide(ends)), _is_wide(ends))
-    chart = _open_lines(x, y, styles)
+    chart = _open_lines(x, _axis_for(label, ends), styles)
     for index, style in enumerate(styles):
-        own = [(row.at, _interval_of(row)) for row in comparison.rows if row.arm == style.label]
+        of_arm = [(row.at, _interval_of(row)) for row in comparison.rows if row.arm == style.label]
         points: list[tuple[Place, tuple[float, float, float]]] = [
-            (at if is_numeric else show(at), interval) for at, interval in own if interval
+            (at if is_numeric else show(at), interval) for at, interval in of_arm if interval
         ]
-        points = sorted(points) if is_numeric else points
+        if is_numeric:
+            points.sort()
         # Arms stand side by side, so that their intervals do not hide each other.
         shifts = [(index - (len(styles) - 1) / 2) * min(4, 40 / len(styles))] * max(2, len(points))
         for at, (low, _, high) in points:
@@ -97,56 +98,53 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
 
 
 def plot_tuning(study: Study) -> Markup | None:
-    """Returns each arm's validation score against the searched key, if all arms that search have that one number."""
-    keys = (
-        {key for row in study.comparison.rows for key in row.tuned} if study.comparison else set()
-    )
-    if len(keys) != 1 or not study.comparison:
+    """Returns each arm's validation score against the searched key, if that is one number."""
+    rows = study.comparison.rows if study.comparison else []
+    keys = {key for row in rows for key in row.tuned}
+    if len(keys) != 1:
         return None
-    (key,), arms = keys, [row.arm for row in study.comparison.rows if row.tuned]
-    trials = [
-        run
-        for run in study.runs
-        if run.kind == "trial" and run.state == "complete" and run.arm in arms
-    ]
-    points = [(trial.arm, trial.params[key], trial.value or 0) for trial in trials]
+    (key,) = keys
+    arms = [row.arm for row in rows if row.tuned]
+    trials = [run for run in study.runs if run.kind == "trial" and run.arm in arms]
+    complete = [trial for trial in trials if trial.state == "complete"]
+    points = [(trial.arm, trial.params[key], trial.value or 0) for trial in complete]
     values = [at for _, at, _ in points]
     if not points or not _are_numbers(values):
         return None
-    # A rate that is far too high scores like chance, and would flatten the rest. So the worst trials leave the plot.
-    shown = sorted((score for *_, score in points), key=study.objective.loss)[
-        : math.ceil(_SHOWN_SHARE * len(points))
-    ]
-    x, styles = Axis(key, span_of(values, _is_wide(values)), _is_wide(values)), _style_arms(arms)
+    # A rate that is far too high scores like chance, and would flatten the rest.
+    ranked = sorted((score for _, _, score in points), key=study.objective.loss)
+    shown = ranked[: math.ceil(_SHOWN_SHARE * len(points))]
+    styles = _style_arms(arms)
     y = Axis(f"validation {metric_label(study.objective.name)}", span_of(shown))
-    chart = _open_lines(x, y, styles)
+    chart = _open_lines(_axis_for(key, values), y, styles)
     for style in styles:
-        own = sorted((at, score) for arm, at, score in points if arm == style.label)
-        chart.draw(own, style)
-        chart.draw([point for point in own if point[1] in shown], replace(style, shape="dot"))
+        line = sorted((at, score) for arm, at, score in points if arm == style.label)
+        chart.draw(line, style)
+        chart.draw([point for point in line if point[1] in shown], replace(style, shape="dot"))
     return chart.svg()
 
 
 def plot_features(out: Path, study: Study) -> Markup | None:
     """Returns what the first layer of one network of each arm looks for, if it reads images."""
-    runs, sheets = {run.name: run for run in study.runs}, {}
-    for row in study.comparison.rows if study.comparison and runs else []:
-        if row.best and not row.of:
-            sheets[row.arm] = draw_features(study, read_layers(out, runs[row.best.runs[0]]))
-    pictures = {
-        arm: (as_png_address(sheet), sheet.shape[:2])
-        for arm, sheet in sheets.items()
-        if sheet is not None
-    }
+    if not study.comparison or not study.runs:
+        return None
+    runs = {run.name: run for run in study.runs}
+    pictures = {}
+    for row in study.comparison.rows:
+        if row.of or not row.best:
+            continue
+        sheet = draw_features(study, read_layers(out, runs[row.best.runs[0]]))
+        if sheet is not None:
+            pictures[row.arm] = as_png_address(sheet), sheet.shape[:2]
     return draw_sheets("First-layer features", pictures) if pictures else None
 
 
 def _style_arms(names: Sequence[str]) -> list[Style]:
-    arms = enumerate(zip(dict.fromkeys(names), itertools.cycle(_ARM_COLOURS), strict=False))
-    return [
-        Style(arm, colour, "line" if index < len(_ARM_COLOURS) else "dashes")
-        for index, (arm, colour) in arms
-    ]
+    styles = []
+    for index, arm in enumerate(dict.fromkeys(names)):
+        n_rounds, place = divmod(index, len(_ARM_COLOURS))
+        styles.append(Style(arm, _ARM_COLOURS[place], "dashes" if n_rounds else "line"))
+    return styles
 
 
 def _open_lines(x: Axis, y: Axis, styles: Sequence[Style]) -> Chart:
@@ -157,5 +155,6 @@ def _are_numbers(values: Sequence[object]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def _is_wide(values: Sequence[float]) -> bool:
-    return min(values, default=0) > 0 and max(values) >= 10 * min(values)
+def _axis_for(label: str, values: Sequence[float]) -> Axis:
+    is_wide = min(values, default=0) > 0 and max(values) >= 10 * min(values)
+    return Axis(label, span_of(values, is_wide), log=is_wide)

@@ -1,6 +1,7 @@
-"""What mattered: the score against each searched key, the keys' importances, and the history of the search.
+"""What mattered: the score against each searched key, and the history of the search.
 
-Only trials that ran to the end show their final score. The others appear in lanes, or at one epoch that all reached.
+Only trials that ran to the end show their final score. The others appear in lanes, or at one
+epoch that all reached.
 """
 
 import itertools
@@ -8,14 +9,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ..analysis.evidence import Evidence, Side, spell
-from ..analysis.importance import MIN_TRIALS, measure_importances
+from ..analysis.evidence import Evidence, Side, final_scores, spell
+from ..analysis.importance import MIN_TRIALS, measure_importances, name_leaders
+from ..analysis.wording import count
 from ..config.catalogue import REGULARISERS, is_off, regulariser_of
 from ..config.space import Choices, Dimension
 from ..results.runs import Run, rank_key
 from .axes import Axis, Place, ScoreAxis, span_of
-from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, draw_bar
-from .charts import BLUE, GREY, INK, PURPLE, RED, Chart, Style
+from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, draw_bar
+from .charts import Chart
+from .svg import BLUE, GREY, INK, PURPLE, RED, Style
 
 CHOSEN = Style("chosen among the finalists", INK, "diamond")
 DIVERGED = Style("diverged", RED, "cross")
@@ -29,35 +32,33 @@ _MEANINGS = {key: regulariser.label for key, regulariser in REGULARISERS.items()
 _MEANINGS |= dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
 _MAX_PRUNED_LANES = 3
 _N_BEST = 5
-_STANDS_OUT = 0.1
+_NOTHING_SEARCHED = (
+    "Only one setting was trained, so there is nothing to compare. regsweep sweep tries many."
+)
 
 
 def show_effects(evidence: Evidence) -> list[Block]:
     trials = evidence.trials_of(evidence.winner)
     if len(evidence.trials) < 2:
-        return [
-            Text(
-                "Only one setting was trained, so there is nothing to compare. regsweep sweep tries many."
-            )
-        ]
+        return [Text(_NOTHING_SEARCHED)]
     blocks = _show_importances(evidence, trials)
-    final = {
-        trial.name: trial.value
-        for trial in trials
-        if trial.state == "complete" and trial.value is not None
-    }
+    final = final_scores(trials)
     caption = (
-        f"The {count(len(final), evidence.winner.choice.arm + ' trial')} that ran to the end. The search moves all "
-        "keys at once and favours what did well, so a trend here is a hint, not a controlled experiment."
+        f"The {count(len(final), evidence.winner.choice.arm + ' trial')} that ran to the end. "
+        "The search moves all keys at once and favours what did well, so a trend here is a hint, "
+        "not a controlled experiment."
     )
     blocks.append(_plot_keys(evidence, "Score against each setting", caption, final))
-    if pruned := [len(trial.val) for trial in trials if trial.state == "pruned" and trial.val]:
-        epoch = min(pruned)
-        early = {
-            t.name: t.val[:epoch][-1] for t in trials if t.state in ("complete", "pruned") and t.val
-        }
+    scored = [trial for trial in trials if trial.state in ("complete", "pruned") and trial.val]
+    stops = [len(trial.val) for trial in scored if trial.state == "pruned"]
+    if stops:
+        epoch = min(stops)
+        early = {trial.name: trial.val[:epoch][-1] for trial in scored}
         title = f"The same with the pruned trials: all {len(early):,} at epoch {epoch}"
-        caption = "An early epoch favours fast learners and weak regularisers. Do not compare these with final scores."
+        caption = (
+            "An early epoch favours fast learners and weak regularisers. "
+            "Do not compare these with final scores."
+        )
         blocks.append(replace(_plot_keys(evidence, title, caption, early), is_folded=True))
     return [*blocks, _show_history(evidence)]
 
@@ -77,11 +78,11 @@ def _show_importances(evidence: Evidence, trials: list[Run]) -> list[Block]:
         [key, draw_bar(share, max(shares.values())), _sum_up(key, space.dimensions[key], best)]
         for key, share in shares.items()
     ]
-    leaders = [key for key, share in shares.items() if share >= _STANDS_OUT][:3]
-    lead = f"Most important: {', then '.join(leaders)}." if leaders else "No single key stands out."
+    lead = name_leaders(shares)
     caption = (
-        f"Importance is the share of the ranking of all {len(trials):,} trials, pruned ones too, that a key explains "
-        "alone. Keys that move together share credit, so the sum is not 100%. With few trials the order is rough."
+        f"Importance is the share of the ranking of all {len(trials):,} trials, pruned ones too, "
+        "that a key explains alone. Keys that move together share credit, so the sum is not 100%. "
+        "With few trials the order is rough."
     )
     header = ["", "importance", f"in the best {count(len(best), 'trial')}"]
     return [Text(lead, is_lead=True), Table("Importances", header, rows, caption)]
@@ -121,16 +122,17 @@ def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, f
         for state, style in _STATES.items()
     }
     groups[CHOSEN] = [trial for trial in trials if trial.trial == evidence.winner.choice.trial]
-    dimensions, figures = evidence.study.config.space.dimensions, []
+    dimensions = evidence.study.config.space.dimensions
+    figures = []
     for key in sorted(dimensions, key=lambda key: (regulariser_of(key) not in _MEANINGS, key)):
-        if isinstance(dimension := dimensions[key], Choices) and len(dimension.choices) < 2:
+        dimension = dimensions[key]
+        if isinstance(dimension, Choices) and len(dimension.choices) < 2:
             continue
         x, place = _key_axis(key, dimension, trials)
         chart = Chart(f"Score against {key}", x, y.axis, (325, 200))
         for style, members in groups.items():
             points = [(place(trial), heights[trial.name]) for trial in members]
-            # Trials in one slot are spread out, so that they do not hide each other.
-            shifts = [(t.trial * 0.618 % 1 - 0.5) * 22 * isinstance(place(t), str) for t in members]
+            shifts = [_scatter(trial, place(trial)) for trial in members]
             chart.draw(points, style, shifts)
         figures.append(Figure(key, chart.svg(), _MEANINGS.get(regulariser_of(key), "")))
     return Gallery(
@@ -140,6 +142,11 @@ def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, f
         [style for style, members in groups.items() if members],
         n_columns=3,
     )
+
+
+def _scatter(trial: Run, place: Place) -> float:
+    """Spreads out the trials in one slot, so that they do not hide each other."""
+    return (trial.trial * 0.618 % 1 - 0.5) * 22 if isinstance(place, str) else 0.0
 
 
 def _key_axis(
@@ -155,7 +162,8 @@ def _key_axis(
 
     numbers = [value for value in map(place, trials) if not isinstance(value, str)]
     span = span_of([dimension.low, dimension.high, *numbers], dimension.log)
-    return Axis("", span, dimension.log, dimension.integer, ("off",) * dimension.or_off), place
+    slots = ("off",) if dimension.or_off else ()
+    return Axis("", span, log=dimension.log, whole=dimension.integer, before=slots), place
 
 
 def _show_history(evidence: Evidence) -> Gallery:
@@ -169,15 +177,16 @@ def _show_history(evidence: Evidence) -> Gallery:
         *dict.fromkeys(pruned.values()),
         *sorted({"diverged", "failed"} & {trial.state for trial in trials}),
     ]
-    scores = [
-        trial.value for trial in trials if trial.state == "complete" and trial.value is not None
-    ]
+    scores = list(final_scores(trials).values())
     y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
     figures = [_draw_history(evidence, side, y, pruned) for side in reversed(evidence.sides)]
     legend = [
         style for state, style in _STATES.items() if any(trial.state == state for trial in trials)
     ]
-    caption = "A trial that stopped short has no final score, so it lies in a lane that says how it ended."
+    caption = (
+        "A trial that stopped short has no final score, "
+        "so it lies in a lane that says how it ended."
+    )
     return Gallery(
         "History of the search",
         caption,
@@ -192,7 +201,8 @@ def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int
             return y.place(trial.value)
         return pruned[trial.epochs] if trial.state == "pruned" else trial.state
 
-    trials, last = evidence.trials_of(side), evidence.trials[-1].trial
+    trials = evidence.trials_of(side)
+    last = evidence.trials[-1].trial
     title = f"{side.choice.arm.capitalize()} arm"
     chart = Chart(
         f"History of the {title.lower()}",
@@ -216,9 +226,8 @@ def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int
     ]
     chart.draw(steps, Style("best so far", INK, "line", 0.6))
     colour = (WINNER if side is evidence.winner else BASELINE).colour
-    for state, style in (
-        _STATES | {"complete": replace(_STATES["complete"], colour=colour)}
-    ).items():
+    styles = _STATES | {"complete": replace(_STATES["complete"], colour=colour)}
+    for state, style in styles.items():
         chart.draw(
             [(trial.trial, height(trial)) for trial in trials if trial.state == state], style
         )
@@ -226,7 +235,6 @@ def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int
         [(trial.trial, height(trial)) for trial in trials if trial.trial == side.choice.trial],
         CHOSEN,
     )
-    ends = [(sum(trial.state == state for trial in trials), state) for state in sorted(_STATES)]
-    return Figure(
-        title, chart.svg(), ", ".join(f"{number:,} {state}" for number, state in ends if number)
-    )
+    ends = Counter(trial.state for trial in trials)
+    note = ", ".join(f"{number:,} {state}" for state, number in sorted(ends.items()))
+    return Figure(title, chart.svg(), note)

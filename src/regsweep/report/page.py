@@ -17,11 +17,15 @@ from .verdict import open_report
 from .weights import show_weights
 
 
-def write_report(out: Path) -> Path:
-    """Writes the report of the study in `out`, and returns its path."""
+def write_report(out: Path, home: Path | None = None) -> Path:
+    """Writes the report of the study in `out`, and returns its path.
+
+    Args:
+        home: Where the folder will lie, if it is yet to be moved there.
+    """
     study = folder.read_study(out)
     if study.command == "compare":
-        write_comparison(out)
+        write_comparison(out, home)
     else:
         write_atomically(out / folder.REPORT, _render_sweep(Evidence.gather(out, study)))
     return out / folder.REPORT

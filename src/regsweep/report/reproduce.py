@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from ..analysis.wording import format_duration
+from ..analysis.wording import count, format_duration
 from ..results import folder
 from ..results.study import Provenance, Study
-from .blocks import Block, Facts, Text, count
+from .blocks import Block, Facts, Text
 
 
 def introduce(study: Study) -> str:
@@ -15,9 +15,8 @@ def introduce(study: Study) -> str:
     parts = [f"{task} of {data.target}" if data.target else task]
     if data.n_train and not (study.comparison and study.comparison.over):
         folds = f" in {data.n_folds} folds" if data.n_folds > 1 else ""
-        parts.append(
-            f"{data.n_train:,} training, {data.n_val:,} validation{folds} and {data.n_test:,} test rows"
-        )
+        learning = f"{data.n_train:,} training, {data.n_val:,} validation{folds}"
+        parts.append(f"{learning} and {data.n_test:,} test rows")
     n_trials = sum(run.kind == "trial" for run in study.runs)
     if study.comparison:  # one that joins several studies has no runs of its own
         n_trials = sum(row.n_trials for row in study.comparison.rows)
@@ -26,9 +25,11 @@ def introduce(study: Study) -> str:
 
 def _describe_compute(study: Study, provenance: Provenance | None) -> str:
     n_epochs = sum(run.epochs * len(run.members) for run in study.runs)
-    parts = [
-        f"{count(len(study.runs), 'run')}, {count(n_epochs, 'epoch')} over all their networks"
-    ] * bool(study.runs)
+    parts = []
+    if study.runs:
+        parts.append(
+            f"{count(len(study.runs), 'run')}, {count(n_epochs, 'epoch')} over all their networks"
+        )
     if provenance:
         workers = count(provenance.n_workers, f"{provenance.executor} worker")
         parts.append(f"the last command took {format_duration(provenance.seconds)} on {workers}")
@@ -46,14 +47,18 @@ def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block
         "Code hash": "\n".join(f"{digest} ({name})" for name, digest in study.code.items()),
         "Study": f"fingerprint {study.fingerprint}, seed {study.config.seed}",
     }
-    if compute := _describe_compute(study, provenance):
+    compute = _describe_compute(study, provenance)
+    if compute:
         items["Compute"] = compute
     if provenance is None:
-        note = f"{folder.PROVENANCE} is missing, so the command, commit, versions and hardware are unknown."
+        unknown = "the command, commit, versions and hardware are unknown"
+        note = f"{folder.PROVENANCE} is missing, so {unknown}."
         return [Text(f"OUT is the folder that holds this report. {note}"), Facts(items)]
+    commit = provenance.git_commit or "not run in a git repository"
+    if provenance.git_dirty:
+        commit += ", with uncommitted changes"
     items |= {
-        "Commit": (provenance.git_commit or "not run in a git repository")
-        + ", with uncommitted changes" * bool(provenance.git_dirty),
+        "Commit": commit,
         "Versions": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
         "Hardware": ", ".join(
             f"{name}: {value}" for name, value in provenance.hardware.items() if value

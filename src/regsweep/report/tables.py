@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from ..analysis.wording import one_line
 
-Rows = Sequence[Sequence[str]]
+Cells = Sequence[Sequence[str]]
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX = {
@@ -26,7 +26,7 @@ _LATEX = {
 }
 
 
-def to_terminal(rows: Rows, n_left: int) -> list[str]:
+def to_terminal(rows: Cells, n_left: int) -> list[str]:
     """The first row is the header, and the first `n_left` columns are aligned to the left."""
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
@@ -38,7 +38,7 @@ def to_terminal(rows: Rows, n_left: int) -> list[str]:
     return ["  ".join(pad(*item) for item in enumerate(row)).rstrip() for row in cells]
 
 
-def to_markdown(rows: Rows, n_left: int, caption: str) -> str:
+def to_markdown(rows: Cells, n_left: int, caption: str) -> str:
     header, *body = ([_escape_markdown(cell) for cell in row] for row in rows)
     rule = [":--" if column < n_left else "--:" for column in range(len(header))]
     return (
@@ -47,8 +47,8 @@ def to_markdown(rows: Rows, n_left: int, caption: str) -> str:
     )
 
 
-def to_latex(rows: Rows, n_left: int, caption: str) -> str:
-    """Returns a table that needs no package. It is centred, also where it is wider than the text."""
+def to_latex(rows: Cells, n_left: int, caption: str) -> str:
+    """Returns a table that needs no package. It is centred, also if wider than the text."""
     header, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in rows)
     columns = "@{}" + "l" * n_left + "r" * (len(rows[0]) - n_left) + "@{}"
     opening = [r"\begin{table}", r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from ..analysis.evidence import Evidence, Side, spell
-from ..analysis.wording import format_score, metric_label, verdict_sentence
+from ..analysis.wording import count, format_score, metric_label, verdict_sentence
 from ..config import OFF
 from ..config.catalogue import regulariser_of
 from ..config.keys import lookup
 from .axes import Axis, span_of
-from .blocks import Table, count
-from .charts import BLUE, GREY, Chart
+from .blocks import Table
+from .charts import Chart
+from .svg import BLUE, GREY
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def _tabulate_scores(evidence: Evidence) -> Table:
         f"Scores are means over {count(n_networks, 'single network')}. " if n_networks > 1 else ""
     )
     direction = "Higher" if summary.higher_is_better else "Lower"
-    caption = f"{direction} {evidence.metric} is better. {means}The exported model is {what} with {source}."
+    exports = f"The exported model is {what} with {source}."
+    caption = f"{direction} {evidence.metric} is better. {means}{exports}"
     return Table(
         "On the test rows", ["", *(side.name for side in evidence.sides), "exported"], rows, caption
     )

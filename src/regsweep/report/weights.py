@@ -4,75 +4,92 @@ import math
 
 import numpy as np
 
-from ..analysis.evidence import Evidence
+from ..analysis.evidence import Evidence, Limit
+from ..analysis.weights import (
+    AT_LIMIT,
+    Layers,
+    count_weights,
+    norm_limit,
+    read_layers,
+    summarise_layer,
+    unit_norms,
+)
+from ..analysis.wording import count
+from ..config.catalogue import LIMITS, REGULARISERS
 from .axes import Axis
-from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, count, embed_image
-from .charts import Chart, Style, outline
-from .layers import FEATURES_CAPTION, Layers, draw_features, read_layers, unit_norms
+from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, embed_image
+from .charts import Chart, outline
+from .features import FEATURES_CAPTION, draw_features
+from .svg import Style
 
-_MAX_DRAWN, _MAX_LISTED = 6, 24
+_MAX_DRAWN = 6
+_MAX_LISTED = 24
 _MAX_SAMPLE = 200_000
 _N_BINS = 41
 
 
 def show_weights(evidence: Evidence) -> list[Block]:
-    layers = read_layers(evidence.out, evidence.winner.runs[0])
+    winner = evidence.winner
+    layers = read_layers(evidence.out, winner.runs[0])
     if not layers:
         return [Text("There are no weights here that the report can read.")]
     plain = read_layers(evidence.out, evidence.baseline.runs[0]) if evidence.baseline else {}
-    limit = evidence.winner.config.reg.max_norm
-    n_weights, n_zeros = (
-        sum(w.size for w in layers.values()),
-        sum(int((w == 0).sum()) for w in layers.values()),
+    limit = norm_limit(winner)
+    n_weights, share_of_zeros = count_weights(layers)
+    is_alone = evidence.study.command == "train"
+    subject = "The network" if is_alone else f"One network of the {winner.name}"
+    lead = (
+        f"{subject} has {count(n_weights, 'weight')}, "
+        f"of which {share_of_zeros:.1%} are exactly zero."
     )
-    which = (
-        f"One network of the {evidence.winner.name}"
-        if evidence.study.command != "train"
-        else "The network"
-    )
-    lead = f"{which} has {count(n_weights, 'weight')}, of which {n_zeros / n_weights:.1%} are exactly zero."
-
-    drawn = _both_ends(list(layers), _MAX_DRAWN)
-    legend = [
-        Style(evidence.winner.name, WINNER.colour, "area", 0.7),
-        Style("baseline", BASELINE.colour, "line"),
-    ]
-    legend = legend[: 1 + bool(plain)]
-    values, norms = [], []
-    for name in drawn:
-        pair = [own[name] for own in (layers, plain) if name in own]
+    legend = [Style(winner.name, WINNER.colour, "area", 0.7)]
+    if plain:
+        legend.append(Style("baseline", BASELINE.colour, "line"))
+    values = []
+    norms = []
+    for name in _both_ends(list(layers), _MAX_DRAWN):
+        pair = [network[name] for network in (layers, plain) if name in network]
         values.append(Figure(name, _draw_values(name, pair, legend).svg()))
         norms.append(Figure(name, _draw_norms(name, pair, legend, limit).svg()))
-    bound = "Max-norm is off." if limit is None else "Max-norm holds it to c."
+    of_values = "Those that are not zero, without the rarest extremes."
+    of_norms = f"The length of each unit's incoming weights. {_describe_limit(limit)}"
     return [
         Text(lead, is_lead=True),
         _tabulate(layers, limit),
-        Gallery(
-            "Weights", "Those that are not zero, without the rarest extremes.", values, legend, 3
-        ),
-        Gallery(
-            "Unit norms", f"The length of each unit's incoming weights. {bound}", norms, legend, 3
-        ),
+        Gallery("Weights", of_values, values, legend, n_columns=3),
+        Gallery("Unit norms", of_norms, norms, legend, n_columns=3),
         *_show_features(evidence, [layers, plain]),
     ]
+
+
+def _describe_limit(limit: Limit | None) -> str:
+    if limit:
+        return f"{limit.regulariser.name.capitalize()} holds it to {limit.regulariser.label}."
+    return " ".join(f"{REGULARISERS[key].name.capitalize()} is off." for key in LIMITS)
+
+
+def _label(limit: Limit) -> str:
+    return f"{limit.regulariser.label} = {limit.value:g}"
 
 
 def _both_ends(names: list[str], n_most: int) -> list[str]:
     return names if len(names) <= n_most else names[: n_most // 2] + names[-n_most // 2 :]
 
 
-def _tabulate(layers: Layers, limit: float | None) -> Table:
+def _tabulate(layers: Layers, limit: Limit | None) -> Table:
+    header = ["layer", "shape", "zero weights", "median norm", "largest norm"]
+    if limit:
+        header.append(f"units within {1 - AT_LIMIT:.0%} of {_label(limit)}")
     rows = []
     for name in _both_ends(list(layers), _MAX_LISTED):
-        weight, norms = layers[name], unit_norms(layers[name])
-        row = [name, " × ".join(map(str, weight.shape)), f"{(weight == 0).mean():.1%}"]
-        row += [f"{np.median(norms):.3g}", f"{norms.max():.3g}"]
-        rows.append(row if limit is None else [*row, f"{(norms >= 0.99 * limit).mean():.0%}"])
-    header = ["layer", "shape", "zero weights", "median norm", "largest norm"]
-    header += [] if limit is None else [f"units within 1% of c = {limit:g}"]
-    return Table(
-        "", header, rows, f"{len(rows)} of {len(layers)} layers." if len(rows) < len(layers) else ""
-    )
+        layer = summarise_layer(layers[name], limit)
+        row = [name, " × ".join(map(str, layers[name].shape)), f"{layer.share_of_zeros:.1%}"]
+        row += [f"{layer.median_norm:.3g}", f"{layer.largest_norm:.3g}"]
+        if limit:
+            row.append(f"{layer.share_at_limit:.0%}")
+        rows.append(row)
+    caption = f"{len(rows)} of {len(layers)} layers." if len(rows) < len(layers) else ""
+    return Table("", header, rows, caption)
 
 
 def _draw_values(name: str, weights: list[np.ndarray], styles: list[Style]) -> Chart:
@@ -86,13 +103,14 @@ def _draw_values(name: str, weights: list[np.ndarray], styles: list[Style]) -> C
 
 
 def _draw_norms(
-    name: str, weights: list[np.ndarray], styles: list[Style], limit: float | None
+    name: str, weights: list[np.ndarray], styles: list[Style], limit: Limit | None
 ) -> Chart:
     norms = [unit_norms(weight) for weight in weights]
-    reach = 1.08 * max(limit or 0, *(float(own.max()) for own in norms)) or 1.0
+    largest = max(float(of_network.max()) for of_network in norms)
+    reach = 1.08 * max(limit.value if limit else 0, largest) or 1.0
     chart = draw_histograms(f"Unit norms of {name}", Axis("", (0, reach)), norms, styles)
-    if limit is not None:
-        chart.mark(limit, f"c = {limit:g}")
+    if limit:
+        chart.mark(limit.value, _label(limit))
     return chart
 
 
@@ -108,15 +126,16 @@ def draw_histograms(
     edges = np.linspace(*x.span, _N_BINS + 1)
     shares = [100 * np.histogram(sample, edges)[0] / max(1, sample.size) for sample in samples]
     chart = Chart(title, x, Axis("share, %", (0, 1.2 * float(np.max(shares)) or 1.0)), size)
-    for own, style in zip(shares, styles, strict=False):
-        chart.draw(outline(edges.tolist(), own.tolist()), style)
+    for heights, style in zip(shares, styles, strict=False):
+        chart.draw(outline(edges.tolist(), heights.tolist()), style)
     return chart
 
 
 def _show_features(evidence: Evidence, networks: list[Layers]) -> list[Block]:
     figures: list[Figure] = []
     for side, layers in zip(evidence.sides, networks, strict=False):
-        if (sheet := draw_features(evidence.study, layers)) is not None:
+        sheet = draw_features(evidence.study, layers)
+        if sheet is not None:
             image = embed_image(sheet, f"First-layer features of the {side.name}")
             figures.insert(0, Figure(side.name.capitalize(), image))
     return [Gallery("First-layer features", FEATURES_CAPTION, figures)] if figures else []

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from ..core.record import Record
 from .scores import Choice, Difference, Verdict
 
@@ -13,11 +15,12 @@ class Row(Record):
         at: That value; None if no key is varied.
         of: The arm whose networks this one tests in another way, if it trains none itself.
         best: None, like all that follows, if none of the arm's trials came through.
-        mean: Of the test metric over the `n` fresh seeds. `spread` is its standard deviation over them. An ensemble
-            has n = 1, and no spread.
+        mean: Of the test metric over the `n` fresh seeds. `spread` is its standard deviation over
+            them. An ensemble has n = 1, and no spread.
         low: With `high`, the 95% interval of that mean, over seeds and test rows.
-        difference: From the reference arm at the same value, paired by seed and row. None for the reference itself.
-        probes: Further measurements of the arm's networks, such as the share of zero weights, by name.
+        difference: From the reference arm at the same value, paired by seed and row. None for
+            the reference itself.
+        probes: Further measurements of its networks, such as the share of zero weights, by name.
         probe_intervals: The 95% interval over seeds, for each probe that is a mean over them.
         tuned: The values that the search chose.
     """
@@ -34,9 +37,9 @@ class Row(Record):
     high: float | None = None
     difference: Difference | None = None
     verdict: Verdict | None = None
-    probes: dict[str, float] = {}  # noqa: RUF012 (pydantic copies it)
-    probe_intervals: dict[str, tuple[float, float]] = {}  # noqa: RUF012
-    tuned: dict[str, Any] = {}  # noqa: RUF012
+    probes: dict[str, float] = Field(default_factory=dict)
+    probe_intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    tuned: dict[str, Any] = Field(default_factory=dict)
 
 
 class Comparison(Record):
@@ -44,7 +47,8 @@ class Comparison(Record):
 
     Attributes:
         over: The key whose values the arms were repeated over, if any.
-        level: The confidence of each difference's interval. By Bonferroni's rule, all hold together with 95%.
+        level: The confidence of each difference's interval. By Bonferroni's rule, all hold
+            together with 95%.
     """
 
     metric: str

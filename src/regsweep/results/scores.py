@@ -18,7 +18,9 @@ class Difference(Record):
 
     def verdict(self, objective: Objective) -> Verdict:
         ends = objective.loss(self.low), objective.loss(self.high)
-        return "better" if max(ends) < 0 else "worse" if min(ends) > 0 else "unclear"
+        if max(ends) < 0:
+            return "better"
+        return "worse" if min(ends) > 0 else "unclear"
 
 
 class Choice(Record):

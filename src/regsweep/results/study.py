@@ -18,7 +18,7 @@ FORMAT = 3
 
 
 class Exported(Record):
-    """The model in `model/`: the mean prediction of the members of `runs`, or of the first member alone."""
+    """The model in `model/`: the mean prediction of the members of `runs`, or the first alone."""
 
     arm: str
     kind: Literal["ensemble", "single", "refit"]
@@ -29,11 +29,12 @@ class Exported(Record):
 
 
 class Rule(Record):
-    """What the search shows of the dropout paper's learning-rate rule, from trials that ran to the end.
+    """What the trials that ran to the end show of the dropout paper's learning-rate rule.
 
     Attributes:
         best_multiplier: The winner's `train.lr_multiplier`, whatever its optimiser.
-        high_rate: The best validation score of SGD with original-scaling dropout, max-norm and a multiplier of 10–100.
+        high_rate: The best validation score of SGD with original-scaling dropout, max-norm and
+            a multiplier of 10–100.
         high_momentum: The same, with momentum of 0.95 or more and a multiplier below 10.
         better_recipe: Which of those two scored better.
         winner_recipe: Which of them the winner follows, if either.
@@ -82,9 +83,11 @@ class Study(Record):
     """study/study.json. It holds no times, ids or absolute paths.
 
     Attributes:
-        config: Resolved and portable: see `portable.py`. `config.with_values(run.params)` is a run's own config.
-        code: The SHA-256 of regsweep's source and, under `own`, of the user's.
-        runs: The trials in order, then the confirmation runs. Empty, like `summary`, until the study ends.
+        config: Resolved and portable: see `portable.py`. `config.with_values(run.params)` is a
+            run's own config.
+        code: SHA-256 digests: of regsweep's source, of the parts of it that decide results, and
+            under `own` of the user's.
+        runs: The trials in order, then all later runs. Empty, like `summary`, until the study ends.
     """
 
     format: int = FORMAT
@@ -100,12 +103,11 @@ class Study(Record):
 
     def chosen_runs(self) -> set[str]:
         """Names the runs whose weights the results folder keeps."""
-        parts = (
-            [self.summary.best, self.summary.baseline, self.summary.exported]
-            if self.summary
-            else []
-        )
-        parts += [row.best for row in self.comparison.rows] if self.comparison else []
+        parts: list[Choice | Exported | None] = []
+        if self.summary:
+            parts += [self.summary.best, self.summary.baseline, self.summary.exported]
+        if self.comparison:
+            parts += [row.best for row in self.comparison.rows]
         return {name for part in parts if part for name in part.runs}
 
 
@@ -113,14 +115,17 @@ class Provenance(Record):
     """run.json: all that may differ between two runs of one study.
 
     Attributes:
-        id: Drawn when the study starts and kept when it is resumed or extended. MLflow's runs are tagged with it.
+        id: Drawn when the study starts and kept when it is resumed or extended. MLflow's runs are
+            tagged with it.
         command: The command line, ready for a shell.
         folder: The working directory.
         paths: The absolute path behind each path in the study's config, by dotted key.
         tracking: As configured, less any credentials.
         started: Seconds since 1970.
         seconds: The wall time of the command that finished the study.
-        n_test_scorings: How often this study has scored the test rows. Each extension adds one.
+        n_test_scorings: How often these test rows have been scored, by this study and by earlier
+            ones on the same data.
+        scorings: An id for each of those times, so that none is counted twice.
     """
 
     id: str
@@ -138,3 +143,4 @@ class Provenance(Record):
     seconds: float = 0.0
     n_epochs_trained: int = 0
     n_test_scorings: int = 0
+    scorings: tuple[str, ...] = ()

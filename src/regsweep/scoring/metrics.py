@@ -1,4 +1,7 @@
-"""The metrics. Predictions are class probabilities, (rows, classes), or targets in their own units, (rows,)."""
+"""The metrics.
+
+Predictions are class probabilities, (rows, classes), or targets in their own units, (rows,).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,8 +10,8 @@ import numpy as np
 
 from ..core.errors import InputError
 
-# A metric gives one term per row. The terms' mean is the score, and their spread is that of the score under
-# resampling of rows (its influence function), which is what the confidence interval needs.
+# A metric gives one term per row. The terms' mean is the score, and their spread is that of the
+# score under resampling of rows (its influence function), which a confidence interval needs.
 RowTerms = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -38,7 +41,7 @@ def _balanced_accuracy(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 
 def _roc_auc(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """One class against the rest, averaged over the classes present, from DeLong's placement values."""
+    """Each class that is present against the rest, from DeLong's placement values."""
     present = np.unique(y)
     if len(present) < 2:
         return np.full(len(y), 0.5)
@@ -46,8 +49,10 @@ def _roc_auc(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     classes = present[1:] if probabilities.shape[1] == 2 else present
     for label in classes:
         positive = y == label
-        ours, others = probabilities[positive, label], probabilities[~positive, label]
-        wins, losses = _share_below(ours, others), 1 - _share_below(others, ours)
+        ours = probabilities[positive, label]
+        others = probabilities[~positive, label]
+        wins = _share_below(ours, others)
+        losses = 1 - _share_below(others, ours)
         auc = wins.mean()
         terms[positive] += auc + (wins - auc) / positive.mean()
         terms[~positive] += auc + (losses - auc) / (1 - positive.mean())
@@ -56,9 +61,9 @@ def _roc_auc(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 def _share_below(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     ordered = np.sort(reference)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (
-        2 * len(ordered)
-    )
+    n_below = ordered.searchsorted(values, "left")
+    n_up_to = ordered.searchsorted(values, "right")
+    return (n_below + n_up_to) / (2 * len(ordered))
 
 
 def _rmse(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -72,12 +77,14 @@ def _mae(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 
 METRICS = {
-    "log_loss": Metric("classification", False, _log_loss),
-    "accuracy": Metric("classification", True, _accuracy),
-    "balanced_accuracy": Metric("classification", True, _balanced_accuracy),
-    "roc_auc": Metric("classification", True, _roc_auc),
-    "rmse": Metric("regression", False, _rmse),
-    "mae": Metric("regression", False, _mae),
+    "log_loss": Metric("classification", higher_is_better=False, row_terms=_log_loss),
+    "accuracy": Metric("classification", higher_is_better=True, row_terms=_accuracy),
+    "balanced_accuracy": Metric(
+        "classification", higher_is_better=True, row_terms=_balanced_accuracy
+    ),
+    "roc_auc": Metric("classification", higher_is_better=True, row_terms=_roc_auc),
+    "rmse": Metric("regression", higher_is_better=False, row_terms=_rmse),
+    "mae": Metric("regression", higher_is_better=False, row_terms=_mae),
 }
 
 
@@ -94,5 +101,6 @@ def find_metric(name: str) -> Metric:
 def check_metric(name: str, task: str) -> None:
     if find_metric(name).task != task:
         raise InputError(
-            f"metric={name}: the task is {task}; choose from {', '.join(metrics_for(task))}, or set data.task"
+            f"metric={name}: the task is {task}; "
+            f"choose from {', '.join(metrics_for(task))}, or set data.task"
         )

@@ -17,27 +17,26 @@ from .tuning import Tuned, all_runs, unseal_test_rows
 
 
 def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> Study:
-    config, objective = session.study.config, session.study.objective
-    outcomes[0].require_best()
-    arms, over, by_name = (
-        config.compare.chosen_arms,
-        config.compare.over,
-        {own.arm.name: own for own in outcomes},
-    )
+    config = session.study.config
+    objective = session.study.objective
+    arms = config.compare.chosen_arms
+    over = config.compare.over
+    by_name = {tuned.arm.name: tuned for tuned in outcomes}
+    by_name[arms[0].name].require_best()
     level = 1 - 0.05 / (max(1, len(arms) - 1) * max(1, len(config.compare.values)))
+    value = lookup(config.model_dump(mode="json"), over) if over else None
+
     scorer = unseal_test_rows(session, context)
     tests = [_test(arm, by_name[arm.of or arm.name], scorer) for arm in arms]
+    reference = tests[0]
     rows: list[Row] = []
     for arm, tested in zip(arms, tests, strict=True):
-        changes = {"at": lookup(config.model_dump(mode="json"), over) if over else None}
-        if rows and tested and tests[0]:
-            difference = scorer.difference(tested.terms, tests[0].terms, level)
+        row = _make_row(arm, by_name[arm.of or arm.name], tested, scorer, context)
+        changes = {"at": value}
+        if tested and reference and tested is not reference:
+            difference = scorer.difference(tested.terms, reference.terms, level)
             changes |= {"difference": difference, "verdict": difference.verdict(objective)}
-        rows.append(
-            _make_row(arm, by_name[arm.of or arm.name], tested, scorer, context).model_copy(
-                update=changes
-            )
-        )
+        rows.append(row.model_copy(update=changes))
     comparison = Comparison(
         metric=objective.name,
         higher_is_better=objective.higher_is_better,
@@ -55,11 +54,9 @@ def _test(arm: ArmConfig, tuned: Tuned, scorer: HeldOutScorer) -> Tested | None:
     if tuned.best is None:
         return None
     tested = scorer.test(tuned.best.runs, changes=arm.set if arm.of else None)
-    return (
-        Tested(tested.ensemble.scores, tested.ensemble.terms)
-        if arm.ensemble and tested.ensemble
-        else tested
-    )
+    if arm.ensemble and tested.ensemble:
+        return Tested(tested.ensemble.scores, tested.ensemble.terms)
+    return tested
 
 
 def _make_row(
@@ -68,13 +65,18 @@ def _make_row(
     row = Row(arm=arm.name, of=arm.of, n_trials=0 if arm.of else len(tuned.trials))
     if tuned.best is None or tested is None:
         return row
-    choice, interval = describe_choice(tuned.best, tested), scorer.difference(tested.terms, 0.0)
-    ensemble = (
-        {"ensemble": tested.ensemble.scores[context.scheduler.objective.name]}
-        if tested.ensemble
-        else {}
-    )
-    probes = {} if arm.of else probe_runs(tuned.best.runs, context)
+    choice = describe_choice(tuned.best, tested)
+    interval = scorer.difference(tested.terms, 0.0)
+    probes = {}
+    probe_intervals = {}
+    chosen = {}
+    if tested.ensemble:
+        probes["ensemble"] = tested.ensemble.scores[context.scheduler.objective.name]
+    if not arm.of:
+        chosen = {key: choice.params[key] for key in tuned.arm.space.dimensions}
+        for name, (mean, low, high) in probe_runs(tuned.best.runs, context).items():
+            probes[name] = mean
+            probe_intervals[name] = (low, high)
     return row.model_copy(
         update={
             "best": choice,
@@ -83,10 +85,8 @@ def _make_row(
             "spread": float(np.std(choice.test_by_seed, ddof=1)) if len(tested.terms) > 1 else None,
             "low": interval.low,
             "high": interval.high,
-            "probes": ensemble | {name: mean for name, (mean, _, _) in probes.items()},
-            "probe_intervals": {name: (low, high) for name, (_, low, high) in probes.items()},
-            "tuned": {}
-            if arm.of
-            else {key: choice.params[key] for key in tuned.arm.space.dimensions},
+            "probes": probes,
+            "probe_intervals": probe_intervals,
+            "tuned": chosen,
         }
     )

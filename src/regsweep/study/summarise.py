@@ -1,4 +1,4 @@
-"""From tuned arms to the summary: what is exported, and then how everything does on the test rows."""
+"""Unseals the test rows once everything has been chosen, and sums up how it does on them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,15 +9,15 @@ from ..analysis.rule import judge_rule
 from ..config import Config
 from ..config.baseline import without_regularisers
 from ..config.keys import lookup
-from ..core.errors import RegsweepError
-from ..results.runs import Run
+from ..results.runs import BASELINE, REGULARISED, Run
 from ..results.scores import Choice
 from ..results.study import Exported, Summary
-from .confirm.finalists import Finalist, refit_params
+from .choosing import choose
+from .confirm.finalists import Finalist
 from .confirm.held_out import Tested
-from .search.live import RunContext, train_to_end
+from .search.live import RunContext
 from .session import Session
-from .tuning import Tuned, all_runs, unseal_test_rows
+from .tuning import Tuned, unseal_test_rows
 
 
 @dataclass(frozen=True)
@@ -28,50 +28,46 @@ class Outcome:
 
 
 def summarise(session: Session, context: RunContext, outcomes: list[Tuned]) -> Outcome:
-    """Compares the first arm with the second, if there is one and any of its trials came through."""
-    config, objective = context.config, session.study.objective
-    winner, baseline = outcomes[0].require_best(), outcomes[1].best if len(outcomes) > 1 else None
-    finalists = [winner, baseline] if baseline else [winner]
-    chosen = min(finalists, key=lambda finalist: objective.loss(finalist.validation))
-    kind = config.export.kind
-    exported_runs = {"ensemble": chosen.runs, "single": chosen.runs[:1]}.get(kind) or _refit(
-        chosen, context
-    )
+    config = context.config
+    objective = session.study.objective
+    decision = choose(outcomes, context)
 
     scorer = unseal_test_rows(session, context)
-    tests = [scorer.test(finalist.runs) for finalist in finalists]
-    exported_test = (
-        tests[finalists.index(chosen)]
-        if kind == "ensemble"
-        else scorer.test(exported_runs, n_folds=1)
-    )
-    difference = ensemble_difference = None
+    tests = {arm: scorer.test(finalist.runs) for arm, finalist in decision.finalists.items()}
+    choices = {arm: describe_choice(decision.finalists[arm], tests[arm]) for arm in tests}
+    if config.export.kind == "ensemble":
+        exported_test = tests[decision.arm]
+    else:
+        exported_test = scorer.test(decision.exported, n_folds=1)
+    best = tests[REGULARISED]
+    baseline = tests.get(BASELINE)
+    difference = None
+    ensemble_difference = None
     if baseline and config.confirm.seeds:
-        difference = scorer.difference(tests[0].terms, tests[1].terms)
-        if tests[0].ensemble and tests[1].ensemble:
-            ensemble_difference = scorer.difference(
-                tests[0].ensemble.terms, tests[1].ensemble.terms
-            )
+        difference = scorer.difference(best.terms, baseline.terms)
+        if best.ensemble and baseline.ensemble:
+            ensemble_difference = scorer.difference(best.ensemble.terms, baseline.ensemble.terms)
 
-    runs = all_runs(outcomes) + (exported_runs if kind == "refit" else [])
-    trials = [run for run in runs if run.kind == "trial"]
+    trials = [run for run in decision.runs if run.kind == "trial"]
+    winner = decision.finalists[REGULARISED].trial
+    rule = None
+    if session.study.command == "sweep" and config.capabilities.chooses_optimiser:
+        rule = judge_rule(trials, winner, config, objective)
     summary = Summary(
         metric=objective.name,
         higher_is_better=objective.higher_is_better,
         verdict=difference.verdict(objective) if difference else None,
         difference=difference,
         ensemble_difference=ensemble_difference,
-        best=describe_choice(winner, tests[0]),
-        baseline=describe_choice(baseline, tests[1]) if baseline else None,
-        exported=_describe_exported(exported_runs, exported_test, config),
-        is_regularised=_is_regularised(winner.trial, config),
-        rule=judge_rule(trials, winner.trial, config, objective)
-        if session.study.command == "sweep" and config.capabilities.chooses_optimiser
-        else None,
+        best=choices[REGULARISED],
+        baseline=choices.get(BASELINE),
+        exported=_describe_exported(decision.exported, exported_test, config),
+        is_regularised=_is_regularised(winner, config),
+        rule=rule,
         trials=dict(sorted(Counter(trial.state for trial in trials).items())),
         stopped_at=session.workspace.ledger.stopped_at,
     )
-    return Outcome(summary, runs, _gather_predictions(scorer.rows.y, tests[0], exported_test))
+    return Outcome(summary, decision.runs, _gather_predictions(scorer.rows.y, best, exported_test))
 
 
 def _describe_exported(runs: list[Run], tested: Tested, config: Config) -> Exported:
@@ -118,24 +114,3 @@ def describe_choice(finalist: Finalist, tested: Tested) -> Choice:
         test=tested.scores,
         test_by_seed=tuple(tested.terms.mean(axis=1).tolist()),
     )
-
-
-def _refit(finalist: Finalist, context: RunContext) -> list[Run]:
-    """Trains one network on training and validation rows, for as many epochs as the finalist's runs kept."""
-    trial = finalist.trial
-    epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
-    params = refit_params(trial.params, epochs)
-    run = Run(
-        name=f"{trial.name}-refit",
-        kind="refit",
-        arm=trial.arm,
-        trial=trial.trial,
-        params=params,
-        seed=trial.seed,
-    )
-    (runs,) = context.scheduler.run([train_to_end([run], context)])
-    if runs[0].state != "complete":
-        raise RegsweepError(
-            f"the refit did not finish ({runs[0].error}); export.kind=ensemble needs none"
-        )
-    return runs

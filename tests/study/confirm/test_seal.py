@@ -40,7 +40,7 @@ def test_rotating_folds_leave_out_the_same_test_rows():
 
 
 def run_on_opposite_tests(inline, *words, **command):
-    """Returns two results: on test rows where the lowest predictions are best, and where the highest are."""
+    """Returns two results: where low test predictions are best, and where high ones are."""
     x = np.random.default_rng(0).normal(size=(80, 3))
     np.savez("train.npz", x=x[:60], y=x[:60].sum(axis=1))
     words += (

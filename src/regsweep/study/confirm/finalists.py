@@ -9,12 +9,13 @@ from typing import Any
 from ...core.seeds import derive_seed
 from ...executors.scheduler import Task
 from ...results.runs import Run, rank_key
+from ...scoring.objective import Objective
 from ..search.live import RunContext, train_to_end
 
 
 @dataclass(frozen=True)
 class Finalist:
-    """A trial, and the runs that stand for it from here on: those on fresh seeds or, without any, the trial itself."""
+    """A trial, and the runs that stand for it: those on fresh seeds, or else the trial itself."""
 
     trial: Run
     runs: list[Run]
@@ -25,7 +26,7 @@ class Finalist:
 
     @property
     def validation(self) -> float:
-        """The mean validation score. A refit has trained on the validation rows, so there the trial's stands."""
+        """The mean validation score. A refit trains on those rows, so there it is the trial's."""
         runs = [self.trial] if self.runs[0].kind == "refit" else self.runs
         return fmean(run.value for run in runs if run.value is not None)
 
@@ -35,26 +36,23 @@ def confirm(
 ) -> Task[tuple[Finalist | None, list[Run]]]:
     """Returns the best finalist, if any qualifies, and all the confirmation runs.
 
-    A finalist that diverges on any seed is out. If all are, the next best trials take their place. With `refit`,
-    the seeds train on the validation rows too and so cannot choose: the best trial is the only finalist.
+    A finalist that diverges on any seed is out. If all are, the next best trials take their place.
+    With `refit`, the seeds train on the validation rows too and so cannot choose: the best trial
+    is the only finalist.
     """
-    settings, objective = context.config.confirm, context.scheduler.objective
-    ranked = sorted(
-        (trial for trial in trials if trial.state == "complete"),
-        key=lambda run: rank_key(run, objective),
-    )
+    settings = context.config.confirm
+    objective = context.scheduler.objective
+    candidates = _rank_distinct(trials, objective)
+    if not candidates:
+        return None, []
     if not settings.seeds:
-        return (Finalist(ranked[0], ranked[:1]) if ranked else None), []
-    distinct: dict[str, Run] = {}
-    for trial in ranked:
-        distinct.setdefault(repr(trial.params), trial)
-    candidates = list(distinct.values())
+        return Finalist(candidates[0], candidates[:1]), []
     all_runs: list[Run] = []
     n_finalists = 1 if refit else settings.finalists
     for start in range(0, len(candidates), n_finalists):
         batch = candidates[start : start + n_finalists]
         planned = [
-            _on_fresh_seed(trial, index, context, refit)
+            _on_fresh_seed(trial, index, context, refit=refit)
             for trial in batch
             for index in range(settings.seeds)
         ]
@@ -63,11 +61,20 @@ def confirm(
         finalists = [
             Finalist(trial, [run for run in runs if run.trial == trial.trial]) for trial in batch
         ]
-        if qualified := [finalist for finalist in finalists if finalist.is_qualified]:
-            return min(
-                qualified, key=lambda finalist: objective.loss(finalist.validation)
-            ), all_runs
+        qualified = [finalist for finalist in finalists if finalist.is_qualified]
+        if qualified:
+            best = min(qualified, key=lambda finalist: objective.loss(finalist.validation))
+            return best, all_runs
     return None, all_runs
+
+
+def _rank_distinct(trials: Sequence[Run], objective: Objective) -> list[Run]:
+    """Returns the complete trials, best first, and none that repeats a better one's settings."""
+    distinct: dict[str, Run] = {}
+    for trial in sorted(trials, key=lambda run: rank_key(run, objective)):
+        if trial.state == "complete":
+            distinct.setdefault(repr(trial.params), trial)
+    return list(distinct.values())
 
 
 def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:

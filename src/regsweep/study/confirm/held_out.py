@@ -28,8 +28,8 @@ class Tested:
 
     Attributes:
         scores: Each metric's mean over the single networks.
-        terms: (runs, rows). The study's metric row by row, with folds averaged; see `metrics.RowTerms`. One column
-            for a LightningModule that gives no row scores.
+        terms: (runs, rows). The study's metric row by row, with folds averaged; see
+            `metrics.RowTerms`. One column for a LightningModule that gives no row scores.
         ensemble: None for a LightningModule, whose predictions regsweep never sees.
     """
 

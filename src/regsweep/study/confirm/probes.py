@@ -11,7 +11,7 @@ from ..search.live import RunContext
 
 
 def probe_runs(runs: Sequence[Run], context: RunContext) -> dict[str, tuple[float, float, float]]:
-    """Returns each measurement's mean, and the ends of its 95% interval over seeds. Only built-in networks have any."""
+    """Returns each measurement's mean, and the ends of its 95% interval over seeds."""
     if not context.config.capabilities.builds_layers:
         return {}
     scheduler = context.scheduler
@@ -20,11 +20,10 @@ def probe_runs(runs: Sequence[Run], context: RunContext) -> dict[str, tuple[floa
         for run in runs
         for member in members_of(run, context.config, scheduler.dataset.n_folds)
     ]
-    results = scheduler.call(
-        [ProbeJob(scheduler.store.load(member)) for member in members], scheduler.shared
-    )
-    by_seed = {
-        name: np.reshape([own[name] for own in results], (len(runs), -1)).mean(axis=1)
-        for name in results[0]
-    }
-    return {name: paired_interval(values[:, None]) for name, values in by_seed.items()}
+    jobs = [ProbeJob(scheduler.store.load(member)) for member in members]
+    results = scheduler.call(jobs, scheduler.shared)
+    intervals = {}
+    for name in results[0]:
+        by_seed = np.reshape([result[name] for result in results], (len(runs), -1)).mean(axis=1)
+        intervals[name] = paired_interval(by_seed[:, None])
+    return intervals

@@ -35,9 +35,9 @@ def test_optimism_follows_the_direction_of_the_metric(sweep):
     sweep.test_by_seed["regularised"] = (0.6, 0.6)
     *_, line = audit_lines(sweep.write())
     assert (
-        "0.51, overstated the fresh seeds' (0.5) by 0.01 and understated the test rows' (0.6) by 0.09"
-        in line
-    )
+        "0.51, overstated the fresh seeds' (0.5) by 0.01 "
+        "and understated the test rows' (0.6) by 0.09"
+    ) in line
 
 
 @pytest.mark.parametrize(
@@ -110,10 +110,8 @@ def test_an_unclear_verdict_is_blamed_on_the_test_rows_when_seeds_agree(sweep):
 
 def test_an_unclear_verdict_is_blamed_on_the_seeds_when_they_disagree(sweep):
     sweep.difference |= {"low": -0.4, "high": 0.2}
-    sweep.test_by_seed["regularised"] = (
-        0.48,
-        0.52,
-    )  # t(1) = 12.7 standard errors of 0.02 make 0.25 of the 0.3
+    # t(1) = 12.7 standard errors of 0.02 make 0.25 of the 0.3.
+    sweep.test_by_seed["regularised"] = (0.48, 0.52)
     line, config = only_warning(sweep)
     assert "2 seeds are too few" in line
     assert config.confirm.seeds == 6
