@@ -6,7 +6,17 @@ import torch
 from torch import nn
 
 from regsweep.nn.keys import draw_training_keys
-from regsweep.nn.layers import Dense, Dropout, Layer, Maxout, Mode, Relu, Sequential, Smooth
+from regsweep.nn.layers import (
+    ConvPool,
+    Dense,
+    Dropout,
+    Layer,
+    Maxout,
+    Mode,
+    Relu,
+    Sequential,
+    Smooth,
+)
 from regsweep.nn.parameter import Parameter
 from regsweep.nn.tree import LayerTree
 from regsweep.regularisers.dropout import Noise
@@ -60,7 +70,7 @@ def gradients_of(record, layer, x, mode):
 @pytest.mark.parametrize(
     "layer",
     [
-        Dense("dense", (2, 3, 4), LIKE),
+        ConvPool("filters", (2, 3, 36), LIKE, channels_first=False),
         Relu(),
         Maxout(2),
         *map(Smooth, ["sigmoid", "tanh", "gelu", "silu"]),
@@ -73,7 +83,7 @@ def test_a_hand_written_backward_pass_gives_what_autograd_does(layer):
     for part in layer.walk():
         for position in range(2):
             part.initialise_(position, np.random.default_rng(position))
-    x = torch.from_numpy(np.random.default_rng(0).standard_normal((2, 5, 4)))
+    x = torch.from_numpy(np.random.default_rng(0).standard_normal((2, 5, 3, 3, 4)))
     mode = Mode(is_training=True, keys={layer: torch.tensor([1, 2])})
     assert type(layer).record is not Layer.record
     by_hand = gradients_of(type(layer).record, layer, x, mode)

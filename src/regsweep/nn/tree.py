@@ -30,8 +30,7 @@ class LayerTree(Network):
 
     def forward(self, x: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
         mode = self._mode(keys, is_training=True)
-        with torch.no_grad():
-            output, backward = self.root.record(x, mode, needs_gradient=False)
+        output, backward = self.root.record(x, mode, needs_gradient=False)
         self._pending = [backward]
         return output
 

@@ -8,19 +8,16 @@ from .progress import Progress
 def record_epoch(
     progress: Progress, scores: tuple[float, ...] | None, member: Member, objective: Objective
 ) -> Progress:
-    """Adds an epoch, given its validation score and any training score, or None for a divergence."""
+    """Adds an epoch, given its validation score and any training score, or None if it diverged."""
     if scores is None:
-        return progress.model_copy(
-            update={"status": "diverged", "error": f"diverged in epoch {progress.epochs + 1}"}
-        )
-    progress = progress.model_copy(
-        update={"val": (*progress.val, scores[0]), "train": (*progress.train, *scores[1:])}
-    )
+        error = f"diverged in epoch {progress.epochs + 1}"
+        return progress.model_copy(update={"status": "diverged", "error": error})
+    curves = {"val": (*progress.val, scores[0]), "train": (*progress.train, *scores[1:])}
+    progress = progress.model_copy(update=curves)
     train = member.setting.train
     n_stale = progress.epochs - progress.kept_epoch(objective, restore_best=True)
-    if progress.epochs >= train.epochs or (
-        train.patience is not None and n_stale >= train.patience
-    ):
+    has_stalled = train.patience is not None and n_stale >= train.patience
+    if has_stalled or progress.epochs >= train.epochs:
         return progress.model_copy(update={"status": "finished"})
     return progress
 

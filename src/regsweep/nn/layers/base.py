@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,8 +16,7 @@ from ..parameter import Parameter, Update
 Backward = Callable[[torch.Tensor, Update], torch.Tensor]
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(NamedTuple):
     """What kind of pass this is.
 
     Attributes:

@@ -4,59 +4,67 @@ from typing import Any
 
 import torch
 
-from ..parameter import Update
+from ..parameter import Parameter, Update
 from ..products import multiply
 from .base import Backward, Mode
 from .weighted import WeightedLayer
 
 
 class Dense(WeightedLayer):
-    """Flattens each row, and then multiplies it."""
+    """Flattens each row, and then multiplies it.
+
+    On a small network each call to PyTorch counts, so views are made once and only if needed.
+    """
+
+    def __init__(self, name: str, shape: tuple[int, int, int], like: torch.Tensor) -> None:
+        super().__init__(name, shape, like)
+        self._transposed = self.weight.value.mT
+        self._ones: dict[int, torch.Tensor] = {}
 
     def forward(self, x: torch.Tensor, mode: Mode) -> torch.Tensor:
         if torch.is_grad_enabled():
-            return _Linear.apply(x.flatten(2), self.weight.leaf, self.bias.leaf)
-        return _linear(x.flatten(2), self.weight.value, self.bias.value)
+            return _ByHand.apply(self, mode, x, self.weight.leaf, self.bias.leaf)
+        return self.record(x, mode, needs_gradient=False)[0]
 
     def record(
         self, x: torch.Tensor, mode: Mode, *, needs_gradient: bool
     ) -> tuple[torch.Tensor, Backward]:
-        rows = x.flatten(2)
+        rows = x if x.ndim == 3 else x.flatten(2)
 
         def backward(gradient: torch.Tensor, update: Update) -> torch.Tensor:
             below = gradient
             if needs_gradient:
-                below = multiply(gradient, self.weight.value).view(x.shape)
+                below = multiply(gradient, self.weight.value)
+                below = below if rows is x else below.view(x.shape)
             update(self.weight, multiply(gradient.mT, rows))
-            update(self.bias, _sum_rows(gradient))
+            update(self.bias, self._sum_rows(gradient))
             return below
 
-        return _linear(rows, self.weight.value, self.bias.value), backward
+        return multiply(rows, self._transposed).add_(self.bias.value), backward
+
+    def _sum_rows(self, gradient: torch.Tensor) -> torch.Tensor:
+        # A product, since the order of torch.sum depends on the cohort.
+        n_members, n_rows, _ = gradient.shape
+        if n_rows not in self._ones:
+            self._ones[n_rows] = gradient.new_ones(n_members, 1, n_rows)
+        return multiply(self._ones[n_rows], gradient)
 
 
-def _linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-    return multiply(rows, weight.mT).add_(bias)
-
-
-def _sum_rows(gradient: torch.Tensor) -> torch.Tensor:
-    # A product, since the order of torch.sum depends on the cohort.
-    n_members, n_rows, _ = gradient.shape
-    return multiply(gradient.new_ones(n_members, 1, n_rows), gradient)
-
-
-class _Linear(torch.autograd.Function):
-    """Lets autograd through `multiply`, whose fastest routes lie outside PyTorch."""
+class _ByHand(torch.autograd.Function):
+    """Lends autograd the hand-written pass, since the fastest products lie outside PyTorch."""
 
     @staticmethod
     def forward(
-        context: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor
+        context: Any, layer: Dense, mode: Mode, x: torch.Tensor, *leaves: torch.Tensor
     ) -> torch.Tensor:
-        context.save_for_backward(rows, weight)
-        return _linear(rows, weight, bias)
+        output, context.by_hand = layer.record(x.detach(), mode, needs_gradient=x.requires_grad)
+        context.layer = layer
+        return output.detach()  # autograd forbids in-place changes to a view made in here
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        rows, weight = context.saved_tensors
-        gradient = gradient.contiguous()
-        below = multiply(gradient, weight) if context.needs_input_grad[0] else None
-        return below, multiply(gradient.mT, rows), _sum_rows(gradient)
+        found: dict[Parameter, torch.Tensor] = {}
+        below = context.by_hand(gradient.contiguous(), found.__setitem__)
+        if not context.needs_input_grad[2]:
+            below = None
+        return None, None, below, found[context.layer.weight], found[context.layer.bias]

@@ -1,4 +1,4 @@
-"""A run while it trains: its members, what they still want, and their mean."""
+"""A run while it trains: its members, how far they should still go, and their mean."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from ...config import Config
 from ...executors.scheduler import Scheduler, Task, TrainingGoal
 from ...results.runs import Run, RunState, members_of, stack_curves
+from ...trainers.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -26,64 +27,63 @@ class RunContext:
 
 class LiveRun:
     def __init__(self, run: Run, context: RunContext) -> None:
-        self._context, self._scheduler = context, context.scheduler
+        self._context = context
+        self._scheduler = context.scheduler
         self.members = members_of(run, context.config, context.scheduler.dataset.n_folds)
-        self.n_epochs = self.members[0].setting.train.epochs
+        self._train = self.members[0].setting.train  # a run's members differ in their fold alone
+        self.n_epochs = self._train.epochs
         self.run = run.model_copy(update={"members": tuple(member.key for member in self.members)})
 
-    def wants(self, until: int, priority: float) -> list[TrainingGoal]:
-        """Returns the members that have neither reached an epoch nor ended."""
-        progress = [self._scheduler.progress(member) for member in self.members]
-        return [
-            TrainingGoal(member, until, priority)
-            for member, own in zip(self.members, progress, strict=True)
-            if own.status == "running" and own.epochs < until
-        ]
+    def goals(self, until: int, priority: float) -> list[TrainingGoal]:
+        """Returns a goal for each member that has neither reached an epoch nor ended."""
+        goals = []
+        for member in self.members:
+            if self._scheduler.progress(member).is_short_of(until):
+                goals.append(TrainingGoal(member, until, priority))
+        return goals
 
     def train_until(self, until: int) -> Task[None]:
-        while wants := self.wants(until, priority=0):
-            yield wants
+        while goals := self.goals(until, priority=0):
+            yield goals
 
     def measure(self, until: int) -> Run:
-        """Returns the run as it stood at an epoch that it has reached, even if its members have since gone on."""
-        objective, restore_best = (
-            self._scheduler.objective,
-            self.members[0].setting.train.restore_best,
-        )
-        progress = [self._scheduler.progress(member) for member in self.members]
-        for own in progress:
-            if own.status in ("diverged", "failed") and own.epochs < until:
-                ending = {
-                    "state": own.status,
-                    "error": own.error,
-                    "epochs": own.epochs + (own.status == "diverged"),
-                }
-                return self.run.model_copy(
-                    update=ending | {"value": None, "val": own.val, "train": own.train}
-                )
-        kept = [own.kept_epoch(objective, restore_best, until) for own in progress]
-        is_complete = all(own.status == "finished" and own.epochs <= until for own in progress)
-        return self.run.model_copy(
-            update={
-                "state": "complete" if is_complete else "running",
-                "epochs": min(until, max(own.epochs for own in progress)),
-                "kept_epoch": round(sum(kept) / len(kept)),
-                "value": float(
-                    np.mean([own.val[epoch - 1] for own, epoch in zip(progress, kept, strict=True)])
-                ),
-                "val": _mean_curve([own.val[:until] for own in progress]),
-                "train": _mean_curve([own.train[:until] for own in progress]),
-                "bound": tuple(sorted({key for own in progress for key in own.bound}))
-                if is_complete
-                else (),
-                "weights": tuple(own.weights for own in progress) if is_complete else (),
-            }
-        )
+        """Returns the run as it stood at an epoch, even if its members have since gone on."""
+        folds = [self._scheduler.progress(member) for member in self.members]
+        for fold in folds:
+            if fold.status in ("diverged", "failed") and fold.epochs < until:
+                return self._as_lost(fold)
+        objective = self._scheduler.objective
+        kept = [fold.kept_epoch(objective, self._train.restore_best, until) for fold in folds]
+        scores = [fold.val[epoch - 1] for fold, epoch in zip(folds, kept, strict=True)]
+        measured = {
+            "state": "running",
+            "epochs": min(until, max(fold.epochs for fold in folds)),
+            "kept_epoch": round(sum(kept) / len(kept)),
+            "value": float(np.mean(scores)),
+            "val": _mean_curve([fold.val[:until] for fold in folds]),
+            "train": _mean_curve([fold.train[:until] for fold in folds]),
+            "bound": (),
+            "weights": (),
+        }
+        if all(fold.status == "finished" and fold.epochs <= until for fold in folds):
+            measured["state"] = "complete"
+            measured["bound"] = tuple(sorted({key for fold in folds for key in fold.bound}))
+            measured["weights"] = tuple(fold.weights for fold in folds)
+        return self.run.model_copy(update=measured)
+
+    def _as_lost(self, fold: Progress) -> Run:
+        # The epoch in which a member diverged has no score, but counts.
+        n_epochs = fold.epochs + 1 if fold.status == "diverged" else fold.epochs
+        ending = {"state": fold.status, "error": fold.error, "epochs": n_epochs, "value": None}
+        return self.run.model_copy(update=ending | {"val": fold.val, "train": fold.train})
 
     def announce_progress(self, until: int) -> None:
         """Tells of the epochs that all members have completed since the last time."""
         reached = min(until, *(self._scheduler.progress(member).epochs for member in self.members))
-        if reached > self.run.epochs and (run := self.measure(reached)).state == "running":
+        if reached <= self.run.epochs:
+            return
+        run = self.measure(reached)
+        if run.state == "running":
             self.run = run
             self._context.announce(run)
 
@@ -98,7 +98,9 @@ class LiveRun:
 
 
 def _mean_curve(curves: list[tuple[float, ...]]) -> tuple[float, ...]:
-    return tuple(stack_curves(curves).mean(axis=0).tolist()) if any(curves) else ()
+    if not any(curves):
+        return ()
+    return tuple(stack_curves(curves).mean(axis=0).tolist())
 
 
 def train_to_end(
@@ -106,18 +108,22 @@ def train_to_end(
 ) -> Task[list[Run]]:
     """Trains runs without pruning, and returns them as they ended."""
     lives = [LiveRun(run, context) for run in runs]
-    for live in lives if need_weights else []:
-        for member in live.members:
-            context.scheduler.restore_weights(member)
+    if need_weights:
+        for live in lives:
+            for member in live.members:
+                context.scheduler.restore_weights(member)
     waiting = lives
     while waiting:
-        wants = [(live, live.wants(live.n_epochs, priority)) for live in waiting]
-        for live, own in wants:
-            if own:
+        all_goals = []
+        unfinished = []
+        for live in waiting:
+            if goals := live.goals(live.n_epochs, priority):
                 live.announce_progress(live.n_epochs)
+                all_goals += goals
+                unfinished.append(live)
             else:
                 live.settle(live.measure(live.n_epochs))
-        waiting = [live for live, own in wants if own]
+        waiting = unfinished
         if waiting:
-            yield [want for _, own in wants for want in own]
+            yield all_goals
     return [live.run for live in lives]

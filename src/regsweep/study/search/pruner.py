@@ -22,7 +22,9 @@ class Rung:
     """
 
     def __init__(self, fraction: float, keep: float, leeway: float) -> None:
-        self._fraction, self._keep, self._leeway = fraction, keep, leeway
+        self._fraction = fraction
+        self._keep = keep
+        self._leeway = leeway
         self._losses: list[float] = []
         self._hopes: list[float] = []
         self._movements: list[float] = []
@@ -32,7 +34,8 @@ class Rung:
 
     def admits(self, loss: float, curve: Sequence[float]) -> bool:
         """Records a trial's loss and its score at each epoch, and says whether it goes on. Earlier trials win ties."""
-        bisect.insort(self._movements, movement := _movement(curve))
+        movement = _movement(curve)
+        bisect.insort(self._movements, movement)
         typical = self._movements[(len(self._movements) - 1) // 2]
         doubt = self._leeway * min(movement, _MOST_MOVEMENT * typical)
         n_better = min(

@@ -29,8 +29,11 @@ class ArmSearch:
     """
 
     def __init__(self, arm: Arm, context: RunContext, number: Callable[[int], int]) -> None:
-        self.arm, self.n_trials = arm, arm.n_trials
-        self._context, self._number, self._search = context, number, context.config.search
+        self.arm = arm
+        self.n_trials = arm.n_trials
+        self._context = context
+        self._number = number
+        self._search = context.config.search
         fractions = sorted(self._search.rungs) if self._search.pruner == "halving" else []
         self._rungs = [
             Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions
@@ -50,7 +53,7 @@ class ArmSearch:
         size = self._search.round_size
         while True:
             self._open = [trial for trial in self._open if trial.index < self.n_trials]
-            wants = self._judge()
+            goals = self._judge()
             n_asked = len(self._points)
             if n_asked < self.n_trials and self.n_settled >= n_asked - size:
                 self._ask(
@@ -58,12 +61,13 @@ class ArmSearch:
                     n_told=max(0, n_asked - size),
                 )
             elif self._open:
-                yield wants
+                yield goals
             else:
                 return [self._settled[index] for index in range(self.n_trials)]
 
     def _ask(self, indices: range, n_told: int) -> None:
-        config, arm = self._context.config, self.arm
+        config = self._context.config
+        arm = self.arm
         ranked = [self._points[index] for index in sorted(range(n_told), key=self._loss)]
         seed = derive_seed(f"sampler {arm.name}", config.seed, indices.start)
         points = propose(
@@ -89,16 +93,16 @@ class ArmSearch:
 
     def _judge(self) -> list[TrainingGoal]:
         """Moves each open trial on as far as the results allow, and returns what they want next."""
-        wants: list[TrainingGoal] = []
+        goals: list[TrainingGoal] = []
         n_rungs_open = len(
             self._rungs
         )  # a rung is open to a trial once all earlier trials have passed or ended
         for trial in self._open:
-            wants += self._advance(trial, n_rungs_open)
+            goals += self._advance(trial, n_rungs_open)
             if trial.index not in self._settled:
                 n_rungs_open = min(n_rungs_open, trial.n_rungs_passed)
         self._open = [trial for trial in self._open if trial.index not in self._settled]
-        return wants
+        return goals
 
     def _advance(self, trial: _Trial, n_rungs_open: int) -> list[TrainingGoal]:
         live = trial.live
@@ -109,10 +113,10 @@ class ArmSearch:
                 else None
             )
             until = rung.epoch(live.n_epochs) if rung else live.n_epochs
-            wants = live.wants(until, priority=trial.index)
-            if wants or (rung and trial.n_rungs_passed >= n_rungs_open):
+            goals = live.goals(until, priority=trial.index)
+            if goals or (rung and trial.n_rungs_passed >= n_rungs_open):
                 live.announce_progress(until)
-                return wants
+                return goals
             run = live.measure(until)
             if run.value is None or rung is None:
                 live.settle(run)
