@@ -1,4 +1,4 @@
-"""Features where they meet: each feasible pair of choices goes through sweep, report, predict and replay.
+"""Each feasible pair of choices goes through sweep, report, predict and replay.
 
 REGSWEEP_CASES_SEED=N gives other cases, on other data.
 """
@@ -45,7 +45,8 @@ FACTORS = {
     "metric": [*METRICS["classification"], *METRICS["regression"]],
     "workers": [1, 3],
 }
-# TPE and the GP draw at random until they are told six results, and hear of each a round late: the ninth is theirs.
+# TPE and the GP draw at random until they are told six results, and hear of each a round late:
+# the ninth is theirs.
 BUDGET = [
     "search.trials=9",
     "search.round_size=2",
@@ -67,7 +68,7 @@ CASES = cover_pairs(feasible_cases(FACTORS, is_feasible), SEED)
 
 @pytest.fixture(scope="module")
 def pool():
-    """Three real workers. They serve every case, since starting them costs more than a case does."""
+    """Three real workers. They serve every case, since starting them costs more than a case."""
     with closing(LocalExecutor(3, "cpu", [OWN_MODULE.parent])) as executor:
         yield Mock(wraps=executor, n_workers=3, device="cpu", close=lambda: None)
 
@@ -106,7 +107,7 @@ def write_images(name, pixels, y):
 
 
 def write_data(kind, task):
-    """Returns the data's settings, the file of raw test rows, and their targets in the order of prediction."""
+    """Returns the data's settings, the file of raw test rows, and their targets in order."""
     if kind == "digits":
         digits, config = datasets.load_digits(), default_config().data
         test = split_rows(read_builtin(config), config, None).test

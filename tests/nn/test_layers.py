@@ -75,7 +75,7 @@ def gradients_of(record, layer, x, mode):
         Maxout(2),
         *map(Smooth, ["sigmoid", "tanh", "gelu", "silu"]),
         dropout(n_members=2),
-        Sequential([Dense("first", (2, 4, 4), LIKE), Relu(in_place=True), Maxout(2)]),
+        Sequential([Dense("first", (2, 4, 36), LIKE), Relu(in_place=True), Maxout(2)]),
     ],
     ids=lambda layer: type(layer).__name__,
 )

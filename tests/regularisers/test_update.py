@@ -49,7 +49,8 @@ def step(request):
         ({"reg.weight_decay": 0.5}, [0.9, -2.0, 0.0, 0.0095]),
         ({"reg.l1": 0.3, "reg.l1_form": "plain"}, [0.92, -2.07, 0.0, -0.02]),
         ({"reg.l1": 0.3}, [0.92, -2.07, 0.0, 0.0]),
-        # Adam's first step is the rate times the gradient's sign. L2 joins that gradient, and decay does not.
+        # Adam's first step is the rate times the gradient's sign.
+        # L2 joins that gradient, and decay does not.
         ({"train.optimizer": "adamw", "reg.l2": 1.0}, [0.9, -1.9, 0.0, -0.09]),
         ({"train.optimizer": "adamw", "reg.weight_decay": 1.0}, [0.8, -1.9, 0.0, 0.009]),
     ],

@@ -1,7 +1,7 @@
-"""Keeps the workers busy with what the search goals next.
+"""Keeps the workers busy with what the search wants next.
 
-Tasks say which members should reach which epoch, and decide by the members' progress alone. A member's bits do not
-depend on its cohort, so the scheduler is free to group them by who happens to be waiting.
+Tasks say which members should reach which epoch, and decide by the members' progress alone. A
+member's bits do not depend on its cohort, so the scheduler may group whoever happens to wait.
 """
 
 import math
@@ -84,8 +84,10 @@ class Scheduler:
         while True:
             goals = []
             for index, task in enumerate(tasks):
+                if index in results:
+                    continue
                 try:
-                    goals += [] if index in results else next(task)
+                    goals += next(task)
                 except StopIteration as end:
                     results[index] = end.value
             if len(results) == len(tasks):
@@ -95,8 +97,9 @@ class Scheduler:
                 self._collect(self._running.pop(future), future.result())
 
     def call(self, jobs: Sequence[Job], shared: Any) -> list[Any]:
-        """Returns the results of jobs that do not train. Any failure but a lost worker's ends the sweep."""
-        futures, results = [self.executor.submit(job, shared) for job in jobs], []
+        """Runs jobs that do not train. Any failure but a lost worker's ends the sweep."""
+        futures = [self.executor.submit(job, shared) for job in jobs]
+        results = []
         for job, future in zip(jobs, futures, strict=True):
             result = future.result()
             for _ in range(_MOST_LOST_WORKERS):

@@ -44,7 +44,7 @@ class Rates(NamedTuple):
 def rates_by_kind(
     reg: RegConfig, momentum: float, lr: Value, steps: Value
 ) -> tuple[Rates, Rates, Rates]:
-    """Returns the rates of a bias, of a weight, and of a weight with units: see `Parameter.kind`."""
+    """Returns the rates of a bias, of a weight, and of one with units: see `Parameter.kind`."""
     exempt = Rates(
         lr=lr,
         momentum=momentum,
@@ -99,7 +99,7 @@ def stop_at_zero(w: Value, reach: Value) -> Value:
 
 @register_jitable(error_model="numpy")
 def max_norm_factor(squared_norm: Value, rates: Rates) -> Value:
-    """Returns what scales a unit's incoming weights to the norm c. It applies where it is below 1."""
+    """Returns what scales a unit's incoming weights to the norm c. It applies if below 1."""
     return rates.max_norm / sqrt(squared_norm)
 
 

@@ -1,4 +1,4 @@
-"""Before any training: checks that the search can work on this model, and says how long it should take."""
+"""Before any training: checks that the search can work, and says how long it should take."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _LEEWAY_PASSES = 0.2  # about this share of the trials passes a rung by the leew
 
 
 def count_epochs(config: Config, arms: Sequence[Arm]) -> tuple[float, float]:
-    """Returns the epochs that the search and the confirmation should take, if no run stops early."""
+    """Returns the epochs that search and confirmation should take, if no run stops early."""
     search = config.search
     edges = [0, *(sorted(search.rungs) if search.pruner == "halving" else []), 1]
     passing = min(1, search.keep + _LEEWAY_PASSES * search.leeway)
@@ -56,7 +56,9 @@ def announce_plan(
         * scheduler.dataset.n_folds_per_run
         / executor.n_workers
     )
-    workers = f"{executor.n_workers} {executor.device} worker{'s' * (executor.n_workers > 1)}"
+    workers = f"{executor.n_workers} {executor.device} worker"
+    if executor.n_workers > 1:
+        workers += "s"
     duration = f"about {format_duration(max(1, seconds))}" if math.isfinite(seconds) else "unknown,"
     terminal.say(f"Expected time: {duration} on {workers}")
     return inspection

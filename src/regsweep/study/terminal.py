@@ -1,4 +1,4 @@
-"""What a person sees while a study runs: a live bar on a terminal, and plain lines anywhere else."""
+"""What a person sees while a study runs: a live bar on a terminal, and plain lines elsewhere."""
 
 import threading
 import time
@@ -30,7 +30,7 @@ class Terminal:
 
     @contextmanager
     def waiting(self, what: str) -> Iterator[Callable[[str], None]]:
-        """Shows what a wait is for: beside a clock on a terminal, and elsewhere in one line if it lasts.
+        """Shows what a wait is for: by a clock on a terminal, and elsewhere in a line if it lasts.
 
         Yields:
             A function that rewords it.
@@ -54,17 +54,15 @@ class Terminal:
 
 
 class ProgressDisplay:
-    """Counts runs and epochs, and estimates the time left from the epochs planned for search and confirmation."""
+    """Counts runs and epochs, and estimates the time left from the epochs that are planned."""
 
     def __init__(
         self, terminal: Terminal, objective: Objective, n_trials: int, planned: tuple[float, float]
     ) -> None:
-        self._terminal, self._objective, self._n_trials, self._n_planned = (
-            terminal,
-            objective,
-            n_trials,
-            sum(planned),
-        )
+        self._terminal = terminal
+        self._objective = objective
+        self._n_trials = n_trials
+        self._n_planned = sum(planned)
         self._n_per_trial = planned[0] / n_trials
         self._epochs: dict[str, int] = {}
         self._n_done = 0
@@ -93,16 +91,15 @@ class ProgressDisplay:
             self._bar.stop()
 
     def update(self, run: Run, is_recalled: bool) -> None:
-        """Takes in a run's news. `is_recalled` says that nothing has been trained yet, so it comes from the disk."""
+        """Takes in a run's latest state. A recalled one comes from the disk, not from training."""
         self._n_done += run.epochs - self._epochs.get(run.name, 0)
         self._epochs[run.name] = run.epochs
         if is_recalled:
             self._n_resumed, self._started = self._n_done, time.monotonic()
         if run.state != "running":
             self._ended[run.kind] += 1
-            self._n_planned += (run.epochs - self._n_per_trial) * (
-                run.kind == "trial"
-            )  # its guess gives way to fact
+            if run.kind == "trial":  # its guess gives way to fact
+                self._n_planned += run.epochs - self._n_per_trial
         if run.kind == "trial" and run.state == "complete" and run.value is not None:
             self._best = (
                 run.value

@@ -1,4 +1,4 @@
-"""Searches and confirms several arms side by side. `sweep`, `train`, `compare` and `replay` all train through here."""
+"""Searches and confirms several arms side by side. Every command trains through here."""
 
 import time
 from collections import Counter
@@ -38,7 +38,8 @@ class Tuned:
         cause, count = causes.most_common(1)[0]
         advice = "; lower train.base_lr, or set reg.max_norm" if cause == "diverged" else ""
         raise RegsweepError(
-            f"no trial of the {self.arm.name} arm succeeded; {count} of its runs ended so: {cause}{advice}"
+            f"no trial of the {self.arm.name} arm succeeded; "
+            f"{count} of its runs ended so: {cause}{advice}"
         )
 
 
@@ -93,7 +94,7 @@ def _tune_arm(search: ArmSearch, context: RunContext, timer: "_Timer") -> Task[T
 
 
 class _Timer:
-    """Turns a timeout into smaller budgets, and records them, so that what follows is as exact as any other search."""
+    """Turns a timeout into smaller budgets, and records them, so that the rest stays exact."""
 
     def __init__(
         self, searches: list[ArmSearch], context: RunContext, workspace: Workspace, is_on: bool
@@ -126,7 +127,7 @@ class _Timer:
 
 
 def unseal_test_rows(session: Session, context: RunContext) -> HeldOutScorer:
-    """Unseals the test rows, and counts that. Resuming with the same budgets is no new look at them."""
+    """Unseals the test rows, and counts that. Resuming with the same budgets is no new look."""
     ledger, budgets = (
         session.workspace.ledger,
         session.study.config.model_dump_json(include={"search", "confirm", "export"}),

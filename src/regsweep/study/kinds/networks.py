@@ -82,6 +82,7 @@ def _settle(config: Config, dataset: Dataset) -> Config:
     refuse_unheeded(config)
     if config.model.channels and len(shape) != 3:
         raise InputError(
-            f"model={config.model.name} needs images, but a row has the shape {shape}; use model=mlp"
+            f"model={config.model.name} needs images, but a row has the shape {shape}; "
+            "use model=mlp"
         )
     return config

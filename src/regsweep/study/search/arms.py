@@ -49,7 +49,7 @@ def sweep_arms(config: Config) -> list[Arm]:
 
 
 def number_trial(arms: Sequence[Arm], arm: Arm, index: int) -> int:
-    """Numbers trials by taking one from each arm in turn, so that extending all arms renumbers none."""
+    """Numbers trials by taking one from each arm in turn, so that extending renumbers none."""
     before = arms[: [other.name for other in arms].index(arm.name)]
     return sum(min(other.n_trials, index) for other in arms) + sum(
         other.n_trials > index for other in before

@@ -1,4 +1,4 @@
-"""Writes a finished study as an Optuna journal, with the real values and scores, for optuna-dashboard."""
+"""Writes a finished study as an Optuna journal, with its real values, for optuna-dashboard."""
 
 from collections.abc import Sequence
 from pathlib import Path

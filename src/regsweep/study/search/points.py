@@ -1,7 +1,7 @@
-"""Maps between a space's values and points: a number from 0 to 1 for each range, and an index for each choice.
+"""Maps between a space's values and points: from 0 to 1 for a range, and an index for a choice.
 
-A regulariser that may be off gives the weak end of its range to "off". That keeps it one ordered dimension, which a
-sampler learns from far fewer trials than a switch and a conditional value.
+A regulariser that may be off gives the weak end of its range to "off". That keeps it one ordered
+dimension, which a sampler learns from far fewer trials than a switch and a conditional value.
 """
 
 import math
@@ -40,7 +40,9 @@ def encode(key: str, dimension: Dimension, value: Any) -> float | None:
         math.log(x) if dimension.log else x for x in (dimension.low, dimension.high, value)
     )
     position = (value - low) / (high - low)
-    return position * (1 - _OFF_SHARE) + _start_of_range(key) if dimension.or_off else position
+    if dimension.or_off:
+        return position * (1 - _OFF_SHARE) + _start_of_range(key)
+    return position
 
 
 def _start_of_range(key: str) -> float:
@@ -59,7 +61,7 @@ def decode_point(space: Space, point: Point) -> dict[str, Any]:
 
 
 def recipe_points(space: Space) -> list[Point]:
-    """Returns the recipes as points. A value outside the space is left to the sampler; repeats are dropped."""
+    """Returns the distinct recipes as points. A value outside the space is left to the sampler."""
     points: list[Point] = []
     for recipe in space.recipes:
         values = OFF | recipe
@@ -80,17 +82,20 @@ def grid_values(key: str, dimension: Dimension) -> list[Any]:
     values = dict.fromkeys(
         _interpolate(dimension, float(x)) for x in np.linspace(0, 1, dimension.points)
     )
-    return [*([OFF[regulariser_of(key)]] if dimension.or_off else []), *values]
+    if dimension.or_off:
+        return [OFF[regulariser_of(key)], *values]
+    return list(values)
 
 
 def grid_point(space: Space, index: int) -> Point:
-    """Returns one node of the grid. A golden-ratio stride visits each node once, and spreads a short visit evenly."""
+    """Returns one node. A golden-ratio stride visits each once, and spreads a short visit out."""
     axes = {key: grid_values(key, dimension) for key, dimension in space.dimensions.items()}
     size = math.prod(map(len, axes.values()))
     stride = size * 618_034 // 1_000_000
     while math.gcd(stride, size) != 1:
         stride += 1
-    node, point = index * stride % size, {}
+    node = index * stride % size
+    point = {}
     for key, values in axes.items():
         node, place = divmod(node, len(values))
         point[key] = encode(key, space.dimensions[key], values[place]) or 0

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_MOST_MOVEMENT = (
-    2  # times the median's; a trial that is blowing up would otherwise look the most hopeful of all
-)
+# Times the median's. A trial that is blowing up would otherwise look the most hopeful of all.
+_MOST_MOVEMENT = 2
 
 
 class Rung:
     """A point in training at which only the best share of the trials so far goes on.
 
-    Trials are judged in the order of their numbers, each against those before it. So the first round is pruned too,
-    the order in which workers finish does not count, and a longer search leaves every earlier decision as it was.
+    Trials are judged in the order of their numbers, each against those before it. So the first
+    round is pruned too, the order in which workers finish does not count, and a longer search
+    leaves every earlier decision as it was.
 
-    Strong dropout is still improving at a rung, and a high rate is still noisy; both tend to win late. So each loss is
-    lowered by `leeway` times its curve's recent movement, and that of the trial being judged by twice as much. A
-    trial that ranks high enough without that goes on too.
+    Strong dropout is still improving at a rung, and a high rate is still noisy; both tend to win
+    late. So each loss is lowered by `leeway` times its curve's recent movement, and that of the
+    trial being judged by twice as much. A trial that ranks high enough without that goes on too.
     """
 
     def __init__(self, fraction: float, keep: float, leeway: float) -> None:
@@ -33,21 +33,19 @@ class Rung:
         return max(1, round(self._fraction * n_epochs))
 
     def admits(self, loss: float, curve: Sequence[float]) -> bool:
-        """Records a trial's loss and its score at each epoch, and says whether it goes on. Earlier trials win ties."""
+        """Records a trial's loss and curve, and says whether it goes on. Earlier ones win ties."""
         movement = _movement(curve)
         bisect.insort(self._movements, movement)
         typical = self._movements[(len(self._movements) - 1) // 2]
         doubt = self._leeway * min(movement, _MOST_MOVEMENT * typical)
-        n_better = min(
-            bisect.bisect_right(self._losses, loss),
-            bisect.bisect_right(self._hopes, loss - 2 * doubt),
-        )
+        n_lower_losses = bisect.bisect_right(self._losses, loss)
+        n_lower_hopes = bisect.bisect_right(self._hopes, loss - 2 * doubt)
         bisect.insort(self._losses, loss)
         bisect.insort(self._hopes, loss - doubt)
-        return n_better < max(1, round(self._keep * len(self._hopes)))
+        return min(n_lower_losses, n_lower_hopes) < max(1, round(self._keep * len(self._hopes)))
 
 
 def _movement(curve: Sequence[float]) -> float:
-    """Returns the mean size of a step from one epoch to the next, over the later half of a curve."""
+    """Returns the mean change from one epoch to the next, over the later half of a curve."""
     steps = np.abs(np.diff(curve[max(0, len(curve) // 2 - 1) :]))
     return float(steps.mean()) if len(steps) else 0.0

@@ -1,4 +1,4 @@
-"""One arm's search, in overlapping rounds: round k + 2 is asked for from the results through round k."""
+"""One arm's search, in overlapping rounds: round k + 2 follows from the results up to round k."""
 
 import math
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class ArmSearch:
     """Decisions here depend on the config and on the members' scores, never on timing.
 
     Attributes:
-        n_trials: The budget. Lowering it while the search runs gives what a smaller budget would have given.
+        n_trials: The budget. Lowering it during the search gives what a smaller budget would have.
     """
 
     def __init__(self, arm: Arm, context: RunContext, number: Callable[[int], int]) -> None:
@@ -38,7 +38,7 @@ class ArmSearch:
         self._rungs = [
             Rung(fraction, self._search.keep, self._search.leeway) for fraction in fractions
         ]
-        # The recipes run to the end: they set the bar for pruning, and the learning-rate rule is judged on them.
+        # Recipes run to the end: they set the bar for pruning, and the rule on rates rests on them.
         self._n_recipes = 0 if self._search.sampler == "grid" else len(recipe_points(arm.space))
         self._points: list[Point] = []
         self._settled: dict[int, Run] = {}
@@ -75,7 +75,7 @@ class ArmSearch:
         )
         self._points += points
         for index, point in zip(indices, points, strict=True):
-            # All trials share one seed, so that their scores differ by their settings more than by chance.
+            # All trials share one seed, so that scores differ by settings more than by chance.
             run = Run(
                 name=f"{arm.name}-{index}",
                 kind="trial",
@@ -94,9 +94,8 @@ class ArmSearch:
     def _judge(self) -> list[TrainingGoal]:
         """Moves each open trial on as far as the results allow, and returns what they want next."""
         goals: list[TrainingGoal] = []
-        n_rungs_open = len(
-            self._rungs
-        )  # a rung is open to a trial once all earlier trials have passed or ended
+        # A rung is open to a trial once all earlier trials have passed it or ended.
+        n_rungs_open = len(self._rungs)
         for trial in self._open:
             goals += self._advance(trial, n_rungs_open)
             if trial.index not in self._settled:

@@ -1,9 +1,10 @@
 """Asks Optuna for a round of trials. With `journal`, Optuna's one home.
 
-Each round gets a new study, told the earlier results, and a newly seeded sampler. So a round depends on those
-results alone, and a resumed search needs no sampler state.
+Each round gets a new study, told the earlier results, and a newly seeded sampler. So a round
+depends on those results alone, and a resumed search needs no sampler state.
 """
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,11 +14,12 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from ...config.space import Choices, Space
+from ...config.space import Choices, Dimension, Space
 from .points import Point, grid_point, recipe_points
 
-# The sampler sees the best trials and an even sample of the rest, so its cost stays flat in a long search.
-_N_BEST, _N_OTHERS = 32, 96
+# The sampler sees the best trials and an even sample of the rest, so its cost stays flat.
+_N_BEST = 32
+_N_OTHERS = 96
 _N_STARTUP_TRIALS = 6
 
 
@@ -32,19 +34,14 @@ def propose(
     """Returns the points of some trials. Asking for more changes none of the earlier ones.
 
     Args:
-        ranked: The settled trials, best first. Only ranks are told, which puts pruned and diverged trials on one
-            scale with the rest: every sampler learns from them, and no wild score misleads it.
+        ranked: The settled trials, best first. Only ranks are told, which puts pruned and diverged
+            trials on one scale with the rest, so that no wild score misleads the sampler.
         pending: Trials still training, which the sampler keeps away from.
     """
     if sampler == "grid":
         return [grid_point(space, index) for index in indices]
-    distributions: dict[str, BaseDistribution] = {
-        key: CategoricalDistribution(range(len(dim.choices)))
-        if isinstance(dim, Choices)
-        else FloatDistribution(0, 1)
-        for key, dim in space.dimensions.items()
-    }
-    stride = -(-max(1, len(ranked) - _N_BEST) // _N_OTHERS)
+    distributions = {key: _distribution(dimension) for key, dimension in space.dimensions.items()}
+    stride = math.ceil(max(1, len(ranked) - _N_BEST) / _N_OTHERS)
     told = [*ranked[:_N_BEST], *ranked[_N_BEST::stride]]
     with quiet_optuna():
         study = optuna.create_study(sampler=_make_sampler(sampler, seed))
@@ -58,6 +55,12 @@ def propose(
         for point in recipe_points(space)[indices.start : indices.stop]:
             study.enqueue_trial(point)
         return [study.ask(distributions).params for _ in indices]
+
+
+def _distribution(dimension: Dimension) -> BaseDistribution:
+    if isinstance(dimension, Choices):
+        return CategoricalDistribution(range(len(dimension.choices)))
+    return FloatDistribution(0, 1)
 
 
 def _make_sampler(name: str, seed: int) -> optuna.samplers.BaseSampler:
