@@ -33,7 +33,7 @@ class _Fold:
         self.encoder = encoder_from_json(entry["encoder"])
         self._scale = entry["target_scale"]
         self._mean = entry["target_mean"]
-        sizes = self.encoder.input_shape, task, n_outputs
+        sizes = self.encoder.layout, task, n_outputs
         self.networks = [
             TrainedNetwork(
                 Member.model_validate(network["member"]),
