@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..analysis.weights import Layers, unit_norms
-from ..nn.architectures.plan import KERNEL
+from ..nn.plan import KERNEL
 from ..results.study import Study
 
 FEATURES_CAPTION = (
