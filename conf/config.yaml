@@ -50,6 +50,8 @@ train:
 confirm:
   seeds: 5
   finalists: 3
+  effects: true
+  extra_seeds: 10
 
 export:
   kind: ensemble
@@ -59,6 +61,7 @@ lightning:
   direction: auto
   test_metric: null
   trainer: {}
+  callbacks: {}
 
 tracking:
   enabled: true

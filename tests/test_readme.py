@@ -83,9 +83,11 @@ def test_the_reference_has_a_row_for_every_key_and_for_no_other():
         for key in re.findall("`(.*?)`", cell)
     }
     known = {re.sub(r"^(space|compare\.arms)\..*", r"\1", key) for key in Config.dotted_keys()} - {
-        "auto"
+        "auto",
+        "links",
+        "project.set_keys",
     }
-    assert listed == known | {"data", "model", "executor"}
+    assert listed == known | {"data", "model", "executor", "project"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,3 +7,4 @@ train:
 confirm:
   seeds: 2
   finalists: 1
+  extra_seeds: 0

@@ -11,3 +11,4 @@ search:
   pruner: none
 confirm:
   finalists: 1
+  extra_seeds: 0

@@ -35,7 +35,8 @@ def check_stage_inputs(config: Config) -> None:
         if not any(path.resolve().is_relative_to(dependency) for dependency in followed):
             raise InputError(
                 f"DVC would miss a change to {os.path.relpath(path)}; "
-                f"add it to the deps of the stage {address}, or move it into a folder that they list"
+                f"add it to the deps of the stage {address}, "
+                "or move it into a folder that they list"
             )
 
 

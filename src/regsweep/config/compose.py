@@ -22,12 +22,11 @@ from ..core.package import PACKAGE
 from .auto import CONVNET_HIDDEN, FALLBACKS
 from .catalogue import OFF, regulariser_of
 from .data import kind_of
-from .keys import assign, flatten, is_under
+from .keys import TRIAL_KEYS, assign, flatten, is_under
 from .overrides import is_yaml, parse_file, read_yaml
 from .schema import Config
 from .section import show, suggest
 from .space import Choices, Range, Space
-from .training import Setting
 
 GROUPS = ("data", "model", "space", "search", "executor", "compare", "scale", "experiment")
 _PRIMARY = "_regsweep_primary"
@@ -215,7 +214,7 @@ def check_space(config: Config) -> None:
         if regulariser_of(key) not in known and not key.startswith("model.args."):
             raise InputError(f"space.recipes: there is no setting {key}; {suggest(key, known)}")
     for key, dimension in config.space.dimensions.items():
-        if not is_under(key, *Setting.model_fields):
+        if not is_under(key, *TRIAL_KEYS):
             raise InputError(
                 f"space.{key}: only model.*, reg.* and train.* keys can be searched, "
                 "since trials must share their data and metric; "

@@ -3,6 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+# The settings that hold arguments for the user's own code.
+ARGUMENT_KEYS = (
+    "model.args",
+    "data.args",
+    "lightning.trainer",
+    "lightning.callbacks",
+    "project.args",
+)
+# Trials may differ in these. They must share the rest, such as their rows and their metric.
+TRIAL_KEYS = ("model", "reg", "train", *ARGUMENT_KEYS)
+
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Returns the leaves of a nested mapping by dotted key. A list is a leaf."""
@@ -31,6 +42,9 @@ def assign(tree: Any, key: str, value: Any) -> None:
     """Sets the value at a dotted key, making the mappings on the way."""
     *parents, last = key.split(".")
     for name in parents:
+        if isinstance(tree, list):
+            tree = tree[int(name)]
+            continue
         if not isinstance(tree.get(name), dict | list):
             tree[name] = {}
         tree = tree[name]

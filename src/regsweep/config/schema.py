@@ -1,24 +1,27 @@
 """The whole typed config."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from .capabilities import BUILT_IN, USER_LIGHTNING, USER_MODULE, Capabilities
 from .compare import CompareConfig
 from .data import DataConfig
 from .keys import assign
+from .links import follow
 from .optimisers import OPTIMISERS
-from .section import Count, CountOrZero, Fraction, NonNegative, Positive, Section
+from .project_keys import ProjectConfig
+from .section import Count, CountOrZero, Fraction, NonNegative, Seconds, Section
 from .space import Space
-from .training import Setting
+from .training import Setting, TrainingSections
 
 
 class SearchConfig(Section):
     trials: Count
     baseline_trials: CountOrZero
-    timeout: Positive | None
+    timeout: Seconds | None
     sampler: Literal["tpe", "gp", "random", "grid"]
     pruner: Literal["halving", "none"]
     round_size: Count
@@ -31,6 +34,9 @@ class SearchConfig(Section):
 class ConfirmConfig(Section):
     seeds: CountOrZero
     finalists: Count
+    # The defaults here are those of a study that was stored without these keys.
+    effects: bool = False
+    extra_seeds: CountOrZero = 0
 
     @model_validator(mode="after")
     def _check_spread_is_measurable(self) -> Self:
@@ -51,6 +57,7 @@ class LightningConfig(Section):
     direction: Literal["auto", "min", "max"]
     test_metric: str | None
     trainer: dict[str, Any]
+    callbacks: dict[str, Any] = Field(default_factory=dict)
 
 
 class TrackingConfig(Section):
@@ -64,12 +71,13 @@ class ExecutorConfig(Section):
     address: str | None = None
 
 
-class Config(Setting):
+class Config(TrainingSections):
     """A validated config.
 
     Attributes:
         auto: The keys that were left to regsweep. Each holds a usable value all the same;
             see `config.auto`.
+        links: The keys whose value follows a key that is searched; see `config.links`.
     """
 
     seed: CountOrZero
@@ -86,7 +94,9 @@ class Config(Setting):
     executor: ExecutorConfig
     lightning: LightningConfig
     compare: CompareConfig
+    project: ProjectConfig = ProjectConfig()
     auto: list[str]
+    links: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_own_data_has_own_model(self) -> Self:
@@ -105,7 +115,14 @@ class Config(Setting):
 
     @property
     def setting(self) -> Setting:
-        return Setting(model=self.model, reg=self.reg, train=self.train)
+        return Setting(
+            model=self.model,
+            reg=self.reg,
+            train=self.train,
+            data_args=self.data.args,
+            trainer_args=self.lightning.trainer,
+            callbacks=self.lightning.callbacks,
+        )
 
     def with_values(self, values: Mapping[str, Any]) -> "Config":
         """Returns a validated copy with some dotted keys changed."""
@@ -117,8 +134,11 @@ class Config(Setting):
             if key.startswith("reg.dropout.hidden.") and not isinstance(dropout["hidden"], list):
                 n_layers = len(tree["model"]["channels"] + tree["model"]["hidden"])
                 dropout["hidden"] = [dropout["hidden"]] * n_layers
-            assign(tree, key, list(value) if isinstance(value, list) else value)
+            assign(tree, key, deepcopy(value) if isinstance(value, list | dict) else value)
         optimiser = OPTIMISERS.get(tree["train"]["optimizer"])
         if optimiser and "train.base_lr" in self.auto and "train.base_lr" not in values:
             tree["train"]["base_lr"] = optimiser.base_lr
+        tree["links"] = {key: link for key, link in self.links.items() if key not in values}
+        for key, link in tree["links"].items():
+            assign(tree, key, follow(link, tree))
         return Config.parse(tree)

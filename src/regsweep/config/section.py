@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from types import NoneType
 from typing import Annotated, Any, Self, TypeVar, get_args
@@ -13,6 +14,8 @@ from ..core.errors import InputError
 from .keys import is_under
 
 Declaration = TypeVar("Declaration")
+_NUMBER = r"\d+(?:\.\d+)?"
+_SECONDS = {"s": 1, "min": 60, "m": 60, "h": 3_600, "d": 86_400}
 
 
 def _refuse_boolean(value: Any) -> Any:
@@ -22,11 +25,22 @@ def _refuse_boolean(value: Any) -> Any:
     return value
 
 
+def _to_seconds(value: Any) -> Any:
+    if not isinstance(value, str) or re.fullmatch(_NUMBER, value):
+        return value
+    text = value.lower().replace(" ", "")
+    part = rf"({_NUMBER})({'|'.join(_SECONDS)})"
+    if not re.fullmatch(f"(?:{part})+", text):
+        raise ValueError("it should be a number of seconds, or a time such as 10m, 2h or 1h30m")
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
+
+
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Whole = Annotated[int, BeforeValidator(_refuse_boolean)]
 Count = Annotated[Whole, Field(ge=1)]
 CountOrZero = Annotated[Whole, Field(ge=0)]
 Positive = Annotated[Number, Field(gt=0)]
+Seconds = Annotated[Positive, BeforeValidator(_to_seconds)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Probability = Annotated[Number, Field(ge=0, lt=1)]
 Fraction = Annotated[Number, Field(gt=0, lt=1)]

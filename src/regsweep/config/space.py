@@ -21,6 +21,7 @@ class Range(Section):
             a user's own model.
         baseline_low: Where the baseline's range starts, if a network without regularisers may
             want less.
+        when: The key is searched only in trials where each of these keys has one of these values.
     """
 
     low: Number
@@ -31,6 +32,7 @@ class Range(Section):
     points: Count = 3
     baseline: Any = None
     baseline_low: Number | None = None
+    when: dict[str, list[Any]] = Field(default_factory=dict)
 
     @property
     def ends(self) -> list[float]:
@@ -40,6 +42,7 @@ class Range(Section):
 class Choices(Section):
     choices: list[Any]
     baseline: Any = None
+    when: dict[str, list[Any]] = Field(default_factory=dict)
 
 
 Dimension = Range | Choices
@@ -74,28 +77,9 @@ class Space(Section):
     @classmethod
     def from_leaves(cls, leaves: Mapping[str, Any]) -> "Space":
         """Reads a flattened space file, in which later entries amend earlier ones."""
-        specs: dict[str, dict[str, Any]] = {}
-        for path, value in leaves.items():
-            key, _, field = path.rpartition(".")
-            if path == "recipes":
-                continue
-            if field in _DIMENSION_FIELDS or (key in specs and not field.isdigit()):
-                specs.setdefault(key, {})[field] = value
-                if field in ("low", "high"):
-                    specs[key].pop("choices", None)
-            elif isinstance(value, list):
-                specs[path] = {"choices": value}
-            elif value == "auto" and regulariser_of(path) in REGULARISERS:
-                specs[path] = {**REGULARISERS[regulariser_of(path)].usual_range, "or_off": True}
-            elif value is None:
-                specs.pop(path, None)
-            else:
-                raise InputError(
-                    f"space.{path}={show(value)}: give choices, [a,b], or a range, {{low:a,high:b}}"
-                )
         dimensions = {
             key: (Choices if "choices" in spec else Range).parse(spec, f"space.{key}.")
-            for key, spec in specs.items()
+            for key, spec in describe_dimensions(leaves).items()
         }
         recipes = leaves.get("recipes") or []
         if not isinstance(recipes, list) or not all(isinstance(recipe, dict) for recipe in recipes):
@@ -115,3 +99,52 @@ class Space(Section):
             key: dimension for key, dimension in self.dimensions.items() if not is_under(key, *keys)
         }
         return Space(dimensions=kept, recipes=self.recipes)
+
+    def given(self, fixed: Mapping[str, Any]) -> "Space":
+        """Returns the space without the keys whose condition these fixed values rule out."""
+        kept = {key: self.dimensions[key] for key in self.dimensions if self._is_active(key, fixed)}
+        return Space(dimensions=kept, recipes=self.recipes)
+
+    def active(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns a trial's values without those whose condition fails."""
+        return {key: value for key, value in values.items() if self._is_active(key, values)}
+
+    def _is_active(self, key: str, values: Mapping[str, Any]) -> bool:
+        if key not in self.dimensions:
+            return True
+        for parent, allowed in self.dimensions[key].when.items():
+            if parent in values and values[parent] not in allowed:
+                return False
+            if not self._is_active(parent, values):
+                return False
+        return True
+
+
+def describe_dimensions(leaves: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Returns the fields of each key's range or choices, not yet validated."""
+    specs: dict[str, dict[str, Any]] = {}
+    for path, value in leaves.items():
+        if path == "recipes":
+            continue
+        conditional, _, parent = path.partition(".when.")
+        key, _, field = path.rpartition(".")
+        if parent:
+            conditions = specs.setdefault(conditional, {}).setdefault("when", {})
+            conditions[parent] = value if isinstance(value, list) else [value]
+        elif field == "when" and value is None:
+            specs.get(key, {}).pop("when", None)
+        elif isinstance(value, list) and field not in ("choices", "baseline"):
+            specs[path] = {"choices": value}
+        elif field in _DIMENSION_FIELDS or (key in specs and not field.isdigit()):
+            specs.setdefault(key, {})[field] = value
+            if field in ("low", "high"):
+                specs[key].pop("choices", None)
+        elif value == "auto" and regulariser_of(path) in REGULARISERS:
+            specs[path] = {**REGULARISERS[regulariser_of(path)].usual_range, "or_off": True}
+        elif value is None:
+            specs.pop(path, None)
+        else:
+            raise InputError(
+                f"space.{path}={show(value)}: give choices, [a,b], or a range, {{low:a,high:b}}"
+            )
+    return specs

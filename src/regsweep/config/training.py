@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from .declarations import PER_MEMBER
 from .optimisers import OptimiserName
@@ -58,8 +58,8 @@ class TrainConfig(Section):
         return self.base_lr * self.lr_multiplier
 
 
-class Setting(Section):
-    """Everything that decides how a network trains, apart from its data and seed."""
+class TrainingSections(Section):
+    """The sections that a config and a member's setting both have."""
 
     model: ModelConfig
     reg: RegConfig
@@ -75,3 +75,17 @@ class Setting(Section):
                 f"give one p, or one for each of {n_layers} hidden layers"
             )
         return self
+
+
+class Setting(TrainingSections):
+    """Everything that decides how a network trains, apart from its rows and seed.
+
+    Attributes:
+        data_args: `data.args`, for the user's own data module.
+        trainer_args: `lightning.trainer`.
+        callbacks: `lightning.callbacks`.
+    """
+
+    data_args: dict[str, Any] = Field(default_factory=dict)
+    trainer_args: dict[str, Any] = Field(default_factory=dict)
+    callbacks: dict[str, Any] = Field(default_factory=dict)
