@@ -46,6 +46,9 @@ train:
   restore_best: true
   label_smoothing: auto
   bootstrap: false
+  backbone: []
+  backbone_lr: auto
+  layer_lr: {}
 
 confirm:
   seeds: 5
@@ -62,6 +65,9 @@ lightning:
   test_metric: null
   trainer: {}
   callbacks: {}
+  arguments: {}
+  used: {}
+  split_args: null
 
 tracking:
   enabled: true

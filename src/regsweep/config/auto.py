@@ -15,6 +15,7 @@ FALLBACKS: dict[str, Any] = {
     "train.optimizer": "sgd",
     "train.base_lr": OPTIMISERS["sgd"].base_lr,
     "train.lr_multiplier": 1.0,
+    "train.backbone_lr": 1.0,
     "train.momentum": 0.9,
     "train.epochs": 30,
     "train.batch_size": 128,

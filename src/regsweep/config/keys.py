@@ -13,6 +13,8 @@ ARGUMENT_KEYS = (
 )
 # Trials may differ in these. They must share the rest, such as their rows and their metric.
 TRIAL_KEYS = ("model", "reg", "train", *ARGUMENT_KEYS)
+# Below each of these comes one layer's name, which may hold dots.
+_BY_LAYER = ("train.layer_lr", "reg.dropout.layers")
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -31,16 +33,23 @@ def is_under(key: str, *prefixes: str) -> bool:
     return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
 
 
+def _split(key: str) -> list[str]:
+    for prefix in _BY_LAYER:
+        if key.startswith(f"{prefix}."):
+            return [*prefix.split("."), key.removeprefix(f"{prefix}.")]
+    return key.split(".")
+
+
 def lookup(tree: Any, key: str) -> Any:
     """Returns the value at a dotted key. A number indexes a list."""
-    for name in key.split("."):
+    for name in _split(key):
         tree = tree[int(name)] if isinstance(tree, list) else tree[name]
     return tree
 
 
 def assign(tree: Any, key: str, value: Any) -> None:
     """Sets the value at a dotted key, making the mappings on the way."""
-    *parents, last = key.split(".")
+    *parents, last = _split(key)
     for name in parents:
         if isinstance(tree, list):
             tree = tree[int(name)]

@@ -58,6 +58,9 @@ class LightningConfig(Section):
     test_metric: str | None
     trainer: dict[str, Any]
     callbacks: dict[str, Any] = Field(default_factory=dict)
+    arguments: dict[str, str | None] = Field(default_factory=dict)
+    used: dict[str, Any] = Field(default_factory=dict)
+    split_args: dict[str, Any] | None = None
 
 
 class TrackingConfig(Section):

@@ -51,6 +51,9 @@ class TrainConfig(Section):
     restore_best: Annotated[bool, PER_MEMBER]
     label_smoothing: Annotated[Probability, LABEL_SMOOTHING] = 0.0
     bootstrap: Annotated[bool, PER_MEMBER]
+    backbone: list[str] = Field(default_factory=list)
+    backbone_lr: Positive = 1.0
+    layer_lr: dict[str, Positive] = Field(default_factory=dict)
 
     @property
     def lr(self) -> float:
