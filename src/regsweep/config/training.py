@@ -49,7 +49,7 @@ class TrainConfig(Section):
     batch_size: Count
     patience: Annotated[Count | None, PER_MEMBER]
     restore_best: Annotated[bool, PER_MEMBER]
-    label_smoothing: Annotated[Probability, LABEL_SMOOTHING] = 0.0
+    label_smoothing: Annotated[Probability, LABEL_SMOOTHING, PER_MEMBER] = 0.0
     bootstrap: Annotated[bool, PER_MEMBER]
     backbone: list[str] = Field(default_factory=list)
     backbone_lr: Positive = 1.0
