@@ -1,4 +1,4 @@
-"""Each setting reaches a user's own module, and their own LightningModule, at exactly its strength."""
+"""Each setting reaches a user's module, and their LightningModule, at exactly its strength."""
 
 import io
 
@@ -33,7 +33,7 @@ OWN_DATA = UserLoaders(
 ONES, KEYS = torch.ones(1, 200, 200), torch.tensor([[1], [2]])
 
 
-def own(name, values):
+def probe(name, values):
     return fresh(
         {"model.name": "own", "model.source": f"{own_probes.__file__}:{name}"}
         | ONE_PLAIN_STEP
@@ -42,7 +42,7 @@ def own(name, values):
 
 
 def fit_witness(values):
-    start = own("Witness", values)
+    start = probe("Witness", values)
     job = TrainJob((start,), start.member.setting.train.epochs, VAL_LOSS)
     return trainer.train_own(job, OWN_DATA, "cpu")[0]
 
@@ -54,7 +54,7 @@ def state_of(snapshot):
 def clear_network(dropout):
     values = {f"reg.dropout.{key}": value for key, value in dropout.items()}
     return UserNetwork(
-        Blueprint(Cohort([own("Clear", values).member]), [InputLayout((200,))], 200, ONES)
+        Blueprint(Cohort([probe("Clear", values).member]), [InputLayout((200,))], 200, ONES)
     )
 
 
@@ -82,7 +82,7 @@ def assert_noise(noise, p, kept):
 )
 def test_one_step_matches_the_hand_worked_one(kind, values, weights, bias_factor):
     if kind == "module":
-        state = weights_of(train([own("Still", values)], random_dataset((2,), n_outputs=2))[0])
+        state = weights_of(train([probe("Still", values)], random_dataset((2,), n_outputs=2))[0])
     else:
         state = state_of(fit_witness(values))
     assert state["layer.weight"].flatten().tolist() == pytest.approx(weights, abs=1e-6)
@@ -132,7 +132,7 @@ def test_layers_that_keep_pytorchs_noise_take_the_set_rates():
     layers = nn.ModuleList(
         [nn.Dropout2d(0.9), nn.MultiheadAttention(4, 2, 0.9), nn.LSTM(2, 2, 2, dropout=0.9)]
     )
-    config = own("Clear", {"reg.dropout.hidden": [0.1, 0.2, 0.3]}).member.setting.reg.dropout
+    config = probe("Clear", {"reg.dropout.hidden": [0.1, 0.2, 0.3]}).member.setting.reg.dropout
     DrivenDropout(layers, config, ONES, at_input=())
     assert (layers[0].p, layers[1].dropout, layers[2].dropout) == (0.1, 0.2, 0.3)
 

@@ -1,4 +1,4 @@
-"""A user's own `torch.nn.Module` as a cohort of one. It gets the built-in networks' regularisers, from outside."""
+"""A user's own `torch.nn.Module` as a cohort of one. It is regularised from outside."""
 
 import math
 from contextlib import closing
@@ -56,9 +56,9 @@ class UserNetwork(Network):
         gradients = torch.autograd.grad(
             self._output, list(self._trained.values()), gradient, allow_unused=True
         )
-        for parameter, own in zip(self.parameters, gradients, strict=True):
-            if own is not None:
-                update(parameter, own.to_dense().reshape(parameter.value.shape).contiguous())
+        for parameter, found in zip(self.parameters, gradients, strict=True):
+            if found is not None:
+                update(parameter, found.to_dense().reshape(parameter.value.shape).contiguous())
 
     def evaluate(self, x: torch.Tensor, keys: torch.Tensor | None = None) -> torch.Tensor:
         if self.module.training:
@@ -68,7 +68,7 @@ class UserNetwork(Network):
 
     def _run(self, x: torch.Tensor, keys: torch.Tensor | None, share_mask: bool) -> torch.Tensor:
         if keys is not None:
-            # Whatever else the module draws comes from PyTorch's generator; this makes that repeatable too.
+            # This makes whatever else the module draws repeatable too.
             generator = (
                 torch.default_generator
                 if x.is_cpu

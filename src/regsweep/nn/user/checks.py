@@ -1,4 +1,4 @@
-"""Watches a user's module run, to learn how it takes its input and to catch dropout that is wired wrongly."""
+"""Watches a user's module run, to learn how it takes its input and to catch miswired dropout."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -13,13 +13,14 @@ from torch.overrides import TorchFunctionMode
 from ...core.errors import InputError
 from .dropout import find_dropout_layers
 
+# The name and the first argument of each call to some layers.
+Calls = list[tuple[str, torch.Tensor | None]]
+
 
 @contextmanager
-def record_inputs(
-    layers: Mapping[str, nn.Module],
-) -> Iterator[list[tuple[str, torch.Tensor | None]]]:
-    """Yields a list that collects the name and first argument of each call to these layers."""
-    calls: list[tuple[str, torch.Tensor | None]] = []
+def record_inputs(layers: Mapping[str, nn.Module]) -> Iterator[Calls]:
+    """Yields a list that collects the calls to these layers."""
+    calls: Calls = []
 
     def record(name: str, layer: nn.Module, inputs: tuple[Any, ...]) -> None:
         calls.append((name, inputs[0] if inputs else None))
@@ -31,52 +32,59 @@ def record_inputs(
 
 
 def probe_input(
-    module: nn.Module, x: torch.Tensor, n_outputs: int
+    module: nn.Module, zeros: torch.Tensor, n_outputs: int
 ) -> tuple[torch.dtype, list[str]]:
-    """Returns the type of input that the module takes, and the layers that stand for its input. `x` is zeros."""
-    embeddings = {
-        n: m for n, m in module.named_modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)
-    }
-    dropouts = {n: m for n, m in find_dropout_layers(module).items() if isinstance(m, nn.Dropout)}
+    """Returns the type of input that the module takes, and the layers that stand for its input."""
+    embeddings = _layers_of_type(module, nn.Embedding | nn.EmbeddingBag)
+    dropouts = _layers_of_type(module, nn.Dropout)
+    inputs = [zeros, zeros.long()] if embeddings else [zeros]
     failure = None
-    for typed in (x, x.long()) if embeddings else (x,):
+    for x in inputs:
         try:
             with record_inputs(dropouts) as dropped, record_inputs(embeddings) as on_zeros:
-                output = module(typed)
+                output = module(x)
             with record_inputs(embeddings) as on_ones:
-                module(typed + 1)
+                module(x + 1)
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
             failure = failure or " ".join(str(error).split())
             continue
-        _check_output(module, output, len(x), n_outputs)
-        is_raw = [
-            (name, seen is not None and seen.data_ptr() == typed.data_ptr())
-            for name, seen in dropped
-        ]
-        receivers = [
-            name for name, _ in dropped if all(raw for other, raw in is_raw if other == name)
-        ]
-        pairs = zip(on_zeros, on_ones, strict=False)
-        lookups = [
-            name
-            for (name, a), (_, b) in pairs
-            if a is not None and b is not None and not torch.equal(a, b)
-        ]
-        return typed.dtype, list(dict.fromkeys(receivers + lookups))
+        _check_output(module, output, len(zeros), n_outputs)
+        at_input = _find_receivers(dropped, x) + _find_lookups(on_zeros, on_ones)
+        return x.dtype, list(dict.fromkeys(at_input))
     raise InputError(
-        f"{type(module).__name__} fails on a batch of shape {tuple(x.shape)}: {failure}; "
+        f"{type(module).__name__} fails on a batch of shape {tuple(zeros.shape)}: {failure}; "
         "a constructor argument named n_inputs, input_shape or n_outputs receives the data's sizes"
     )
 
 
+def _layers_of_type(module: nn.Module, kind: Any) -> dict[str, nn.Module]:
+    return {name: layer for name, layer in module.named_modules() if isinstance(layer, kind)}
+
+
+def _find_receivers(calls: Calls, x: torch.Tensor) -> list[str]:
+    """Returns the layers that were given the input, and nothing else."""
+    others = {name for name, seen in calls if seen is None or seen.data_ptr() != x.data_ptr()}
+    return [name for name, _ in calls if name not in others]
+
+
+def _find_lookups(on_zeros: Calls, on_ones: Calls) -> list[str]:
+    """Returns the embeddings whose indices follow the input, unlike those of positions."""
+    names = []
+    for (name, first), (_, second) in zip(on_zeros, on_ones, strict=False):
+        if first is not None and second is not None and not torch.equal(first, second):
+            names.append(name)
+    return names
+
+
 def _check_output(module: nn.Module, output: Any, n_rows: int, n_outputs: int) -> None:
     shape = tuple(output.shape) if isinstance(output, torch.Tensor) else type(output).__name__
-    if shape != (n_rows, n_outputs) and not (n_outputs == 1 and shape == (n_rows,)):
-        wanted = "one number" if n_outputs == 1 else f"a logit for each of the {n_outputs} classes"
-        raise InputError(
-            f"{type(module).__name__} returns {shape} for {n_rows} rows; it should return {wanted} per row "
-            "(a constructor argument named n_outputs receives that size)"
-        )
+    if shape == (n_rows, n_outputs) or (n_outputs == 1 and shape == (n_rows,)):
+        return
+    wanted = "one number" if n_outputs == 1 else f"a logit for each of the {n_outputs} classes"
+    raise InputError(
+        f"{type(module).__name__} returns {shape} for {n_rows} rows; it should return {wanted} "
+        "per row (a constructor argument named n_outputs receives that size)"
+    )
 
 
 class DropoutWatch(TorchFunctionMode):
@@ -88,7 +96,8 @@ class DropoutWatch(TorchFunctionMode):
 
     def __init__(self, module: nn.Module, is_baseline: bool) -> None:
         super().__init__()
-        self._name, self._layers = type(module).__name__, find_dropout_layers(module)
+        self._name = type(module).__name__
+        self._layers = find_dropout_layers(module)
         self._is_baseline = is_baseline
         self._function_calls: list[dict[str, Any]] = []
         watching = ExitStack()
@@ -109,22 +118,24 @@ class DropoutWatch(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
     def conclude(self, is_training: bool) -> None:
-        """Refuses dropout that was off in training, on in evaluation, or out of regsweep's reach."""
+        """Refuses dropout that was off in training, on in evaluation, or out of reach."""
         self.close()
-        name, wrong = self._name, "off in training" if is_training else "on in evaluation"
+        name = self._name
+        wrong = "off in training" if is_training else "on in evaluation"
         for layer, _ in self._layer_calls:
             if self._layers[layer].training != is_training:
                 raise InputError(
                     f"{name}.{layer}: this dropout is {wrong}; let train() and eval() set its mode"
                 )
-        for call in (call for call in self._function_calls if call["p"]):
-            if call["training"] != is_training:
-                raise InputError(
-                    f"{name} calls dropout with training={call['training']}, so it is {wrong}; use nn.Dropout"
-                )
-        for call in self._function_calls:
-            if self._is_baseline and call["p"]:
-                raise InputError(
-                    f"{name} calls dropout as a function, with p={call['p']}, which would stay on in the baseline; "
-                    "use nn.Dropout, or search p as an argument: space.model.args.p={low:0.1,high:0.5,baseline:0}"
-                )
+        calls = [call for call in self._function_calls if call["p"]]
+        if any(call["training"] != is_training for call in calls):
+            raise InputError(
+                f"{name} calls dropout with training={not is_training}, so it is {wrong}; "
+                "use nn.Dropout"
+            )
+        if self._is_baseline and calls:
+            raise InputError(
+                f"{name} calls dropout as a function, with p={calls[0]['p']}, which would stay on "
+                "in the baseline; use nn.Dropout, or search p as an argument: "
+                "space.model.args.p={low:0.1,high:0.5,baseline:0}"
+            )

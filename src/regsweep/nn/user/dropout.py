@@ -27,11 +27,12 @@ def find_dropout_layers(module: nn.Module) -> dict[str, nn.Module]:
 
 
 class DrivenDropout:
-    """Gives each `nn.Dropout` regsweep's own noise. Other kinds keep PyTorch's noise, at regsweep's p.
+    """Gives each `nn.Dropout` regsweep's own noise. Other kinds keep PyTorch's, at regsweep's p.
 
     Args:
-        at_input: The names of the layers that stand for the input: dropout layers that receive it, and embeddings
-            that look it up. They get `reg.dropout.input`. If there are none, `drop_input` applies it.
+        at_input: The names of the layers that stand for the input: dropout layers that receive it,
+            and embeddings that look it up. They get `reg.dropout.input`. If there are none,
+            `drop_input` applies it.
     """
 
     def __init__(
@@ -51,21 +52,22 @@ class DrivenDropout:
         }
         if isinstance(config.hidden, list) and len(config.hidden) != len(self.hidden):
             raise InputError(
-                f"reg.dropout.hidden={show(config.hidden)}: give one p, or one for each of the model's "
-                f"{len(self.hidden)} dropout layers ({', '.join(self.hidden)})"
+                f"reg.dropout.hidden={show(config.hidden)}: give one p, or one for each of the "
+                f"model's {len(self.hidden)} dropout layers ({', '.join(self.hidden)})"
             )
         if config.hidden and not self.hidden:
             raise InputError(
                 f"reg.dropout.hidden has no effect: {type(module).__name__} has no dropout layer; "
                 "add nn.Dropout, or set reg.dropout.hidden=0"
             )
-        rates = dict.fromkeys(at_input, config.input) | {
-            n: config.hidden_rate(i) for i, n in enumerate(self.hidden)
-        }
+        rates = dict.fromkeys(at_input, config.input)
+        for index, name in enumerate(self.hidden):
+            rates[name] = config.hidden_rate(index)
         for name, p in rates.items():
             layer = module.get_submodule(name)
             if isinstance(layer, nn.Dropout | nn.Embedding | nn.EmbeddingBag):
-                # A hook also keeps a transformer layer off its fused path, which would skip the test-time scaling.
+                # A hook also keeps a transformer layer off its fused path, which would skip the
+                # test-time scaling.
                 layer.register_forward_hook(partial(self._after_layer, Noise([p], [config], like)))
             if isinstance(layer, _DropoutNd):
                 layer.p = 0 if isinstance(layer, nn.Dropout) else p
@@ -74,7 +76,9 @@ class DrivenDropout:
 
     def start_pass(self, keys: torch.Tensor | None, share_mask: bool = False) -> None:
         """Sets the key, (1,), of the coming forward pass. Without one, no unit is dropped."""
-        self._keys, self._share_mask, self._n_calls = keys, share_mask, 0
+        self._keys = keys
+        self._share_mask = share_mask
+        self._n_calls = 0
 
     def drop_input(self, x: torch.Tensor) -> torch.Tensor:
         return self._apply(self._input, x)
@@ -87,10 +91,7 @@ class DrivenDropout:
     def _apply(self, noise: Noise, x: torch.Tensor) -> torch.Tensor:
         if not noise.is_on:
             return x
-        if x.dtype in (
-            torch.bfloat16,
-            torch.float16,
-        ):  # as under mixed precision; the kernels know neither
+        if x.dtype in (torch.bfloat16, torch.float16):  # the kernels know neither
             return self._apply(noise, x.float()).to(x.dtype)
         if self._keys is None:
             return noise.expect(x.unsqueeze(0))[0]

@@ -5,7 +5,8 @@ from torch import nn
 from ...core.errors import InputError
 from ..parameter import Parameter
 
-# A row of these layers' weights is one unit's incoming weights. That is not so for embeddings or transposed filters.
+# A row of these layers' weights is one unit's incoming weights. That is not so for embeddings or
+# transposed filters.
 _WITH_UNITS = (
     nn.Linear,
     nn.Conv1d,
@@ -23,22 +24,28 @@ def find_parameters(module: nn.Module) -> dict[Parameter, nn.Parameter]:
     for name, tensor in module.named_parameters():
         if not tensor.requires_grad:
             continue
-        owner, _, own_name = name.rpartition(".")
+        owner, _, local_name = name.rpartition(".")
         layer = module.get_submodule(owner)
         is_weight = (
-            tensor.ndim > 1 and "bias" not in own_name and "Norm" not in type(layer).__name__
+            tensor.ndim > 1 and "bias" not in local_name and "Norm" not in type(layer).__name__
         )
         tensor.data = tensor.data.contiguous()
         value = tensor.detach().view(1, len(tensor) if is_weight else 1, -1)
-        found[Parameter(name, value, is_weight, is_weight and isinstance(layer, _WITH_UNITS))] = (
-            tensor
-        )
+        has_units = is_weight and isinstance(layer, _WITH_UNITS)
+        found[Parameter(name, value, is_weight=is_weight, has_units=has_units)] = tensor
     if not found:
         raise InputError(f"{type(module).__name__} has no parameters to train")
     return found
 
 
 def describe_parameters(parameters: list[Parameter]) -> list[str]:
-    lines = [f"{p.name}: penalties{', max-norm' * p.has_units}" for p in parameters if p.is_weight]
-    n_exempt = sum(not parameter.is_weight for parameter in parameters)
-    return lines + [f"{n_exempt} biases and normalisation parameters: none"] * bool(n_exempt)
+    lines = []
+    for parameter in parameters:
+        if parameter.has_units:
+            lines.append(f"{parameter.name}: penalties, max-norm")
+        elif parameter.is_weight:
+            lines.append(f"{parameter.name}: penalties")
+    n_exempt = len(parameters) - len(lines)
+    if n_exempt:
+        lines.append(f"{n_exempt} biases and normalisation parameters: none")
+    return lines
