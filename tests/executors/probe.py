@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 from pathlib import Path
 
 import torch
@@ -10,8 +11,12 @@ import torch
 
 class Probe(torch.nn.Module):
     def __init__(self, act):
-        if act == "die":
-            os.kill(os.getpid(), signal.SIGKILL)
+        if act == "crash":
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if act == "exit":
+            sys.exit("usage: train.py")
+        if act == "import":
+            import a_library_that_is_not_installed  # noqa: F401
         if act == "hang":
             Path("hanging").touch()
             while True:

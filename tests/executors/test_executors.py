@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ray_support import is_alive, isolated, kill_family, require_ray, wait_until
 from regsweep.config.compose import load_config
 from regsweep.config.member import Member
 from regsweep.core.errors import InputError
-from regsweep.executors.base import Failure
+from regsweep.executors.base import Failure, describe_death
 from regsweep.executors.start import start_executor
 from regsweep.scoring.objective import Objective
 from regsweep.trainers.jobs import Snapshot, TrainJob
@@ -32,17 +33,26 @@ def name(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def executor(name, tmp_path_factory):
-    config = load_config({"executor": name, "workers": 1, "device": "cpu", "model": PROBE})
+def start(name, folder, environment, **settings):
+    config = load_config({"executor": name, "workers": 1, "model": PROBE} | settings)
     with pytest.MonkeyPatch.context() as patch:
         if name == "ray":  # all of Ray descends from the one Python that the executor starts
-            python = tmp_path_factory.mktemp("isolated") / "python"
+            require_ray()
+            python = folder / "python"
             python.write_text(f'#!/bin/sh\nexec {shlex.join(isolated(sys.executable))} "$@"\n')
             python.chmod(0o755)
             patch.setattr(sys, "executable", str(python))
         patch.delenv("RAY_ADDRESS", raising=False)
-        executor = start_executor(config)
+        patch.setattr(tempfile, "tempdir", None)  # so that it reads TMPDIR again
+        for variable, value in environment.items():
+            patch.setenv(variable, value)
+        return start_executor(config)
+
+
+@pytest.fixture(scope="module")
+def executor(name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a temporary folder with a path as long as macOS's" * 2)
+    executor = start(name, folder, {"TMPDIR": str(folder)}, device="cpu")
     with closing(executor):
         yield executor
         executor.close()  # and a second time
@@ -73,9 +83,9 @@ def test_it_has_the_workers_that_were_asked_for(executor):
 
 
 def test_training_in_two_jobs_gives_the_bytes_of_one(executor, shared):
-    start = fresh({"model.hidden": [8]})
-    (whole,) = train(executor, shared, start)
-    (half,) = train(executor, shared, start, until=2)
+    untrained = fresh({"model.hidden": [8]})
+    (whole,) = train(executor, shared, untrained)
+    (half,) = train(executor, shared, untrained, until=2)
     assert half.progress.epochs == 2
     assert (whole.progress.epochs, whole.progress.status) == (4, "finished")
     assert tuple(train(executor, shared, half)) == (whole,)
@@ -98,9 +108,65 @@ def test_a_shared_value_is_loaded_once_and_never_mistaken_for_another(executor, 
     assert reports == [f"ValueError: use {use} rows" for use in ("1 of 50", "2 of 50", "1 of 60")]
 
 
-def test_a_dead_worker_is_reported_lost_and_replaced(executor, shared):
-    failure = probe(executor, shared, "die")
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [
+        ("import", "No module named 'a_library_that_is_not_installed' (probe.py, line "),
+        ("exit", "SystemExit: usage: train.py (probe.py, line "),
+    ],
+)
+def test_an_import_error_or_an_exit_is_named_and_spares_the_worker(executor, shared, act, cause):
+    failure = probe(executor, shared, act)
+    assert cause in failure.reason
+    assert not failure.is_lost
+
+
+@pytest.mark.parametrize(
+    ("kind", "library"),
+    [
+        ("local", "torch"),
+        ("local", "numpy"),
+        pytest.param("ray", "torch", marks=pytest.mark.system),
+    ],
+)
+def test_a_library_that_a_worker_cannot_import_is_named(kind, library, tmp_path, monkeypatch):
+    broken = tmp_path / f"{library}.py"
+    broken.write_text("raise ImportError('libcudnn.so.9: cannot open it')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(start(kind, tmp_path, {}, device="cpu")) as executor:
+        try:
+            shared = executor.share(random_dataset(), tmp_path / "dataset")
+            failure = train(executor, shared, fresh({}))
+            assert failure.is_fatal
+            reason = failure.reason
+        except InputError as refusal:
+            reason = str(refusal)
+    assert reason.startswith("a worker cannot start")
+    assert f"ImportError: libcudnn.so.9: cannot open it ({broken}, line 1)" in reason
+
+
+def test_a_library_that_crashes_on_import_stops_the_study(tmp_path, monkeypatch):
+    (tmp_path / "torch.py").write_text("import signal; signal.raise_signal(signal.SIGILL)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(start("local", tmp_path, {}, device="cpu")) as executor:
+        shared = executor.share(random_dataset(), tmp_path / "dataset")
+        failures = [train(executor, shared, fresh({})) for _ in range(2)]
+    assert failures[0] == failures[1]
+    assert failures[0].is_fatal
+    assert "while importing" in failures[0].reason
+    assert "Illegal instruction" in failures[0].reason
+
+
+def test_only_a_kill_is_put_down_to_memory():
+    assert "memory" in describe_death(-signal.SIGKILL).reason
+    assert "memory" not in describe_death(-signal.SIGSEGV).reason
+    assert "code 3" in describe_death(3).reason
+
+
+def test_a_dead_worker_is_reported_lost_and_replaced(name, executor, shared):
+    failure = probe(executor, shared, "crash")
     assert isinstance(failure, Failure) and failure.is_lost
+    assert ("Segmentation fault" if name == "local" else "crashed") in failure.reason
     (trained,) = train(executor, shared, fresh({"model.hidden": [8]}))
     assert trained.progress.status == "finished"
 

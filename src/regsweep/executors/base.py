@@ -1,5 +1,7 @@
 """What an executor offers."""
 
+import pickle
+import signal
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -35,7 +37,15 @@ class Failure:
     is_fatal: bool = False
 
 
-WORKER_DIED = Failure("the worker process died, perhaps for lack of memory", is_lost=True)
+def describe_death(exit_code: int) -> Failure:
+    """Explains how a worker process ended. A negative code is that of a signal."""
+    if exit_code == -signal.SIGKILL:  # which is how the system takes memory back
+        reason = "the worker process was killed, perhaps for lack of memory"
+    elif exit_code < 0:
+        reason = f"the worker process crashed ({signal.strsignal(-exit_code)})"
+    else:
+        reason = f"the worker process exited by itself, with code {exit_code}"
+    return Failure(reason, is_lost=True)
 
 
 class Executor(Protocol):
@@ -63,13 +73,34 @@ class Executor(Protocol):
         """Ends the workers at once, whatever they are doing."""
 
 
+def load_libraries() -> str | None:
+    """Makes this process a worker, or returns what keeps it from being one."""
+    try:
+        from ..trainers.kernels import load_kernels
+        from ..trainers.runner import prepare_process
+
+        prepare_process()
+        load_kernels()
+    except Exception as error:
+        # Here it is a library that is broken, so its own frames say the most.
+        frame = _frames(error)[-1]
+        return f"{_one_line(error)} ({frame.filename}, line {frame.lineno})"
+    return None
+
+
+def pickle_outcome(work: Callable[[], Any]) -> bytes:
+    """Returns the work's result or its Failure, pickled. A result that cannot be is a Failure."""
+    outcome = capture_failure(lambda: pickle.dumps(work()))
+    return pickle.dumps(outcome) if isinstance(outcome, Failure) else outcome
+
+
 def capture_failure(work: Callable[[], Any]) -> Any:
     """Returns what the work returns, or a Failure that says what it raised and where."""
     try:
         return work()
     except RegsweepError as error:
         return Failure(str(error), is_explained=True)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script may exit as soon as it is imported
         if is_disk_full(error):
             return Failure(
                 f"a worker's disk is full ({error}); free some space, and the same command resumes",
@@ -80,7 +111,7 @@ def capture_failure(work: Callable[[], Any]) -> Any:
 
 def describe_error(error: BaseException) -> str:
     """Returns an error's type, message and place, in one line."""
-    frames = traceback.extract_tb(error.__traceback__)
+    frames = _frames(error)
     # The innermost frame outside installed libraries is the one that the user can change.
     outside = [
         frame
@@ -88,5 +119,13 @@ def describe_error(error: BaseException) -> str:
         if "site-packages" not in frame.filename and frame.name != "__torch_function__"
     ]
     frame = (outside or frames)[-1]
-    message = " ".join(str(error).split())
-    return f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"{_one_line(error)} ({Path(frame.filename).name}, line {frame.lineno})"
+
+
+def _frames(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith("<frozen ")]
+
+
+def _one_line(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())

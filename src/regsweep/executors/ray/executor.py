@@ -22,7 +22,7 @@ import joblib
 
 from ...core.errors import InputError, RegsweepError
 from ...trainers.jobs import Job
-from .launch import choose_address, plan_cluster, plan_private
+from .launch import choose_address, make_private_folder, plan_cluster, plan_private
 
 
 class RayExecutor:
@@ -39,8 +39,7 @@ class RayExecutor:
         if not find_spec("ray"):
             raise InputError("executor=ray: Ray is not installed; run `pip install ray`")
         address = choose_address(address)
-        # Not in the working directory: Ray puts sockets here, whose paths must be short.
-        folder = Path(tempfile.mkdtemp(prefix="regsweep-"))
+        folder = Path(tempfile.mkdtemp(prefix="regsweep-")) if address else make_private_folder()
         self._folder = folder
         if address:
             launch = plan_cluster(folder, user_files, address)

@@ -4,7 +4,9 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,9 @@ from ...core.package import package_files
 from ..base import WORKER_ENVIRONMENT
 from .worker import Setup
 
+# A socket's path has at most 103 bytes on macOS, and Ray adds up to 64 to that of its folder.
+_LONGEST_FOLDER = 39
+_SHORT_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _RELAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Or else, under `uv run`, Ray uploads the whole working directory.
@@ -59,6 +64,20 @@ def _is_host_and_port(address: str) -> bool:
     return bool(host) and "/" not in host and port.isdecimal() and int(port) < 1 << 16
 
 
+def make_private_folder() -> Path:
+    """Makes a temporary folder whose path is short enough for the sockets that Ray puts in it."""
+    for parent in (tempfile.gettempdir(), *_SHORT_FOLDERS):
+        with suppress(OSError):
+            folder = Path(tempfile.mkdtemp(prefix="regsweep-", dir=parent))
+            if len(bytes(folder)) <= _LONGEST_FOLDER:
+                return folder
+            folder.rmdir()
+    raise InputError(
+        f"executor=ray: the path {tempfile.gettempdir()} is too long for Ray's sockets, and /tmp "
+        "cannot be written; set TMPDIR to a folder with a path of at most 20 characters"
+    )
+
+
 def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str) -> Launch:
     """Plans a Ray on this machine, with its files in `folder`. It reads the code where it lies."""
     # Unless its home holds this file, Ray asks the clouds' metadata addresses where it is, even
@@ -66,6 +85,7 @@ def plan_private(folder: Path, code_folders: Sequence[Path], workers: int | str)
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     environment = {
         "HOME": str(folder),
+        "RAY_TMPDIR": str(folder),
         # On any system, this keeps Ray to the loopback address.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         # Whoever can reach Ray can run code in it, this machine's other users included.

@@ -12,7 +12,8 @@ import ray
 from ray import exceptions
 
 from ...core.errors import InputError
-from ..base import WORKER_DIED
+from ..base import Failure
+from ..gpus import Gpus, refuse_or_explain
 from . import worker
 
 _POLL_SECONDS = 2.0
@@ -33,13 +34,8 @@ class Pool:
         self._setup = setup
         self._workers = workers
         self._nodes = _live_nodes()
-        torch = setup.versions["torch"]
-        n_gpus = 0 if device == "cpu" or torch.endswith("+cpu") else self._count("GPU")
-        if device == "cuda" and not n_gpus:
-            raise InputError(
-                f"device=cuda: Ray has no GPU that PyTorch {torch} can use; "
-                "use device=cpu or device=auto"
-            )
+        self._noted: set[str] = set()
+        n_gpus = self._count_usable_gpus(device)
         self._device = "cuda" if n_gpus else "cpu"
         self._resource = "GPU" if n_gpus else "CPU"
         gpu_share = 0.0
@@ -53,7 +49,6 @@ class Pool:
         self._run_task = remote(worker.run)
         self._slots = asyncio.Semaphore(workers) if isinstance(workers, int) else nullcontext()
         self._shared: dict[str, tuple[int, Any]] = {}
-        self._noted: set[str] = set()
 
     async def serve(self, inbox: asyncio.Queue[tuple[Any, ...]]) -> None:
         """Answers the driver's messages until something goes wrong that no retry can mend."""
@@ -69,6 +64,20 @@ class Pool:
                     case "run", number, job, key:
                         shared = dict(self._shared.values())[key]
                         tasks.create_task(self._answer(number, job, key, shared))
+
+    def _count_usable_gpus(self, device: str) -> int:
+        """Tries the GPUs of one node, and takes the other nodes' to be like them."""
+        if device == "cpu":
+            return 0
+        gpus = Gpus()
+        if self._count("GPU") and not self._setup.versions["torch"].endswith("+cpu"):
+            task = ray.remote(num_cpus=0, num_gpus=1, max_calls=1)(worker.try_node_gpus)
+            gpus = ray.get(task.remote())
+        if gpus.fault:  # Ray hands out all of a node's GPUs or none
+            gpus = Gpus(fault=gpus.fault)
+        if note := refuse_or_explain(gpus, device, "on Ray"):
+            self._note(note)
+        return self._count("GPU") if gpus.usable else 0
 
     def _count(self, resource: str) -> int:
         return sum(int(resources.get(resource, 0)) for resources in self._nodes.values())
@@ -106,11 +115,11 @@ class Pool:
         except _NODE_LOST:
             await asyncio.sleep(_POLL_SECONDS)
             return None
-        except _WORKER_LOST:
+        except _WORKER_LOST as error:
             # A node that is shutting down loses its workers first.
             await asyncio.sleep(_POLL_SECONDS)
             has_lost_node = nodes.keys() - await asyncio.to_thread(_live_nodes)
-            return None if has_lost_node else pickle.dumps(WORKER_DIED)
+            return None if has_lost_node else pickle.dumps(_describe_loss(error))
 
     def _read(self, reply: worker.Reply) -> bytes:
         if reply.refusal:
@@ -123,6 +132,12 @@ class Pool:
         if line not in self._noted:
             self._noted.add(line)
             self._tell(("note", line))
+
+
+def _describe_loss(error: Exception) -> Failure:
+    if isinstance(error, exceptions.OutOfMemoryError):
+        return Failure("Ray killed the worker process for lack of memory", is_lost=True)
+    return Failure("the worker process crashed or was killed; Ray does not say how", is_lost=True)
 
 
 def _live_nodes() -> dict[str, dict[str, float]]:

@@ -5,7 +5,7 @@ import pickle
 import socket
 import sys
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -66,15 +66,22 @@ def run(setup: Setup, job: bytes, key: int, value: Any) -> Reply:
     readiness = prepare(setup)
     if readiness.refusal:
         return readiness
-    from ..base import capture_failure
+    from ..base import pickle_outcome
 
     # Keeping the first view keeps the value on this node, and lets the runner recognise it.
     _shared[key] = _shared.pop(key, value)
     if len(_shared) > _N_KEPT:
         del _shared[next(iter(_shared))]
-    runner = _runner(_assigned_device())
-    result = capture_failure(partial(runner.run, pickle.loads(job), _shared[key]))
-    return Reply(pickle.dumps(result), caveat=readiness.caveat)
+    result = pickle_outcome(
+        lambda: _runner(_assigned_device()).run(pickle.loads(job), _shared[key])
+    )
+    return Reply(result, caveat=readiness.caveat)
+
+
+def try_node_gpus() -> Any:
+    from ..gpus import try_gpus
+
+    return try_gpus()
 
 
 def _refuse_other_libraries(versions: dict[str, str]) -> Reply | None:
@@ -94,11 +101,13 @@ def _load(setup: Setup) -> Reply:
     sys.path[:0] = [str(folder.resolve()) for folder in setup.code_folders]
     os.chdir(setup.directory)
     from ...core.provenance import describe_hardware
-    from ...trainers.kernels import load_kernels
-    from ...trainers.runner import prepare_process
+    from ..base import load_libraries
+    from ..gpus import NO_GPUS
 
-    prepare_process()
-    load_kernels()
+    if _assigned_device() == "cpu":
+        os.environ |= NO_GPUS
+    if fault := load_libraries():
+        return Reply(refusal=f"a worker cannot start on Ray node {socket.gethostname()}: {fault}")
     hardware = describe_hardware()
     if hardware == setup.hardware:
         return Reply()
