@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: sweep setup test lint wheel-check system-check pipelines-check kill-test same-bits bench lock
+.PHONY: sweep setup test lint wheel-check floors-check system-check pipelines-check kill-test same-bits bench lock
 
 # Settings go in ARGS, as in: make sweep ARGS="data=mnist search.trials=32"
 sweep: $(READY)
@@ -33,6 +33,9 @@ lint: $(READY)
 
 wheel-check: $(READY)
 	$(BIN)/python -m pytest -m wheel tests/test_wheel.py
+
+floors-check: $(READY)
+	$(BIN)/python -m pytest -m floors tests/test_floors.py
 
 system-check: $(READY)
 	$(BIN)/python -m pytest $(IN_PARALLEL) -m system $(ARGS)
