@@ -2,12 +2,14 @@
 
 import contextlib
 import csv
+import importlib
 import io
 import signal
 import sys
 from concurrent.futures import Future
 from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 import torch
@@ -15,16 +17,34 @@ import torch
 from regsweep.cli import main
 from regsweep.commands import compare, replay, sweep
 from regsweep.config.sources import user_sources
-from regsweep.core.usercode import import_roots, split_source
+from regsweep.core.usercode import import_roots
 from regsweep.executors.base import capture_failure
 from regsweep.export import package
 from regsweep.trainers.jobs import TrainJob
 from regsweep.trainers.runner import Runner, prepare_process
-from support import TINY, UNTRACKED
+from regsweep.trainers.watch import WatchedJob
+from support import ROOT, TINY, UNTRACKED
 
-gather_sources_once = cache(
-    package.gather_sources
-)  # it parses much of the package, with the same result each time
+# It parses much of the package, with the same result each time.
+gather_sources_once = cache(package.gather_sources)
+_user_folders = set()
+
+
+def _forget_user_modules():
+    """Makes the next command import the user's files anew, as a fresh worker would."""
+    folders = tuple(folder for folder in _user_folders if not str(ROOT).startswith(folder[:-1]))
+    if not folders:
+        return
+    files = {name: str(vars(module).get("__file__")) for name, module in _list_modules()}
+    packages = {name.partition(".")[0] for name, file in files.items() if file.startswith(folders)}
+    for name in files:
+        if name.partition(".")[0] in packages:
+            del sys.modules[name]
+    importlib.invalidate_caches()
+
+
+def _list_modules():
+    return [item for item in list(sys.modules.items()) if type(item[1]) is ModuleType]
 
 
 class Inline:
@@ -33,15 +53,18 @@ class Inline:
     Attributes:
         trained: The training jobs of the last command.
         before_job: Called with each training job. What it raises is that job's failure.
-        executor: What runs the jobs of the coming commands: this object, unless a test puts real workers here.
+        executor: What runs the coming commands' jobs: this object, or real workers put here.
     """
 
     device = "cpu"
 
     def __init__(self, monkeypatch):
         prepare_process()
-        self.n_workers, self.trained, self.before_job = 1, [], lambda job: None
-        self.executor, self._monkeypatch, self._runner = self, monkeypatch, Runner("cpu")
+        self.n_workers = 1
+        self.trained = []
+        self.before_job = lambda job: None
+        self.executor = self
+        self._monkeypatch = monkeypatch
         for workflow in (sweep, compare, replay):
             monkeypatch.setattr(workflow, "start_executor", self._start)
         monkeypatch.setattr(package, "gather_sources", gather_sources_once)
@@ -66,11 +89,12 @@ class Inline:
         return Path(out)
 
     def _start(self, config):
+        self._runner = Runner("cpu")
         for source in user_sources(config).values():
-            file = split_source(source)[0]
             for root in reversed(import_roots(source)):
                 self._monkeypatch.syspath_prepend(root)
-            sys.modules.pop(file.stem, None)
+                _user_folders.add(f"{root}/")
+        _forget_user_modules()
         self._monkeypatch.setattr(sys, "dont_write_bytecode", True)
         return self.executor
 
@@ -83,9 +107,10 @@ class Inline:
         return future
 
     def _run(self, job, shared):
-        if isinstance(job, TrainJob):
-            self.trained.append(job)
-            self.before_job(job)
+        inner = job.job if isinstance(job, WatchedJob) else job
+        if isinstance(inner, TrainJob):
+            self.trained.append(inner)
+            self.before_job(inner)
         return self._runner.run(job, shared)
 
     def close(self):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from inline import read_trials
+from regsweep.results.folder import read_study
 
 
 def edit_json(path, change):
@@ -20,7 +21,10 @@ def copy(inline, tiny_sweep):
 
 
 def test_the_winner_any_trial_and_the_whole_sweep_replay(inline, copy):
-    for scope, n_runs in (([], 3), (["--trial", 2], 1), (["--all"], 16)):
+    study = read_study(copy)
+    # The winner and its two seeds, and as many again if other settings are exported.
+    n_chosen = 3 if study.summary.exported.runs == study.summary.best.runs else 6
+    for scope, n_runs in (([], n_chosen), (["--trial", 2], 1), (["--all"], len(study.runs))):
         assert f"MATCH: the scores and weights of {n_runs} runs" in inline.run(
             "replay", copy, *scope
         )

@@ -13,6 +13,7 @@ from sklearn import metrics
 
 from export.sweeps import bare_environment, read_tree
 from regsweep import InputError, load_model
+from regsweep.core.contents import read_contents, write_contents
 from regsweep.data.load import load_data
 from regsweep.export import bundle
 from regsweep.export.package import write_model
@@ -70,6 +71,7 @@ def export_again(out, folder, monkeypatch):
     shutil.copytree(out / "study", folder / "study")
     prepared = load_data(read_study(out).config.data.model_copy(update={"as_stored": False}))
     write_model(folder, prepared.encoders, prepared.dataset.folds)
+    write_contents(folder / "model", of=read_contents(out / "model").of)
     return folder / "model"
 
 
@@ -98,7 +100,8 @@ def test_own_modules_of_one_name_are_kept_apart(own_out, tmp_path, monkeypatch):
     callers = types.ModuleType("net")
     monkeypatch.setitem(sys.modules, "net", callers)
     shutil.copytree(own_out / "model", tmp_path / "doubled")
-    (tmp_path / "doubled/data/own/gain.py").write_text("GAIN = 2\n")
+    (tmp_path / "doubled/data/own/nets/gain.py").write_text("GAIN = 2\n")
+    write_contents(tmp_path / "doubled", of="an edited model")
     rows = pd.read_csv(own_out.parent / "homes.csv")
     state = torch.get_rng_state()
     models = [load_model(own_out), load_model(tmp_path / "doubled")]
@@ -140,5 +143,5 @@ def test_the_requirements_cover_every_import_and_are_on_public_indexes(own_out, 
 def test_a_damaged_model_is_refused_by_name(arrays_out, tmp_path):
     model = shutil.copytree(arrays_out / "model", tmp_path / "copy")
     (model / "data/weights/3.safetensors").unlink()
-    with pytest.raises(InputError, match=r"cannot be loaded.*3\.safetensors"):
+    with pytest.raises(InputError, match=r"3\.safetensors is missing"):
         load_model(model)

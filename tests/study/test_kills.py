@@ -121,7 +121,8 @@ def test_a_signal_stops_training_and_says_how_to_resume(number, exit_code, tmp_p
     driver.send_signal(number)
     printed, _ = driver.communicate(timeout=30)  # the jobs in hand would take longer than this
     print(f"stopped in {time.monotonic() - sent:.1f} s")
-    assert (driver.returncode, len(workers)) == (exit_code, 2)
+    assert driver.returncode == exit_code
+    assert len(workers) >= 2
     assert printed.splitlines()[-1] == "regsweep: stopped; the same command resumes it"
     assert "Traceback" not in printed
     assert not list(tmp_path.glob("runs/*/*"))

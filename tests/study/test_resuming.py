@@ -31,7 +31,7 @@ def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
     n_jobs = len(inline.trained)
 
     def interrupt(job):
-        if len(inline.trained) > n_jobs // 2:
+        if len(inline.trained) > n_jobs // 3 and job.snapshots[0].state:
             raise _Stopped(2)
 
     inline.before_job = interrupt
@@ -41,7 +41,7 @@ def test_an_interrupted_sweep_goes_on_to_the_same_bytes(inline):
         min(Path(".regsweep").glob(f"*/members/{pattern}")).write_bytes(bytes(100))
     assert result_bytes(inline.sweep()) == whole
     assert 0 < n_epochs_asked(inline.trained) < n_epochs
-    assert [path.suffix for path in Path(".regsweep").iterdir() if path.is_dir()] == []
+    assert not list(Path(".regsweep").glob("*/members"))
 
 
 def test_repeating_trains_nothing_and_a_larger_budget_extends(inline):
@@ -67,23 +67,19 @@ def test_repeating_trains_nothing_and_a_larger_budget_extends(inline):
     "change", ["data.split_seed=1", "train.batch_size=32", "space.reg.l2.high=0.1"]
 )
 def test_changed_settings_start_afresh_and_lose_nothing(inline, change):
-    Path("out/model").mkdir(parents=True)
-    for name in ("notes.txt", "summary.json", "model/mine.pt"):
+    Path("out").mkdir()
+    for name in ("notes.txt", "metrics.json"):
         Path("out", name).write_text(name)
     out = inline.sweep("search.trials=2")
     files = result_bytes(out)
     inline.sweep("search.trials=2", change)
+    assert f"cannot be continued: {change.partition('=')[0]}" in inline.printed.replace(
+        "the data or its split has changed; ", ""
+    )
     assert result_bytes(out) == result_bytes(inline.sweep("search.trials=2", change, out="fresh"))
-    assert result_bytes(out / "earlier/2") == files
-    kept = [
-        path.read_text()
-        for path in (
-            out / "notes.txt",
-            out / "earlier/1/summary.json",
-            out / "earlier/1/model/mine.pt",
-        )
-    ]
-    assert kept == ["notes.txt", "summary.json", "model/mine.pt"]
+    assert result_bytes(out / "earlier/1") == files
+    for name in ("notes.txt", "metrics.json"):
+        assert (out / name).read_text() == name
 
 
 def test_a_timeout_gives_both_arms_one_budget_and_is_replayed(inline):

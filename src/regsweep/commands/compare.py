@@ -10,17 +10,21 @@ from pathlib import Path
 from ..config import Config
 from ..config.keys import lookup
 from ..config.section import show
+from ..core.contents import write_contents
 from ..core.errors import InputError, TooFewRowsError
 from ..executors.base import Executor
 from ..executors.start import start_executor
 from ..report.comparison import comparison_lines, write_comparison
 from ..results import folder
-from ..results.study import Study
-from ..results.workspace import finished_study, make_root, open_workspace
+from ..results.ownership import names_written, refuse_foreign, refuse_unusable
+from ..results.publishing import locate_study
+from ..results.study import Provenance, Study
+from ..results.workspace import make_root, open_workspace
 from ..study.compare_arms import compare_arms
 from ..study.compare_rows import conclude
-from ..study.lifecycle import run_study
-from ..study.session import Request, Session, open_session
+from ..study.earlier import is_deleted_by_dvc
+from ..study.lifecycle import mend_files, run_study
+from ..study.session import Request, open_session
 from ..tracking.tracker import Tracker
 from .closing import print_whereabouts
 
@@ -66,18 +70,18 @@ def _fix(config: Config, key: str, value: object) -> Config:
 def _run_one(request: Request, executor: Executor) -> tuple[Study, Path]:
     with open_session("compare", request, executor) as session:
         arms = compare_arms(session.study.config)
-        study = run_study(session, arms, conclude, _write_tables)
-    return study, session.out
-
-
-def _write_tables(session: Session, study: Study) -> None:
-    write_comparison(session.workspace.staging)
+        study = run_study(session, arms, conclude, write_comparison)
+    with folder.locked(session.out):
+        return study, locate_study(session.out, study)
 
 
 def _run_parts(request: Request, configs: list[Config], executor: Executor) -> tuple[Study, Path]:
     settings = request.config.compare
     out = Path(request.config.out).expanduser() if request.config.out else None
-    if out and (out / folder.STUDY).exists() and not (out / folder.SUMMARY).exists():
+    if out:
+        refuse_unusable(out)
+        refuse_foreign(out, names_written(is_comparison=True))
+    if out and (out / folder.STUDY).exists() and is_deleted_by_dvc(out):
         # DVC has deleted the result to have it made again, so the parts are not finished either.
         for path in (*out.glob(f"{PARTS}/*/{folder.SUMMARY}"), out / folder.STUDY):
             path.rename(path.with_suffix(".old"))
@@ -121,25 +125,39 @@ def _merge(
     whole = studies[0].model_copy(
         update={"fingerprint": identity, "runs": [], "comparison": merged}
     )
-    out = out or Path("runs", f"{whole.data.name}-{identity[:8]}")
-    if finished_study(out, identity) != whole:
-        with open_workspace(identity, make_root()) as workspace:
-            workspace.begin(extended=None)
-            folder.write_record(workspace.staging / folder.SUMMARY, merged)
-            folder.write_record(workspace.staging / folder.STUDY, whole, indent=None)
-            first = folder.read_provenance(parts[0][1])
-            if first:
-                whole_run = {
-                    "id": workspace.ledger.id,
-                    "seconds": round(time.time() - first.started, 1),
-                }
-                folder.write_record(
-                    workspace.staging / folder.PROVENANCE, first.model_copy(update=whole_run)
-                )
-            write_comparison(workspace.staging)
+    out = out or Path(folder.RUNS, f"{whole.data.name}-{identity[:8]}")
+    out.mkdir(parents=True, exist_ok=True)
+    with open_workspace(identity, make_root()) as workspace:
+        workspace.begin(extended=None)
+        with folder.locked(out):
+            is_published = folder.find_study(out) == whole
+            provenance = folder.read_provenance(out) if is_published else None
+            provenance = provenance or _describe_whole_run(parts[0][1], workspace.ledger.id)
+            _stage_whole(workspace.staging, out, whole, provenance)
+            if is_published:
+                mend_files(workspace.staging, out, whole, request.terminal)
+                workspace.remove()
+        if not is_published:
             workspace.publish(out)
-    provenance = folder.read_provenance(out)
     if provenance:
         with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
             tracker.finish(out)
     return whole, out
+
+
+def _describe_whole_run(first_part: Path, study_id: str) -> Provenance | None:
+    first = folder.read_provenance(first_part)
+    if first is None:
+        return None
+    seconds = round(time.time() - first.started, 1)
+    return first.model_copy(update={"id": study_id, "seconds": seconds})
+
+
+def _stage_whole(staged: Path, out: Path, whole: Study, provenance: Provenance | None) -> None:
+    assert whole.comparison
+    folder.write_record(staged / folder.SUMMARY, whole.comparison)
+    folder.write_record(staged / folder.STUDY, whole, indent=None)
+    write_contents(staged / folder.RECORD, of=whole.fingerprint)
+    if provenance:
+        folder.write_record(staged / folder.PROVENANCE, provenance)
+    write_comparison(staged, out)

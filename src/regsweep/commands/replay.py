@@ -1,6 +1,5 @@
 """`regsweep replay`: trains a recorded study again, and says whether the bits are the same."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -14,8 +13,12 @@ from ..config.section import show
 from ..config.sources import user_sources
 from ..core.errors import InputError
 from ..core.usercode import split_source
+from ..data.description import shorten
 from ..executors.start import start_executor
 from ..results import folder
+from ..results.identity import REGSWEEP, REGSWEEP_DECIDING, USER
+from ..results.inputs import read_inputs
+from ..results.integrity import verify_model, verify_study
 from ..results.portable import locate_files
 from ..results.runs import Run
 from ..results.scores import Choice
@@ -24,6 +27,7 @@ from ..results.workspace import make_root
 from ..study import compare_rows
 from ..study.compare_arms import compare_arms
 from ..study.confirm.testing import HeldOutScorer
+from ..study.disk import WeightKeeper
 from ..study.search.arms import sweep_arms
 from ..study.search.live import LiveRun, RunContext, train_to_end
 from ..study.session import Request, Session, open_session
@@ -107,8 +111,12 @@ def _select(study: Study, trial: int | None) -> list[Run]:
         if not found:
             raise InputError(f"--trial {trial}: there is no such trial; {folder.TRIALS} lists them")
         return found
-    winners = {choice.trial for choice in _winners(study)}
-    return [run for run in study.runs if run.trial in winners or run.kind == "refit"]
+    names = {name for choice in _winners(study) for name in choice.runs}
+    if study.summary:
+        names.update(study.summary.exported.runs)
+    numbers = {run.trial for run in study.runs if run.name in names}
+    trials = [run for run in study.runs if run.kind == "trial" and run.trial in numbers]
+    return trials + [run for run in study.runs if run.name in names and run.kind != "trial"]
 
 
 def _winners(study: Study) -> list[Choice]:
@@ -124,7 +132,8 @@ def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
     paths = locate_files(flatten(config.model_dump()), provenance) if provenance else {}
     for key, source in user_sources(config).items():
         if not split_source(paths.get(key, source))[0].exists():
-            paths[key] = str(out / folder.CODE / Path(source).name)
+            is_laid_out = split_source(str(out / folder.CODE / source))[0].exists()
+            paths[key] = str(out / folder.CODE / (source if is_laid_out else Path(source).name))
     # What was chosen for the data stays as it was chosen, whatever this release would choose.
     still_auto = {"train.base_lr"}
     if not config.capabilities.splits_data:
@@ -136,27 +145,22 @@ def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
 
 def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
     """Holds the folder's other files against its study.json, so that any edit shows."""
-    record = study.summary or study.comparison
-    assert record
-    folder.write_record(scratch / folder.SUMMARY, record)
-    folder.write_trials(scratch / folder.TRIALS, study)
-    if study.summary:
+    folder.write_tables(scratch, study)
+    if study.summary and folder.read_format(out) < 3:  # best.yaml then held the winner's settings
         folder.write_best(scratch / folder.BEST, study, study.summary.best.params)
     for name in (folder.SUMMARY, folder.TRIALS, folder.BEST):
         if (scratch / name).exists() and not folder.agrees_with(out / name, scratch / name):
             prefix = "config: " if name == folder.BEST else ""
             yield f"{prefix}{name} is missing or is not what the study recorded"
-    if not study.config.capabilities.predicts:
-        return
-    members = folder.open_members(out)
-    chosen = study.chosen_runs()
-    for run in study.runs:
-        if run.name not in chosen:
-            continue
-        for key, digest in zip(run.members, run.weights, strict=True):
-            path = members.state_path(key, members.progress(key))
-            if not path.exists() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
-                yield f"the stored weights of {run.name} are missing or changed"
+    try:
+        verify_study(out)
+    except InputError as error:
+        yield f"the stored weights or records: {error}"
+    try:
+        if (out / folder.MODEL).exists():  # a study that was fetched from MLflow has none
+            verify_model(out)
+    except InputError as error:
+        yield f"the exported model: {error}"
 
 
 def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
@@ -164,10 +168,16 @@ def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
     provenance = folder.read_provenance(out)
     if now.data.digest != recorded.data.digest:
         yield f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
-    if now.code["regsweep"] != recorded.code["regsweep"]:
-        yield "code: the source of regsweep has changed"
-    if now.code.get("own") != recorded.code.get("own"):
+    if now.code[REGSWEEP] != recorded.code[REGSWEEP]:
+        is_idle = now.code[REGSWEEP_DECIDING] == recorded.code.get(REGSWEEP_DECIDING)
+        note = ", though in nothing that decides a result" if is_idle else ""
+        yield f"code: the source of regsweep has changed{note}"
+    if now.code.get(USER) != recorded.code.get(USER):
         yield "code: your model or data files have changed"
+    inputs = read_inputs(out)
+    changed = inputs.list_changed_files() if inputs else []
+    if changed:
+        yield f"files that your code reads have changed or gone: {shorten(changed, 5)}"
     settings = flatten(recorded.config.model_dump(mode="json"))
     binding = {key: value for key, value in settings.items() if key not in _FREE_KEYS}
     yield from _changes("config", binding, flatten(now.config.model_dump(mode="json")))
@@ -193,7 +203,8 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
         session.workspace.note(
             stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json()
         )
-    with open_run_context(session, arms, lambda run: None) as context:
+    keeper = WeightKeeper(session.workspace.members, config, session.study.objective)
+    with open_run_context(session, arms, keeper.update) as context:
         outcomes = tune(arms, context, session.workspace, heed_timeout=False)
         conclude = compare_rows.conclude if recorded.comparison else sweep.conclude
         study = conclude(session, context, outcomes)

@@ -10,6 +10,7 @@ from ..config.space import Space
 from ..executors.start import start_executor
 from ..report.page import write_report
 from ..results import folder
+from ..results.publishing import locate_study
 from ..results.study import Study
 from ..study.lifecycle import run_study
 from ..study.plan import announce_plan
@@ -27,11 +28,15 @@ def sweep(request: Request, command: Command = "sweep") -> Path:
         closing(start_executor(request.config)) as executor,
         open_session(command, request, executor) as session,
     ):
-        study = run_study(
-            session, sweep_arms(session.study.config), conclude, _write_model_and_report
-        )
-    print_summary(study, session.out, request)
-    return session.out
+        study = run_study(session, sweep_arms(session.study.config), conclude, write_report)
+    with folder.locked(session.out):
+        out = locate_study(session.out, study)
+        if out != session.out:
+            request.terminal.say(
+                f"Another sweep has taken {session.out}; this one is now in {out}."
+            )
+        print_summary(study, out, request)
+    return out
 
 
 def train(request: Request) -> Path:
@@ -64,14 +69,7 @@ def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> St
     outcome = summarise(session, context, outcomes)
     staging = session.workspace.staging
     study = session.study.model_copy(update={"runs": outcome.runs, "summary": outcome.summary})
-    folder.write_record(staging / folder.SUMMARY, outcome.summary)
-    folder.write_best(staging / folder.BEST, study, outcome.summary.best.params)
     if outcome.predictions:
-        (staging / folder.TEST_PREDICTIONS).parent.mkdir()
+        (staging / folder.TEST_PREDICTIONS).parent.mkdir(parents=True)
         (staging / folder.TEST_PREDICTIONS).write_bytes(safetensors.numpy.save(outcome.predictions))
     return study
-
-
-def _write_model_and_report(session: Session, study: Study) -> None:
-    session.kind.export(session.workspace.staging, study)
-    write_report(session.workspace.staging)

@@ -1,13 +1,19 @@
 """Finds and imports a user's own classes, named as in `net.py:Net`."""
 
+import hashlib
 import importlib
 import inspect
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
 from .imports import follow_imports
+
+# In a stored copy of the user's files, this lists the folders that they import from. Its own
+# folder stands for what was the working directory.
+IMPORT_ROOTS = "IMPORT_ROOTS"
 
 
 def split_source(source: str) -> tuple[Path, str]:
@@ -19,8 +25,64 @@ def split_source(source: str) -> tuple[Path, str]:
 
 
 def import_roots(source: str) -> list[Path]:
-    """Returns where the user's file may import from: its folder, and the working directory."""
-    return list(dict.fromkeys([split_source(source)[0].resolve().parent, Path.cwd()]))
+    """Returns where a file may import from: above its package, its folder, and its project."""
+    file = split_source(source)[0].resolve()
+    return list(dict.fromkeys([_find_package_root(file), file.parent, _find_project(file)]))
+
+
+def name_source(source: str) -> str:
+    """Returns a source as it is named from above its package: `pkg/net.py:Net`, or `net.py:Net`."""
+    file, name = split_source(source)
+    file = file.resolve()
+    return f"{file.relative_to(_find_package_root(file)).as_posix()}:{name}"
+
+
+def name_copy(path: Path, sources: Sequence[str]) -> str | None:
+    """Returns where a stored copy has a path, or None if it lies outside the user's project."""
+    for source in sources:
+        file = split_source(source)[0].resolve()
+        for base in (_find_project(file), _find_package_root(file)):
+            if path.is_relative_to(base):
+                return path.relative_to(base).as_posix()
+    return None
+
+
+def name_copy_of_argument(path: Path) -> str:
+    """Returns where a stored copy has a file or folder that an argument names, wherever it lies."""
+    if path.is_relative_to(Path.cwd()):
+        return path.relative_to(Path.cwd()).as_posix()
+    return f"elsewhere/{hashlib.sha256(bytes(path.parent)).hexdigest()[:8]}/{path.name}"
+
+
+def _find_project(file: Path) -> Path:
+    for folder in file.parents:
+        if (folder / IMPORT_ROOTS).is_file():
+            return folder
+    return Path.cwd()
+
+
+def _find_package_root(file: Path) -> Path:
+    project = _find_project(file)
+    root = file.parent
+    while root != project and (root / "__init__.py").is_file() and root.name.isidentifier():
+        root = root.parent
+    return root
+
+
+def _name_module(file: Path) -> str:
+    """Returns the longest dotted name by which `sys.path` knows a file, on whichever machine."""
+    parts = file.with_suffix("").parts
+    for start in range(len(parts) - 1):
+        packages = parts[start:-1]
+        if all(package.isidentifier() for package in packages) and _is_on_path(packages, file.name):
+            return ".".join(parts[start:]).removesuffix(".__init__")
+    return file.stem
+
+
+def _is_on_path(packages: tuple[str, ...], filename: str) -> bool:
+    needed = [Path(*packages[:depth], "__init__.py") for depth in range(1, len(packages) + 1)]
+    needed.append(Path(*packages, filename))
+    return any(all((root / path).is_file() for path in needed) for root in map(Path, sys.path))
 
 
 def find_files(source: str) -> dict[str, Path]:
@@ -36,14 +98,14 @@ def find_files(source: str) -> dict[str, Path]:
                 return root / name
         return None
 
-    return follow_imports(file.name, locate)
+    return follow_imports(file.relative_to(roots[0]).as_posix(), locate)
 
 
 def import_class(source: str) -> Any:
-    """Imports the class. Its file's folder must be on `sys.path`, as the executors see to."""
+    """Imports the class. Its `import_roots` must be on `sys.path`, as the executors see to."""
     file, name = split_source(source)
     try:
-        module = importlib.import_module(file.stem)
+        module = importlib.import_module(_name_module(file))
     except SystemExit:
         raise InputError(
             f'{file.name} exits when imported; put its script under `if __name__ == "__main__":`'

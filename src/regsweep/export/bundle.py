@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.imports import follow_imports, list_imports
 from ..core.package import package_files
+from .isolation import list_module_names
 
 ENTRY = "export.loader"
 _ROOT = "package"
@@ -56,7 +57,7 @@ def list_requirements(user_code: Path) -> list[str]:
     for path in user_code.rglob("*.py"):
         package = path.relative_to(user_code).parts[:-1]
         imported |= {parts[0] for parts in list_imports(path, package)}
-    local = {path.stem for path in user_code.glob("*")}
+    local = list_module_names(user_code)
     # An index may hold a stranger's package under regsweep's name.
     others = imported - {*_LIBRARIES, *sys.stdlib_module_names, *local, "regsweep"}
     distributions = list(_LIBRARIES.values())

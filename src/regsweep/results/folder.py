@@ -1,13 +1,17 @@
 """Reads and writes a results folder."""
 
 import csv
+import fcntl
 import io
 import json
-import shutil
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
 from pydantic import ValidationError
 
 from ..config.keys import lookup
@@ -17,6 +21,7 @@ from ..core.files import write_atomically
 from ..core.record import Record
 from .members import MemberStore
 from .migrations import migrate
+from .runs import Run, rank_key
 from .study import FORMAT, Provenance, Study
 
 SUMMARY = "summary.json"
@@ -27,7 +32,10 @@ MODEL = "model"
 PROVENANCE = "run.json"
 JOURNAL = "optuna.log"
 EARLIER = "earlier"
+RUNS = "runs"  # where results folders go by default
+RECORD = "study"
 STUDY = "study/study.json"
+INPUTS = "study/inputs.json"
 MEMBERS = "study/members"
 CODE = "study/code"
 # The test targets as `y`, and the winner's and the exported networks' mean predictions as `best`
@@ -43,7 +51,9 @@ COMPARISON_FILES = (
     TUNING,
     FEATURES,
 )
-_ALL_NAMES = (SUMMARY, TRIALS, BEST, REPORT, MODEL, PROVENANCE, JOURNAL, *COMPARISON_FILES)
+_COMMON_NAMES = (SUMMARY, TRIALS, BEST, REPORT, PROVENANCE, JOURNAL, RECORD)
+SWEEP_NAMES = (*_COMMON_NAMES, MODEL)
+COMPARISON_NAMES = (*_COMMON_NAMES, *COMPARISON_FILES)
 
 
 def read_study(out: Path) -> Study:
@@ -59,6 +69,33 @@ def read_study(out: Path) -> Study:
         return Study.model_validate(migrate(tree))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{out / STUDY} is damaged: {str(error).splitlines()[0]}") from None
+
+
+def find_study(out: Path) -> Study | None:
+    """Returns the study that a folder holds, or None if it holds none that can be read."""
+    try:
+        return read_study(out)
+    except (InputError, OSError):
+        return None
+
+
+def read_format(out: Path) -> int:
+    """Returns the format in which a readable study was stored."""
+    return int(json.loads((out / STUDY).read_bytes())["format"])
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Keeps other processes from publishing into a folder. It cannot be nested."""
+    with ExitStack() as stack:
+        descriptor = os.open(out, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        except OSError:  # NFS locks only files that are open for writing
+            if os.access(out, os.W_OK):
+                stack.enter_context(FileLock(out / ".regsweep.lock"))
+        yield
 
 
 def read_provenance(out: Path) -> Provenance | None:
@@ -78,24 +115,47 @@ def write_record(path: Path, record: Record, indent: int | None = 2) -> None:
     write_atomically(path, record.model_dump_json(indent=indent) + "\n")
 
 
+def write_tables(out: Path, study: Study) -> None:
+    """Writes the files that restate a study's record: its summary, trials and best settings."""
+    record = study.summary or study.comparison
+    assert record
+    write_record(out / SUMMARY, record)
+    write_trials(out / TRIALS, study)
+    if study.summary:
+        write_best(out / BEST, study, study.summary.exported.params)
+
+
 def write_trials(path: Path, study: Study) -> None:
     trials = [run for run in study.runs if run.kind == "trial"]
     keys = sorted({key for trial in trials for key in trial.params})
-    rows: list[list[Any]] = [["trial", "arm", "state", "epochs", "value", *keys]]
+    ranked = sorted(trials, key=lambda trial: rank_key(trial, study.objective))
+    ranks = {trial.name: rank for rank, trial in enumerate(ranked, start=1)}
+    chosen = _list_chosen_trials(study)
+    rows: list[list[Any]] = [["trial", "arm", "state", "epochs", "value", *keys, "rank", "chosen"]]
     for trial in trials:
-        tree = study.config.with_values(trial.params).model_dump(include={"model", "reg", "train"})
-        values = [
-            trial.params[key] if key in trial.params else _lookup_or_blank(tree, key)
-            for key in keys
-        ]
-        rows.append([trial.trial, trial.arm, trial.state, trial.epochs, trial.value, *values])
+        outcome = [trial.trial, trial.arm, trial.state, trial.epochs, trial.value]
+        values = _list_values(trial, keys, study)
+        rows.append([*outcome, *values, ranks[trial.name], trial.trial in chosen])
     write_csv(path, rows)
+
+
+def _list_chosen_trials(study: Study) -> set[int]:
+    if study.summary:
+        return {run.trial for run in study.runs if run.name in study.summary.exported.runs}
+    rows = study.comparison.rows if study.comparison else []
+    return {row.best.trial for row in rows if row.best}
+
+
+def _list_values(trial: Run, keys: list[str], study: Study) -> list[Any]:
+    config = study.config.with_values(trial.params)
+    tree = config.model_dump(include={"model", "reg", "train", "data", "lightning"})
+    return [trial.params.get(key, _lookup_or_blank(tree, key)) for key in keys]
 
 
 def _lookup_or_blank(tree: dict[str, Any], key: str) -> Any:
     try:
         return lookup(tree, key)
-    except (KeyError, TypeError):  # one layer's p, in an arm that has one p for all
+    except (LookupError, TypeError):  # one layer's p, in an arm that has one p for all
         return None
 
 
@@ -138,43 +198,13 @@ def agrees(stored: Any, fresh: Any) -> bool:
 
 def agrees_with(stored: Path, fresh: Path) -> bool:
     """Is `agrees` for two of a results folder's files."""
-    readers: dict[str, Any] = {
-        ".json": json.loads,
-        ".yaml": yaml.safe_load,
-        ".csv": bytes.splitlines,
-    }
+    readers: dict[str, Any] = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": _read_rows}
     read = readers[stored.suffix]
     try:
         return agrees(read(stored.read_bytes()), read(fresh.read_bytes()))
-    except (OSError, ValueError, yaml.YAMLError):
+    except (OSError, ValueError, yaml.YAMLError, csv.Error):
         return False
 
 
-def publish(staged: Path, out: Path) -> Path | None:
-    """Moves finished files into `out`, and returns where any of the same names were set aside.
-
-    summary.json leaves first and arrives last, so a folder that has one is whole.
-    """
-    names = sorted((path.name for path in staged.iterdir()), key=lambda name: name != SUMMARY)
-    out.mkdir(parents=True, exist_ok=True)
-    leaving = list(names)
-    if (out / STUDY).exists():  # an earlier study leaves whole
-        leaving += [name for name in _ALL_NAMES if name not in names]
-    clashes = [name for name in leaving if (out / name).exists() or (out / name).is_symlink()]
-    earlier = None
-    if clashes:
-        earlier = _make_earlier_folder(out)
-        for name in clashes:
-            (out / name).rename(earlier / name)
-    for name in reversed(names):
-        shutil.move(staged / name, out / name)
-    return earlier
-
-
-def _make_earlier_folder(out: Path) -> Path:
-    number = 1
-    while (out / EARLIER / str(number)).exists():
-        number += 1
-    earlier = out / EARLIER / str(number)
-    earlier.mkdir(parents=True)
-    return earlier
+def _read_rows(content: bytes) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(content.decode())))

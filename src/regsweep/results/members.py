@@ -1,20 +1,25 @@
 """Members on disk. Every write is atomic, so a kill or a full disk leaves the last good state."""
 
 import json
-import shutil
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..config.member import Member
-from ..core.files import write_atomically
+from ..core.files import link_or_copy, write_atomically
 from ..trainers.jobs import Snapshot
 from ..trainers.progress import Progress
 from .migrations import migrate_training_record
 
+_TENSORS = ".safetensors"
+_CHECKPOINT = ".ckpt"
+_ZIP_START = b"PK\x03\x04"  # `torch.save` writes a zip file
+
 
 class MemberStore:
     """A folder with each member's progress, KEY.json, and tensors, KEY.EPOCH.safetensors.
+
+    A LightningModule's tensors are its checkpoint, KEY.EPOCH.ckpt.
 
     Waiting for the disk after each of these many writes would stall the workers. Instead, a member
     whose files a power cut has damaged is noticed, and trained again.
@@ -42,7 +47,9 @@ class MemberStore:
     def save(self, snapshot: Snapshot) -> None:
         key = snapshot.member.key
         old = self.state_path(key, self.progress(key))
-        new = self.state_path(key, snapshot.progress)
+        is_checkpoint = snapshot.state is not None and snapshot.state.startswith(_ZIP_START)
+        suffix = _CHECKPOINT if is_checkpoint else _TENSORS
+        new = self.folder / f"{key}.{snapshot.progress.epochs}{suffix}"
         self.folder.mkdir(parents=True, exist_ok=True)
         if snapshot.state is not None:
             write_atomically(new, snapshot.state, survive_power_cut=False)
@@ -58,7 +65,13 @@ class MemberStore:
         self.state_path(key, self.progress(key)).unlink(missing_ok=True)
 
     def state_path(self, key: str, progress: Progress) -> Path:
-        return self.folder / f"{key}.{progress.epochs}.safetensors"
+        checkpoint = self.folder / f"{key}.{progress.epochs}{_CHECKPOINT}"
+        return checkpoint if checkpoint.exists() else checkpoint.with_suffix(_TENSORS)
+
+    def size(self, key: str) -> int:
+        """Returns the bytes of a member's tensors, or 0 if they are not kept."""
+        path = self.state_path(key, self.progress(key))
+        return path.stat().st_size if path.exists() else 0
 
     def copy_to(self, folder: Path, keys: Iterable[str], with_state: Iterable[str]) -> None:
         """Copies the progress of some members, and the tensors of some of those."""
@@ -67,4 +80,4 @@ class MemberStore:
         paths += [self.state_path(key, self.progress(key)) for key in with_state]
         for path in paths:
             if path.exists():
-                shutil.copyfile(path, folder / path.name)
+                link_or_copy(path, folder / path.name)

@@ -1,7 +1,5 @@
-"""A study's config without what belongs to one machine, and the fingerprint of that."""
+"""A study's config without what belongs to one machine."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,8 +8,7 @@ from typing import Any
 from ..config import Config
 from ..config.data import PATH_KEYS
 from ..config.keys import flatten
-from ..core.provenance import NUMERIC_LIBRARIES, library_versions
-from ..core.usercode import split_source
+from ..core.usercode import name_source, split_source
 from .study import Provenance
 
 FILE_KEYS = (
@@ -52,6 +49,8 @@ def make_portable(config: Config) -> Config:
         path = Path(text)
         if path.is_relative_to(Path.cwd()):
             names[key] = path.relative_to(Path.cwd()).as_posix()
+        elif key.endswith(".source"):
+            names[key] = name_source(text)
         else:
             names[key] = path.name
     return config.with_values(_LOCAL | names)
@@ -73,22 +72,3 @@ def locate_files(values: Mapping[str, Any], recorded: Provenance) -> dict[str, s
 
 def _file_of(key: str, value: str) -> Path:
     return split_source(value)[0] if key.endswith(".source") else Path(value)
-
-
-def fingerprint(portable: Config, data_digest: str, code: Mapping[str, str]) -> str:
-    """Returns a hash of all that decides a trial's result: settings, data, code and libraries."""
-    leaves = flatten(portable.model_dump(mode="json"))
-    settings = {
-        key: value
-        for key, value in leaves.items()
-        if not key.startswith(BUDGET_KEYS) and key not in FILE_KEYS
-    }
-    classes = [
-        leaves[key].rpartition(":")[2]
-        for key in FILE_KEYS
-        if key.endswith("source") and leaves.get(key)
-    ]
-    versions = {name: library_versions()[name] for name in NUMERIC_LIBRARIES}
-    follows_optimiser = "train.base_lr" in portable.auto
-    identity = [settings, classes, follows_optimiser, data_digest, dict(code), versions]
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

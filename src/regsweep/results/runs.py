@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from ..config import Config
 from ..config.member import Member
@@ -22,16 +23,18 @@ class Run(Record):
 
     Attributes:
         name: Unique in its study, and unchanged when the study is extended.
-        trial: The number of the trial, or of the finalist that is being confirmed.
+        kind: A variant has a finalist's settings, with one regulariser or its rate changed.
+        trial: The number of the trial, or of the finalist that it derives from.
         params: The values that set it apart from the study's config, by dotted key.
         fold: The one fold that it trains on, where the folds rotate.
         value: The validation score of the kept weights. None until there is one, and after a
             divergence or failure.
         bound: The keys of the limits, such as max-norm, that ever changed a weight of a member.
+        used: What a user's LightningModule really trained with, such as its optimiser and rate.
     """
 
     name: str
-    kind: Literal["trial", "confirmation", "refit"]
+    kind: Literal["trial", "confirmation", "refit", "variant"]
     arm: str
     trial: int
     params: dict[str, Any]
@@ -47,6 +50,7 @@ class Run(Record):
     members: tuple[str, ...] = ()
     weights: tuple[str, ...] = ()
     error: str | None = None
+    used: dict[str, Any] = Field(default_factory=dict)
 
 
 def stack_curves(curves: Sequence[tuple[float, ...]]) -> np.ndarray:

@@ -1,88 +1,189 @@
 """The course of any study: recognise a finished one, or else train, stage, publish and mirror."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from ..core.errors import InputError
+from ..data.description import shorten
 from ..results import folder
-from ..results.study import Study
-from ..results.workspace import finished_study
+from ..results.integrity import verify_model, verify_study
+from ..results.ownership import names_written, refuse_foreign, refuse_unusable
+from ..results.publishing import is_intact, mend
+from ..results.runs import Run
+from ..results.study import Provenance, Study
 from ..tracking.tracker import Tracker
+from .disk import WeightKeeper
+from .earlier import choose_workspace, holds_fingerprint, may_reuse_out
 from .search.arms import Arm
-from .search.journal import write_journal
 from .search.live import RunContext
-from .session import Session
+from .session import Session, describe_budgets
+from .staging import WriteReport, stage_model, stage_record, stage_tables
+from .terminal import Terminal
 from .tuning import Tuned, open_run_context, tune
+
+Conclude = Callable[[Session, RunContext, list[Tuned]], Study]
 
 
 def run_study(
-    session: Session,
-    arms: Sequence[Arm],
-    conclude: Callable[[Session, RunContext, list[Tuned]], Study],
-    add_files: Callable[[Session, Study], None],
+    session: Session, arms: Sequence[Arm], conclude: Conclude, write_report: WriteReport
 ) -> Study:
-    """Returns the finished study, which `session.out` then holds.
+    """Returns the finished study, which has been published in `session.out`.
 
     Args:
         conclude: Tests the tuned arms, and stages the command's own records.
-        add_files: Stages what is derived from the records, once all of them are staged.
     """
-    terminal = session.request.terminal
-    workspace = session.workspace
-    out = session.out
-    earlier = finished_study(out, session.study.fingerprint)
-    terminal.say(*session.study.data.lines())
-    if earlier and earlier.config == session.study.config:
-        workspace.remove_if_published()
-        terminal.say(f"{out} already holds this study, finished; there is nothing to train.")
-        provenance = folder.read_provenance(out) or session.describe_run()
-        with closing(Tracker(session.request.config, earlier, provenance, terminal.say)) as tracker:
-            _finish_tracking(tracker, session)
-        return earlier
+    refuse_unusable(session.out)
+    session.request.terminal.say(*session.study.data.lines())
+    is_reusable = may_reuse_out(session)
+    finished = _reopen(session, write_report) if is_reusable else None
+    if finished:
+        return finished
+    _begin(session, is_reusable)
+    return _train(session, arms, conclude, write_report)
 
-    if workspace.is_resumed:
-        terminal.say("Resuming an interrupted study.")
-    elif earlier:
-        terminal.say(f"Extending the study in {out}.")
-    out.mkdir(parents=True, exist_ok=True)  # if this fails, it should do so before the training
-    workspace.begin(extended=out if earlier else None)
-    with closing(
-        Tracker(session.request.config, session.study, session.describe_run(), terminal.say)
-    ) as tracker:
-        with open_run_context(session, arms, tracker.update) as context:
-            study = conclude(session, context, tune(arms, context, workspace))
-        with terminal.waiting("writing the results"):
-            _stage_records(session, study, context.scheduler.n_epochs_trained)
-            add_files(session, study)
-        set_aside = workspace.publish(out)
-        if set_aside:
-            terminal.say(f"What {out} held under the same names is now in {set_aside}.")
+
+def mend_files(
+    staged: Path, out: Path, study: Study, terminal: Terminal, also: Sequence[str] = ()
+) -> None:
+    """Puts freshly staged files in the place of those that are missing or damaged."""
+    files = [path for path in sorted(staged.iterdir()) if path.is_file()]
+    names = [path.name for path in files if not is_intact(out / path.name, path, study)]
+    names = [*also, *names]
+    if not names:
+        return
+    set_aside = mend(staged, out, names)
+    terminal.say(f"Rebuilt from the study's record: {', '.join(names)}.")
+    if set_aside:
+        terminal.say(f"What had been damaged or edited is now in {set_aside}.")
+
+
+def _reopen(session: Session, write_report: WriteReport) -> Study | None:
+    """Returns the study that `out` holds, made whole, unless something has to be trained."""
+    terminal = session.request.terminal
+    out = session.out
+    with folder.locked(out):
+        if not holds_fingerprint(out, session.study.fingerprint):
+            return None  # another sweep has just taken its place
+        try:
+            study = folder.read_study(out)
+            verify_study(out)
+        except InputError as error:
+            damage = str(error).partition("; ")[0]
+            terminal.say(f"{damage}. What {out / folder.RECORD} has lost is made again.")
+            return None
+        if study.config != session.study.config:
+            return None
+        terminal.say(f"{out} already holds this study, finished; there is nothing to train.")
+        provenance = folder.read_provenance(out) or _describe_lost_run(session)
+        _rebuild(session, study, provenance, write_report)
+    session.workspace.remove_if_published(study)
+    with closing(Tracker(session.request.config, study, provenance, terminal.say)) as tracker:
         _finish_tracking(tracker, session)
     return study
 
 
+def _describe_lost_run(session: Session) -> Provenance:
+    now = session.describe_run()
+    unknown = dict.fromkeys(now.hardware, "not recorded")
+    return now.model_copy(update={"hardware": unknown, "git_commit": None, "git_dirty": None})
+
+
+def _rebuild(
+    session: Session, study: Study, provenance: Provenance, write_report: WriteReport
+) -> None:
+    out = session.out
+    with TemporaryDirectory(dir=session.root) as name:
+        staged = Path(name)
+        (staged / folder.RECORD).symlink_to((out / folder.RECORD).resolve())
+        if folder.read_provenance(out):
+            shutil.copyfile(out / folder.PROVENANCE, staged / folder.PROVENANCE)
+        else:
+            folder.write_record(staged / folder.PROVENANCE, provenance)
+        stage_tables(study, staged)
+        folders = []
+        try:
+            verify_model(out)
+            (staged / folder.MODEL).symlink_to((out / folder.MODEL).resolve())
+        except InputError:
+            stage_model(session, study, staged)
+            folders.append(folder.MODEL)
+        write_report(staged, out)
+        mend_files(staged, out, study, session.request.terminal, also=folders)
+
+
+def _begin(session: Session, is_reusable: bool) -> None:
+    terminal = session.request.terminal
+    workspace = session.workspace
+    out = session.out
+    # A folder that cannot be used should say so before the training.
+    refuse_foreign(out, names_written(is_comparison=session.study.command == "compare"))
+    out.mkdir(parents=True, exist_ok=True)
+    if workspace.is_resumed or not is_reusable:
+        choose_workspace(session)
+    with folder.locked(out):
+        is_extended = is_reusable and holds_fingerprint(out, session.study.fingerprint)
+        if workspace.is_resumed:
+            terminal.say("Resuming an interrupted study.")
+        elif is_extended:
+            terminal.say(f"Extending the study in {out}.")
+        workspace.begin(extended=out if is_extended else None)
+        earlier = folder.find_study(out) if is_extended else None
+    if earlier and earlier.config == session.study.config:
+        # It is only being repaired, so it must end where it did, and is no new look at the rows.
+        record = earlier.summary or earlier.comparison
+        workspace.note(
+            stopped_at=record and record.stopped_at,
+            stopped_under=earlier.config.search.model_dump_json(),
+            scored_under=describe_budgets(earlier.config),
+        )
+    session.describe_workspace()
+
+
+def _train(
+    session: Session, arms: Sequence[Arm], conclude: Conclude, write_report: WriteReport
+) -> Study:
+    terminal = session.request.terminal
+    workspace = session.workspace
+    keeper = WeightKeeper(workspace.members, session.study.config, session.study.objective)
+    tracker = Tracker(session.request.config, session.study, session.describe_run(), terminal.say)
+
+    def follow(run: Run) -> None:
+        keeper.update(run)
+        tracker.update(run)
+
+    with closing(tracker):
+        with open_run_context(session, arms, follow) as context:
+            study = conclude(session, context, tune(arms, context, workspace))
+        with terminal.waiting("writing the results"):
+            _stage(session, study, context.scheduler.n_epochs_trained, write_report)
+        set_aside = workspace.publish(session.out)
+        if set_aside:
+            terminal.say(f"What {session.out} held before is now in {set_aside}.")
+        _finish_tracking(tracker, session)
+    return study
+
+
+def _stage(
+    session: Session, study: Study, n_epochs_trained: int, write_report: WriteReport
+) -> None:
+    staged = session.workspace.staging
+    stage_record(session, study, staged)
+    provenance = session.describe_run().model_copy(update={"n_epochs_trained": n_epochs_trained})
+    folder.write_record(staged / folder.PROVENANCE, provenance)
+    stage_tables(study, staged)
+    copied = stage_model(session, study, staged) if study.summary else []
+    if copied:
+        session.request.terminal.say(
+            f"The model holds copies of these files of yours, for anyone who gets it to read: "
+            f"{shorten(copied)}"
+        )
+    write_report(staged, session.out)
+
+
 def _finish_tracking(tracker: Tracker, session: Session) -> None:
-    with session.request.terminal.waiting(
-        f"the results are in {session.out}; waiting for MLflow to take them"
-    ):
+    waiting = f"the results are in {session.out}; waiting for MLflow to take them"
+    with session.request.terminal.waiting(waiting):
         tracker.finish(session.out)
-
-
-def _stage_records(session: Session, study: Study, n_epochs_trained: int) -> None:
-    staging = session.workspace.staging
-    folder.write_record(staging / folder.STUDY, study, indent=None)
-    folder.write_record(
-        staging / folder.PROVENANCE,
-        session.describe_run().model_copy(update={"n_epochs_trained": n_epochs_trained}),
-    )
-    folder.write_trials(staging / folder.TRIALS, study)
-    write_journal(staging / folder.JOURNAL, study.runs, study.objective)
-    # Of the other networks only hashes are kept, and `replay` can train any of them again.
-    chosen = study.chosen_runs()
-    session.workspace.members.copy_to(
-        staging / folder.MEMBERS,
-        keys=[key for run in study.runs for key in run.members],
-        with_state=[key for run in study.runs if run.name in chosen for key in run.members],
-    )
-    for name, content in session.user_code.items():
-        (staging / folder.CODE / name).parent.mkdir(parents=True, exist_ok=True)
-        (staging / folder.CODE / name).write_bytes(content)

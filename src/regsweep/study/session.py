@@ -5,21 +5,26 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Literal
 
 from ..config import Config
-from ..config.sources import read_user_code
+from ..config.sources import user_files
 from ..core import provenance
 from ..data.load import Given
 from ..executors.base import Executor
-from ..results.portable import absolute_paths, fingerprint, make_portable
+from ..results import folder
+from ..results.identity import digest_code, fingerprint
+from ..results.portable import absolute_paths, make_portable
+from ..results.scorings import find_scorings, note_scoring
 from ..results.study import Provenance, Study
 from ..results.workspace import Workspace, make_root, open_workspace
 from ..tracking.redact import redact
 from .kinds import KINDS, ModelKind
 from .terminal import Terminal
+from .watching import WatchingExecutor
 
 Command = Literal["sweep", "train", "compare"]
 
@@ -45,7 +50,9 @@ class Session:
 
     Attributes:
         study: It has no runs yet. Its config is the portable one, and `request` has the user's.
-        user_code: The user's files as they were at the start, whatever is edited later.
+        watcher: The executor again, if the user's own code runs in it.
+        user_files: The files that the user's classes import by name.
+        user_code: Those as they were at the start, whatever is edited later.
     """
 
     request: Request
@@ -53,18 +60,44 @@ class Session:
     kind: ModelKind
     executor: Executor
     workspace: Workspace
+    watcher: WatchingExecutor | None
+    user_files: dict[str, Path]
     user_code: dict[str, bytes]
     opened: float
 
     @property
     def out(self) -> Path:
         name = re.sub(r"[^\w.-]+", "_", self.study.data.name)  # so that commands need no quotes
-        default = Path("runs", f"{name}-{self.study.fingerprint[:8]}")
+        default = Path(folder.RUNS, f"{name}-{self.study.fingerprint[:8]}")
         return Path(self.request.config.out or default).expanduser()
+
+    @property
+    def root(self) -> Path:
+        """The folder of workspaces."""
+        return self.workspace.path.parent
+
+    def describe_workspace(self) -> None:
+        """Records what the unfinished study is, so that a later command can say what changed."""
+        path = self.workspace.path
+        self.workspace.note(out=self.request.config.out)
+        folder.write_record(path / folder.STUDY, self.study, indent=None)
+        folder.write_record(path / folder.PROVENANCE, self.describe_run())
+        if self.watcher:
+            self.watcher.on_change = partial(folder.write_record, path / folder.INPUTS)
+            self.watcher.on_change(self.watcher.inputs)
+
+    def count_scoring(self) -> None:
+        """Notes that the test rows are being scored. To resume with equal budgets is no news."""
+        budgets = describe_budgets(self.study.config)
+        if self.workspace.ledger.scored_under != budgets:
+            inputs = self.watcher.inputs.model_dump_json() if self.watcher else ""
+            note_scoring(self.root, self.study, budgets + inputs)
+            self.workspace.note(scored_under=budgets)
 
     def describe_run(self) -> Provenance:
         config = self.request.config
         ledger = self.workspace.ledger
+        scorings = find_scorings(self.root, self.out, self.study)
         commit, is_dirty = provenance.git_state()
         return Provenance(
             id=ledger.id,
@@ -82,8 +115,13 @@ class Session:
             n_workers=self.executor.n_workers,
             started=ledger.started,
             seconds=round(time.monotonic() - self.opened, 1),
-            n_test_scorings=ledger.n_test_scorings,
+            n_test_scorings=len(scorings),
+            scorings=scorings,
         )
+
+
+def describe_budgets(config: Config) -> str:
+    return config.model_dump_json(include={"search", "confirm", "export"})
 
 
 @contextmanager
@@ -92,16 +130,17 @@ def open_session(
 ) -> Iterator[Session]:
     """Holds the study's lock while it is open. `root` replaces the usual folder of workspaces."""
     opened = time.monotonic()
-    code = {"regsweep": provenance.package_digest()}
-    user_code = read_user_code(request.config)
-    if user_code:
-        code["own"] = provenance.digest_files(user_code)
+    files = user_files(request.config)
+    user_code = {name: path.read_bytes() for name, path in files.items()}
+    code = digest_code(user_code)
+    watcher = WatchingExecutor(executor, request.config) if files else None
+    executor = watcher or executor
     root = make_root(root)
     config = request.config.with_values({"device": executor.device})
     with NamedTemporaryFile(dir=root) as scratch:
         kind = KINDS[config.capabilities](config, request.given, executor, Path(scratch.name))
     config = make_portable(kind.config)
-    identity = fingerprint(config, kind.description.digest, code | {"command": command})
+    identity = fingerprint(command, config, kind.description, code)
     study = Study(
         command=command,
         fingerprint=identity,
@@ -111,4 +150,4 @@ def open_session(
         objective=kind.objective,
     )
     with open_workspace(identity, root) as workspace:
-        yield Session(request, study, kind, executor, workspace, user_code, opened)
+        yield Session(request, study, kind, executor, workspace, watcher, files, user_code, opened)

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from functools import partial
 from typing import Any
 
 import threadpoolctl
@@ -13,6 +14,7 @@ from .base import Trainer
 from .jobs import HeldOutInputs, Job
 from .lightning.trainer import LightningTrainer
 from .stacked.trainer import StackedTrainer
+from .watch import FileWatch, WatchedJob
 
 
 def prepare_process() -> None:
@@ -34,6 +36,7 @@ class Runner:
             torch.cuda.set_device(torch.device(device).index or 0)
             torch.backends.cudnn.deterministic = True
             torch.backends.cudnn.allow_tf32 = False
+        self._watch = FileWatch()
         stacked = StackedTrainer(device)
         self._trainers: dict[type, Trainer] = {
             Dataset: stacked,
@@ -41,5 +44,7 @@ class Runner:
             UserLoaders: LightningTrainer(device),
         }
 
-    def run(self, job: Job, shared: Any) -> Any:
+    def run(self, job: Job | WatchedJob, shared: Any) -> Any:
+        if isinstance(job, WatchedJob):
+            return self._watch.run(partial(self.run, job.job, shared))
         return self._trainers[type(shared)].run(job, shared)
