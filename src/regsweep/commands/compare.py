@@ -95,7 +95,9 @@ def _run_parts(request: Request, configs: list[Config], executor: Executor) -> t
             first_study, _ = parts[0]
             config = _keep_network(config, first_study.config)
         try:
-            parts.append(_run_one(replace(request, config=config), executor))
+            share = 1 / (len(configs) - len(parts))
+            part = replace(request, config=config, time_share=share)
+            parts.append(_run_one(part, executor))
         except TooFewRowsError:
             if not parts or settings.over != "data.train_size":
                 raise

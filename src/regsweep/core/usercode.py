@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .environment import expand
 from .errors import InputError
 from .imports import follow_imports
 
@@ -133,7 +134,7 @@ def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, An
     factory = import_class(source)
     signature = inspect.signature(factory)
     accepted = {name: value for name, value in offered.items() if name in signature.parameters}
-    arguments = accepted | args
+    arguments = accepted | expand(args)
     try:
         signature.bind(**arguments)
     except TypeError as error:

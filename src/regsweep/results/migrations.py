@@ -14,7 +14,7 @@ _ADDED: dict[int, dict[str, Any]] = {
         "compare.along": {},
         "compare.refit": False,
     },
-    3: {},
+    3: {"confirm.effects": False, "confirm.extra_seeds": 0},
 }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from ..core.contents import read_contents
 from ..core.errors import RegsweepError
@@ -33,6 +34,7 @@ class Ledger(Record):
         scored_under: The budgets under which the test rows were last scored.
         stopped_at: Where a timeout ended the search. It holds only while the search's settings
             equal `stopped_under`.
+        decisions: What a time limit decided. They hold as long as `stopped_at` does.
     """
 
     format: int = FORMAT
@@ -43,6 +45,7 @@ class Ledger(Record):
     scored_under: str | None = None
     stopped_at: dict[str, int] | None = None
     stopped_under: str | None = None
+    decisions: dict[str, int] = Field(default_factory=dict)
 
 
 class Workspace:

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -36,12 +36,16 @@ class Request:
     Attributes:
         typed: The command line, for the record.
         given: Data from the Python API, in place of a file.
+        started: When the command began, by the monotonic clock.
+        time_share: The share of the time left that this study may use.
     """
 
     config: Config
     terminal: Terminal
     typed: str = ""
     given: Given = None
+    started: float = field(default_factory=time.monotonic)
+    time_share: float = 1.0
 
 
 @dataclass(frozen=True)
