@@ -1,6 +1,7 @@
 """What was understood about the data, as a record and as the text printed before training."""
 
 from collections.abc import Iterable
+from shlex import quote
 from typing import Literal
 
 from pydantic import Field
@@ -9,6 +10,25 @@ from ..core.record import Record
 from .dataset import Task
 
 Label = bool | int | float | str
+
+
+class Dependence(Record):
+    """Rows that are not independent: they share a subject, or form a series in time.
+
+    Attributes:
+        key: The setting under `data` that splits such rows soundly.
+        is_applied: The rows were split as that setting would, though the user left it `auto`.
+        text: A sentence that names the column and the setting.
+    """
+
+    column: str
+    key: Literal["group", "time"]
+    is_applied: bool
+    text: str
+
+    @property
+    def override(self) -> str:
+        return quote(f"data.{self.key}={self.column}")
 
 
 class Reading(Record):
@@ -23,6 +43,7 @@ class Reading(Record):
             without a header.
         n_dropped: Rows without a target.
         notes: Guesses and repairs that the user should know of.
+        dependences: What would make a random split leak.
     """
 
     name: str
@@ -34,6 +55,7 @@ class Reading(Record):
     file_columns: tuple[str, ...] = ()
     n_dropped: int = 0
     notes: tuple[str, ...] = ()
+    dependences: tuple[Dependence, ...] = ()
 
 
 class DataDescription(Reading):
@@ -41,6 +63,7 @@ class DataDescription(Reading):
 
     Attributes:
         digest: SHA-256 of the used columns' names and cells, the labels and the splits.
+        test_digest: SHA-256 of the test rows' cells and targets alone. None where it is unknown.
         class_counts: The rows of each class, test rows aside.
         input_shape: Empty if the rows come from the user's own dataloaders.
         n_train: The training rows of the largest fold.
@@ -48,11 +71,13 @@ class DataDescription(Reading):
         split: How the rows were divided, in words.
         n_duplicates: Rows that repeat an earlier row, target included.
         leaks: Sentences that name the columns which nearly give the target away.
+        leaking_columns: The columns that those sentences are about.
         rotates: As in `Dataset`.
     """
 
     task: Task | Literal["own"]  # type: ignore[assignment]
     digest: str
+    test_digest: str | None = None
     class_counts: tuple[int, ...]
     input_shape: tuple[int, ...]
     n_train: int
@@ -62,6 +87,7 @@ class DataDescription(Reading):
     split: str
     n_duplicates: int
     leaks: tuple[str, ...]
+    leaking_columns: tuple[str, ...] = ()
     rotates: bool = False
 
     def lines(self) -> list[str]:
@@ -73,6 +99,7 @@ class DataDescription(Reading):
             self._rows_line(),
             *self._column_lines(),
             *self._note_lines(),
+            *(f"Warning: {dependence.text}" for dependence in self.dependences),
             *(f"Warning: {leak}" for leak in self.leaks),
         ]
 

@@ -2,38 +2,49 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from .encode.base import RawRows
 from .source import Source
 from .split.splits import Split
 
 
 def digest_of(source: Source, split: Split) -> str:
     """Returns the SHA-256 of the parsed cells, labels and splits, however the file was saved."""
+    reading = source.reading
+    kinds = sorted((name.casefold(), kind) for name, kind in reading.columns.items())
+    meaning = [reading.task, reading.classes, (reading.target or "").casefold(), kinds]
+    folds = [rows for fold in split.folds for rows in fold]
+    return _hash([meaning, source.y, split.test, split.clusters, *folds], _cells(source.rows))
+
+
+def digest_of_test_rows(source: Source, split: Split) -> str:
+    """Returns the SHA-256 of the test rows, however the other rows are divided."""
+    return _hash([source.reading.classes, source.y[split.test]], _cells(source.take(split.test)))
+
+
+def _hash(*sections: Iterable[object]) -> str:
     digest = hashlib.sha256()
-    for part in _parts(source, split):
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype.str}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(json.dumps(part).encode())
+    for section in sections:
+        for part in section:
+            if isinstance(part, np.ndarray):
+                digest.update(f"{part.dtype.str}{part.shape}".encode())
+                digest.update(np.ascontiguousarray(part).data)
+            else:
+                digest.update(json.dumps(part).encode())
     return digest.hexdigest()
 
 
-def _parts(source: Source, split: Split) -> Iterator[object]:
-    reading = source.reading
-    kinds = sorted((name.casefold(), kind) for name, kind in reading.columns.items())
-    yield [reading.task, reading.classes, (reading.target or "").casefold(), kinds]
-    yield from (source.y, split.test, split.clusters)
-    for train, val in split.folds:
-        yield from (train, val)
-    if isinstance(source.rows, np.ndarray):
-        yield source.rows
+def _cells(rows: RawRows) -> Iterator[object]:
+    if isinstance(rows, np.ndarray):
+        yield rows
         return
-    for _, column in source.rows.items():
-        if column.dtype == "category":
-            yield from (column.cat.categories.tolist(), column.cat.codes.to_numpy())
+    from .encode.table import each_column  # it imports pandas, which images do without
+
+    for values in each_column(rows):
+        if isinstance(values, np.ndarray):
+            yield values
         else:
-            yield column.to_numpy()
+            yield from (values.categories.tolist(), values.codes)

@@ -11,7 +11,7 @@ from ..config.data import DataConfig
 from ..core.errors import InputError
 from .dataset import Dataset, Fold, HeldOut
 from .description import DataDescription
-from .digest import digest_of
+from .digest import digest_of, digest_of_test_rows
 from .encode.base import Encoder
 from .read import builtin
 from .read.limit import check_size
@@ -226,6 +226,7 @@ def _describe(
         **source.reading.model_dump(exclude={"notes"}),
         notes=source.reading.notes + copies.notes,
         digest=digest_of(source, split),
+        test_digest=digest_of_test_rows(source, split),
         class_counts=tuple(class_counts),
         input_shape=dataset.input_shape,
         n_train=dataset.n_train(),
