@@ -88,6 +88,7 @@ class Study(Record):
         code: SHA-256 digests: of regsweep's source, of the parts of it that decide results, and
             under `own` of the user's.
         runs: The trials in order, then all later runs. Empty, like `summary`, until the study ends.
+        decisions: What `search.timeout` decided, so that a replay decides alike.
     """
 
     format: int = FORMAT
@@ -100,6 +101,7 @@ class Study(Record):
     runs: list[Run] = Field(default_factory=list)
     summary: Summary | None = None
     comparison: Comparison | None = None
+    decisions: dict[str, int] = Field(default_factory=dict)
 
     def chosen_runs(self) -> set[str]:
         """Names the runs whose weights the results folder keeps."""
