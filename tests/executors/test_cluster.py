@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from ray_support import IS_ROOT, isolated, kill_family, require_ray, wait_until
-from regsweep.core.provenance import PACKAGE
+from regsweep.core.package import PACKAGE
 from support import REGSWEEP, ROOT, UNTRACKED, regsweep, result_bytes
 
 pytestmark = pytest.mark.system

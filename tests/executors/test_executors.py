@@ -14,8 +14,9 @@ import pytest
 from ray_support import is_alive, isolated, kill_family, require_ray, wait_until
 from regsweep.config.compose import load_config
 from regsweep.config.member import Member
+from regsweep.core.environment import expand
 from regsweep.core.errors import InputError
-from regsweep.executors.base import Failure, describe_death
+from regsweep.executors.base import Failure, capture_failure, describe_death
 from regsweep.executors.start import start_executor
 from regsweep.scoring.objective import Objective
 from regsweep.trainers.jobs import Snapshot, TrainJob
@@ -155,6 +156,16 @@ def test_a_library_that_crashes_on_import_stops_the_study(tmp_path, monkeypatch)
     assert failures[0].is_fatal
     assert "while importing" in failures[0].reason
     assert "Illegal instruction" in failures[0].reason
+
+
+@pytest.mark.parametrize("kind", [ValueError, InputError])
+def test_a_secret_in_an_error_does_not_leave_the_worker(kind, monkeypatch):
+    monkeypatch.setenv("A_PASSWORD", "two  words")
+
+    def connect():
+        raise kind(f"cannot log in with {expand('${oc.env:A_PASSWORD}')}")
+
+    assert "cannot log in with ${oc.env:A_PASSWORD}" in capture_failure(connect).reason
 
 
 def test_only_a_kill_is_put_down_to_memory():

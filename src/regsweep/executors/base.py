@@ -3,12 +3,14 @@
 import pickle
 import signal
 import traceback
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from ..core.environment import conceal
 from ..core.errors import RegsweepError, is_disk_full
 from ..trainers.jobs import Job
 
@@ -75,6 +77,8 @@ class Executor(Protocol):
 
 def load_libraries() -> str | None:
     """Makes this process a worker, or returns what keeps it from being one."""
+    format_warning = warnings.formatwarning
+    warnings.formatwarning = lambda *parts, **named: conceal(format_warning(*parts, **named))
     try:
         from ..trainers.kernels import load_kernels
         from ..trainers.runner import prepare_process
@@ -99,11 +103,11 @@ def capture_failure(work: Callable[[], Any]) -> Any:
     try:
         return work()
     except RegsweepError as error:
-        return Failure(str(error), is_explained=True)
+        return Failure(conceal(str(error)), is_explained=True)
     except (Exception, SystemExit) as error:  # a script may exit as soon as it is imported
         if is_disk_full(error):
             return Failure(
-                f"a worker's disk is full ({error}); free some space, and the same command resumes",
+                f"a worker's disk is full ({conceal(str(error))}); free some space, and the same command resumes",
                 is_fatal=True,
             )
         return Failure(describe_error(error))
@@ -128,4 +132,4 @@ def _frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 
 def _one_line(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())
+    return " ".join(conceal(f"{type(error).__name__}: {error}").split())
