@@ -1,12 +1,15 @@
 import shutil
 import time
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from regsweep.config.compose import load_config
+from regsweep.core.contents import write_contents
 from regsweep.results import folder
+from regsweep.results.integrity import name_model
 from regsweep.tracking.address import locate
 from regsweep.tracking.connection import connect
 from regsweep.tracking.database import create_database
@@ -37,8 +40,19 @@ class Project:
         return Tracker(self.config, unfinished, self.provenance, self.said.append)
 
     def keep_runs(self, runs):
-        self.study = self.study.model_copy(update={"runs": runs})
+        """Makes the study one of these runs alone, which is quicker to mirror."""
+        summary = self.study.summary
+        kept = tuple(run.name for run in runs if run.name in summary.exported.runs)
+        exported = summary.exported.model_copy(update={"runs": kept})
+        self.change_study(runs=runs, summary=summary.model_copy(update={"exported": exported}))
+
+    def change_study(self, **changes):
+        """Rewrites the study's record, and the hashes that vouch for it and for its model."""
+        self.study = self.study.model_copy(update=changes)
         folder.write_record(self.out / folder.STUDY, self.study)
+        write_contents(self.out / folder.RECORD, of=self.study.fingerprint)
+        if self.study.summary:
+            write_contents(self.out / folder.MODEL, of=name_model(self.study))
 
     def tracked(self, client=None):
         """Returns the parent and the children by name. None may be doubled or astray."""
@@ -81,7 +95,8 @@ def empty_database(tmp_path_factory):
 
 @pytest.fixture
 def project(tiny_sweep, empty_database, tmp_path, monkeypatch):
-    home = tmp_path / "my projéct 100%41?"
+    is_new = metadata.version("sqlalchemy") >= "2.1"  # 2.0 cannot spell a ? in a path
+    home = tmp_path / ("my projéct 100%41?" if is_new else "my projéct 100%41")
     home.mkdir()
     monkeypatch.chdir(home)
     monkeypatch.delenv("DVC_ROOT", raising=False)

@@ -3,6 +3,7 @@ import pytest
 from regsweep.config.compose import load_config
 from regsweep.core.errors import InputError
 from regsweep.tracking.address import locate
+from regsweep.tracking.connection import explain
 from regsweep.tracking.description import as_markdown
 from regsweep.tracking.redact import redact
 from regsweep.tracking.ui import serve_ui, ui_hint
@@ -51,6 +52,16 @@ def test_a_masked_or_misreadable_uri_is_refused_without_showing_it(uri):
     with pytest.raises(InputError, match=r"tracking\.uri") as caught:
         locate(tracking(uri)).check()
     assert "s3" not in str(caught.value)
+
+
+@pytest.mark.parametrize("uri", ["./mlruns", "mlflow.db", "file:///runs"])
+def test_a_plain_path_is_refused_with_its_advice_whole(uri, monkeypatch):
+    with pytest.raises(InputError) as caught:
+        locate(tracking(uri)).check()
+    assert "tracking.uri=sqlite:///mlflow.db" in explain(caught.value)
+    assert explain(caught.value).endswith("to go on with a folder of runs")
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    locate(tracking(uri)).check()
 
 
 def test_the_hint_leads_to_the_same_store(capsys):

@@ -5,8 +5,10 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
@@ -21,8 +23,13 @@ from regsweep.core.errors import RegsweepError
 from regsweep.results import folder
 from regsweep.results.runs import rank_key
 from regsweep.tracking import tracker as tracker_module
+from regsweep.tracking.address import Address
+from regsweep.tracking.connection import connect
+from regsweep.tracking.environment import import_mlflow
 from regsweep.tracking.fetch import fetch_study
 from regsweep.tracking.sync import sync_folder
+from regsweep.tracking.tracker import Tracker
+from regsweep.tracking.views import STUDIES, view_link
 from support import REGSWEEP
 
 
@@ -65,6 +72,14 @@ class Relay(BaseHTTPRequestHandler):
         self.close_connection = link.is_down or self in link.stale
         if self.close_connection:
             return
+        if refusal := link.refuse(self):
+            status, seconds = refusal
+            self.send_response(status)
+            if seconds:
+                self.send_header("Retry-After", str(seconds))
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return
         headers = {name: value for name, value in self.headers.items() if name != "Host"}
         answer = requests.request(self.command, link.target + self.path, data=body, headers=headers)
         if link.lose_answer_to and self.path.endswith(link.lose_answer_to):
@@ -93,6 +108,7 @@ def link(server, project, request):
         link.is_answering = threading.Event()
         link.connections = []
         link.stale = []
+        link.refuse = lambda request: None
         link.is_answering.set()
         threading.Thread(target=link.serve_forever, args=[0.05], daemon=True).start()
         uri = f"http://ann:s3cret@127.0.0.1:{link.server_port}"
@@ -168,6 +184,90 @@ def test_a_silent_server_holds_up_nothing_and_sync_catches_up(project, link, wai
     project.assert_mirrored()
 
 
+def refusing(status, path, n_times, seconds=None):
+    """Returns a rule for the relay, and the times of the requests that it applies to."""
+    times = []
+
+    def refuse(request):
+        if path in request.path:
+            times.append(time.monotonic())
+            if len(times) <= n_times:
+                return status, seconds
+        return None
+
+    return refuse, times
+
+
+@pytest.mark.parametrize(
+    ("status", "path"),
+    [(429, "get-by-name"), (503, "runs/create"), (502, "mlflow-artifacts/artifacts/")],
+)
+def test_sync_outlasts_a_busy_server(project, link, status, path):
+    link.refuse, times = refusing(status, path, n_times=2)
+    sync_folder(project.out, project.config, project.said.append)
+    assert len(times) > 2
+    project.assert_mirrored()
+
+
+def test_sync_waits_as_long_as_it_is_asked_to(project, link):
+    link.refuse, times = refusing(429, "get-by-name", n_times=1, seconds=1)
+    sync_folder(project.out, project.config, project.said.append)
+    assert times[1] - times[0] >= 1
+
+
+def test_sync_does_not_repeat_what_was_forbidden(project, link):
+    link.refuse, times = refusing(403, "get-by-name", n_times=99)
+    with pytest.raises(RegsweepError, match="403"):
+        sync_folder(project.out, project.config, project.said.append)
+    assert len(times) == 1
+
+
+def test_a_sweep_that_takes_over_the_folder_mid_upload_is_not_mixed_in(project, link, tmp_path):
+    project.settings["export.register_as"] = "first"
+    expected = contents(project.out)
+
+    def replace_results(request):
+        if "runs/create" in request.path and not (tmp_path / "earlier").exists():
+            project.out.rename(tmp_path / "earlier")
+            for name in expected:
+                (project.out / name).parent.mkdir(parents=True, exist_ok=True)
+                (project.out / name).write_text("the second sweep's")
+
+    link.refuse = replace_results
+    with closing(Tracker(project.config, project.study, project.provenance, print)) as tracker:
+        tracker.finish(project.out)
+    assert (tmp_path / "earlier").exists()
+    parent = project.assert_mirrored().parent
+    fetched, _ = fetch_study(parent.info.run_id, project.config.tracking, tmp_path / "fetched")
+    download_registered(project.client, "first", fetched / "model")
+    assert contents(fetched) == expected
+
+
+def test_a_registry_on_another_server_gets_the_models_files(project, server, tmp_path, monkeypatch):
+    project.keep_runs(project.study.runs[:1])
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", server)
+    project.settings = {"export.register_as": "from afar", "tracking.experiment": "afar"}
+    for _ in range(2):
+        sync_folder(project.out, project.config, project.said.append)
+    project.assert_mirrored()
+    shutil.rmtree("mlruns")
+    registry = connect(Address(server))
+    assert len(registry.search_model_versions("name = 'from afar'")) == 1
+    download_registered(registry, "from afar", tmp_path / "model")
+    assert contents(tmp_path / "model") == contents(project.out / "model")
+
+
+def download_registered(client, name, into):
+    uri = client.get_model_version_download_uri(name, "1")
+    assert uri.startswith("mlflow-artifacts:")
+    download = import_mlflow().artifacts.download_artifacts
+    Path(download(uri, dst_path=f"{into}.part", tracking_uri=client.tracking_uri)).rename(into)
+
+
+def contents(root):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
 @pytest.fixture
 def browser():
     options = webdriver.ChromeOptions()
@@ -193,7 +293,7 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
         link = (By.PARTIAL_LINK_TEXT, link_text)
         browser.get(until(lambda _: browser.find_element(*link).get_attribute("href")))
 
-    browser.get(f"{server}/#/experiments/1/runs?workflowType=machine_learning")
+    browser.get(f"{server}/{view_link('1', STUDIES)}")
     follow("digits sweep")
     until(lambda _: verdict_sentence(study.summary) in text())
     parent_page = browser.current_url.partition("?")[0]

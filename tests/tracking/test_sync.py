@@ -68,8 +68,7 @@ def test_a_comparison_logs_its_tables_and_not_what_an_earlier_sweep_left(project
     comparison = Comparison(
         metric="log_loss", higher_is_better=False, reference="", over=None, level=0.95, rows=[row]
     )
-    changes = {"command": "compare", "summary": None, "comparison": comparison}
-    folder.write_record(project.out / folder.STUDY, project.study.model_copy(update=changes))
+    project.change_study(command="compare", summary=None, comparison=comparison)
     (project.out / "comparison.md").write_text("a table")
     sync_folder(project.out, project.config, project.said.append)
     tracked = project.tracked()

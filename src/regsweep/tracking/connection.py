@@ -1,21 +1,21 @@
 """Opens a tracking store and its experiment."""
 
-import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..core.errors import RegsweepError
-from .address import Address
+from .address import Address, locate_registry
 from .database import artifact_root, close_connections, create_database, follow_move, has_content
-from .environment import import_mlflow
+from .environment import import_mlflow, make_requests_impatient
 from .redact import redact
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-# MLflow's own retries take four minutes. One is enough to replace a connection that was cut.
-_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+# MLflow's longest messages end with their advice. Longer still is a page that a proxy sent.
+_MAX_MESSAGE = 800
 # Without this, the UI takes an experiment for a language model's, and opens on its traces.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
@@ -23,13 +23,14 @@ _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 def connect(address: Address) -> "MlflowClient":
     address.check()
     mlflow = import_mlflow()
-    if address.database is None:
-        for name, value in _IMPATIENT.items():
-            os.environ.setdefault(name, value)
-        return mlflow.MlflowClient(address.uri)
-    if not has_content(address.database):
+    make_requests_impatient()
+    if address.database and not has_content(address.database):
         create_database(address.database)
-    client = mlflow.MlflowClient(address.uri)
+    # MLflow knows how to reach a catalog. Any other registry is a store with a client of its own.
+    registry_uri = None if locate_registry(address).is_catalog else address.uri
+    client = mlflow.MlflowClient(address.uri, registry_uri)
+    if address.database is None:
+        return client
     close_connections(client)
     follow_move(address.database)
     return client
@@ -51,14 +52,19 @@ def open_experiment(client: "MlflowClient", address: Address, name: str) -> str:
     return experiment.experiment_id
 
 
-def explain(error: BaseException) -> str:
-    """Returns the first cause of an error in one short line, without credentials."""
+def first_cause(error: BaseException) -> BaseException:
     while not isinstance(error, RegsweepError):
         cause = error.__cause__ or error.__context__
         if cause is None:
             break
         error = cause
-    return redact(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
+    return error
+
+
+def explain(error: BaseException) -> str:
+    """Returns the first cause of an error in one line, without credentials."""
+    cause = first_cause(error)
+    return textwrap.shorten(redact(str(cause)), _MAX_MESSAGE) or type(cause).__name__
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The parent run's description, in Markdown."""
 
 import re
-from urllib.parse import quote, urlencode
 
 from ..analysis.wording import format_params, format_score, rule_sentence, verdict_sentence
 from ..config.section import show
@@ -26,6 +25,10 @@ def describe(study: Study) -> str:
     return "\n\n".join(paragraphs)
 
 
+def describe_model(study: Study) -> str:
+    return describe(study)
+
+
 def _describe_comparison(comparison: Comparison) -> str:
     heading = f"Test {comparison.metric}, and how each arm fared against {comparison.reference}:"
     lines = [as_markdown(heading), ""]
@@ -35,19 +38,6 @@ def _describe_comparison(comparison: Comparison) -> str:
         verdict = f", {row.verdict}" if row.verdict else ""
         lines.append("- " + as_markdown(f"{row.arm}{where}: {score}{verdict}"))
     return "\n".join([*lines, "", "The full table is report.html, under Artifacts."])
-
-
-def link_ranking(experiment_id: str, study_filter: str) -> str:
-    """Returns a link to the UI's table of one study's trials, best first."""
-    view = {
-        "searchFilter": f"tags.kind = 'trial' AND {study_filter}",
-        "orderByKey": "metrics.`rank`",
-        "orderByAsc": "true",
-        "workflowType": "machine_learning",
-    }
-    return (
-        f"[Trials by rank](#/experiments/{experiment_id}/runs?{urlencode(view, quote_via=quote)})"
-    )
 
 
 def as_markdown(text: str) -> str:

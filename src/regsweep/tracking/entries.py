@@ -8,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..analysis.wording import format_params
-from ..config import Config
-from ..config.keys import flatten
 from ..config.section import show
 from ..results.portable import BUDGET_KEYS, FILE_KEYS
 from ..results.runs import Run, rank_key
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
 from .description import describe
+from .parameters import LEARNING_RATE, network_settings, study_settings
 from .redact import redact
 
 STUDY_TAG = "regsweep.study"
@@ -65,7 +64,7 @@ class Entry:
 
 def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
     summary = study.summary
-    settings = _study_settings(study.config)
+    settings = study_settings(study)
     # MLflow never lets a parameter change, and these can while the study stays the same one.
     changing = {
         key: value
@@ -73,7 +72,8 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
         if key.startswith(BUDGET_KEYS) or key in FILE_KEYS
     }
     tags: dict[str, Any] = {
-        NAME_TAG: f"{study.data.name} {study.command} {study.fingerprint[:8]}",
+        NAME_TAG: study_name(study),
+        "metric": study.objective.name,
         NOTE_TAG: describe(study),
         "kind": study.command,
         "fingerprint": study.fingerprint,
@@ -89,29 +89,23 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
         key=PARENT,
         status=RUNNING,
         tags=_as_tags(tags | changing) | _origin(study, provenance),
-        params=_as_text({key: value for key, value in settings.items() if key not in changing}),
-        metrics=_as_numbers(_summary_metrics(summary)) if summary else {},
+        params=as_text({key: value for key, value in settings.items() if key not in changing}),
+        metrics=as_numbers(_summary_metrics(summary)) if summary else {},
         started=provenance.started if provenance else None,
     )
 
 
-def _study_settings(config: Config) -> dict[str, Any]:
-    """Returns the config by dotted key, with `space.KEY` in place of each searched key."""
-    dimensions = config.space.dimensions
-    left_out = {"space", "auto", "out", "workers", "tracking", "executor"}
-    leaves = flatten(config.model_dump(mode="json", exclude=left_out))
-    settings = {key: value for key, value in leaves.items() if key not in dimensions}
-    for key, dimension in dimensions.items():
-        settings[f"space.{key}"] = dimension.model_dump(mode="json", exclude_defaults=True)
-    return settings
+def study_name(study: Study) -> str:
+    return f"{study.data.name} {study.command} {study.fingerprint[:8]}"
 
 
 def _summary_metrics(summary: Summary) -> dict[str, Any]:
     parts = {"best": summary.best, "baseline": summary.baseline, "exported": summary.exported}
-    metrics = {}
+    metrics: dict[str, float] = {}
     for role, part in parts.items():
         if part:
             metrics |= {f"{role}_test_{name}": score for name, score in part.test.items()}
+    metrics["test_score"] = summary.exported.test[summary.metric]
     if summary.difference:
         metrics |= {
             f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")
@@ -120,7 +114,7 @@ def _summary_metrics(summary: Summary) -> dict[str, Any]:
 
 
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
-    setting = study.config.with_values(run.params).setting.model_dump(mode="json")
+    settings = network_settings(study.config, run.params)
     tags = {
         NAME_TAG: _name(run),
         "kind": run.kind,
@@ -129,16 +123,17 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
         "state": run.state,
     }
     # The UI gives each prefix a section, and orders those by name: curves come first.
-    metrics = {f"param/{key}": value for key, value in _as_numbers(run.params).items()}
+    searched = run.params | {LEARNING_RATE: settings.get(LEARNING_RATE)}
+    metrics = {f"param/{key}": value for key, value in as_numbers(searched).items()}
     # A metric cannot be taken back after a divergence, so the score waits for the run's end.
     if run.state != "running" and run.value is not None:
-        metrics |= _as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
-    metric = _as_key(study.objective.name)
+        metrics |= as_numbers({"score": run.value, "kept_epoch": run.kept_epoch})
+    metric = as_key(study.objective.name)
     return Entry(
         key=run.name,
         status=_STATUS[run.state],
         tags=_as_tags(tags | {"error": run.error}),
-        params=_as_text(flatten(setting) | run.params | {"seed": run.seed}),
+        params=as_text(settings | {"seed": run.seed}),
         metrics=metrics | {"epochs": run.epochs},
         birth_tags=_origin(study, provenance),
         curves={f"curve/val_{metric}": run.val, f"curve/train_{metric}": run.train},
@@ -162,7 +157,7 @@ def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
     entries = []
     for run in study.runs:
         entry = child_entry(run, study, provenance)
-        metrics = _as_numbers(known.get(run.name, {})) | entry.metrics
+        metrics = as_numbers(known.get(run.name, {})) | entry.metrics
         entries.append(
             replace(entry, tags=entry.tags | {"chosen": roles.get(run.trial)}, metrics=metrics)
         )
@@ -202,26 +197,26 @@ def _origin(study: Study, provenance: Provenance | None) -> dict[str, str]:
                 "mlflow.source.git.commit": provenance.git_commit,
                 "git_dirty": provenance.git_dirty,
             }
-    return _as_text(tags)
+    return as_text(tags)
 
 
-def _as_key(name: str) -> str:
+def as_key(name: str) -> str:
     """Spells a name, which may be the user's, in the characters that MLflow takes everywhere."""
     return re.sub(r"[^\w. -]", "_", name)[:_MAX_KEY]
 
 
-def _as_text(values: Mapping[str, Any]) -> dict[str, str]:
-    return {_as_key(key): redact(show(value))[:_MAX_VALUE] for key, value in values.items()}
+def as_text(values: Mapping[str, Any]) -> dict[str, str]:
+    return {as_key(key): redact(show(value))[:_MAX_VALUE] for key, value in values.items()}
 
 
 def _as_tags(values: Mapping[str, Any]) -> dict[str, str | None]:
-    absent = {_as_key(key): None for key, value in values.items() if value is None}
-    return {**_as_text(values), **absent}
+    absent = {as_key(key): None for key, value in values.items() if value is None}
+    return {**as_text(values), **absent}
 
 
-def _as_numbers(values: Mapping[str, Any]) -> dict[str, float]:
+def as_numbers(values: Mapping[str, Any]) -> dict[str, float]:
     return {
-        _as_key(key): float(value)
+        as_key(key): float(value)
         for key, value in values.items()
         if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
     }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..data.description import DataDescription
 from .entries import KILLED, PARENT, PARENT_TAG, RUN_TAG, RUNNING, STUDY_TAG, Entry
-from .environment import import_mlflow
+from .environment import ignore_active_model, import_mlflow
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -42,8 +42,7 @@ class Mirror:
     def __init__(self, client: "MlflowClient", experiment_id: str, study_id: str) -> None:
         self.client = client
         self.experiment_id = experiment_id
-        self._study_id = study_id
-        self.filter = f"tags.`{STUDY_TAG}` = '{study_id}'"
+        self.study_id = study_id
         self._entities = import_mlflow().entities
         self._n_lanes = _SERVER_LANES if client.tracking_uri.startswith("http") else 1
         self.runs: dict[str, StoredRun] = {}
@@ -57,10 +56,11 @@ class Mirror:
                 self.runs[key] = stored
 
     def _search(self) -> Iterator[StoredRun]:
+        query = f"tags.`{STUDY_TAG}` = '{self.study_id}'"
         token = None
         while True:
             page = self.client.search_runs(
-                [self.experiment_id], self.filter, max_results=_PAGE, page_token=token
+                [self.experiment_id], query, max_results=_PAGE, page_token=token
             )
             for run in page:
                 yield StoredRun(
@@ -130,6 +130,7 @@ class Mirror:
         stored = self.runs.get(entry.key) or self._create(entry, present)
         new_tags = {key: value for key, value in present.items() if stored.tags.get(key) != value}
         new_params = {key: value for key, value in entry.params.items() if key not in stored.params}
+        ignore_active_model()
         self.client.log_batch(
             stored.id,
             self._new_metrics(stored, entry),
@@ -146,7 +147,7 @@ class Mirror:
         self.set_status(stored, entry.status, entry.ended)
 
     def _create(self, entry: Entry, tags: dict[str, str]) -> StoredRun:
-        tags = entry.birth_tags | tags | {STUDY_TAG: self._study_id, RUN_TAG: entry.key}
+        tags = entry.birth_tags | tags | {STUDY_TAG: self.study_id, RUN_TAG: entry.key}
         info = self.client.create_run(self.experiment_id, _milliseconds(entry.started), tags).info
         stored = StoredRun(info.run_id, info.start_time, RUNNING, tags)
         self.runs[entry.key] = stored

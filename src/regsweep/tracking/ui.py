@@ -17,6 +17,7 @@ from .connection import connect
 from .database import follow_move, has_content
 from .environment import QUIET, import_mlflow
 from .redact import MASK, redact
+from .views import STUDIES, save_views, studies_tags, view_link
 
 _HOST = "127.0.0.1"
 
@@ -84,10 +85,16 @@ def _announce(
         if server.returncode is not None:
             return
         time.sleep(0.2)
-    found = connect(address).get_experiment_by_name(experiment)
-    # From any other page, the UI would lead to its tracing of language models.
-    page = f"experiments/{found.experiment_id}/runs" if found else "experiments"
-    print(f"Ready: http://{_HOST}:{port}/#/{page}?workflowType=machine_learning", flush=True)
+    print(f"Ready: http://{_HOST}:{port}/{_first_page(address, experiment)}", flush=True)
+
+
+def _first_page(address: Address, experiment: str) -> str:
+    with suppress(Exception):  # the UI says itself what is wrong with its store
+        client = connect(address)
+        if found := client.get_experiment_by_name(experiment):
+            save_views(client, found.experiment_id, studies_tags())
+            return view_link(found.experiment_id, STUDIES)
+    return "#/experiments?workflowType=machine_learning"
 
 
 def _is_listening(port: int) -> bool:

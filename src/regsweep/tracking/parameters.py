@@ -1,0 +1,68 @@
+"""The settings that MLflow shows as parameters: those that were really used, by dotted key."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..config import Config
+from ..config.keys import flatten, is_under
+from ..results.study import Study
+
+LEARNING_RATE = "train.lr"
+_LAYER_KEYS = ("model.hidden", "model.activation", "model.maxout_pieces", "model.channels")
+_NETWORK_SECTIONS = ("model", "reg", "train")
+
+
+def network_settings(config: Config, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns what a network with these searched values trained with, and its real rate."""
+    config = config.with_values(params)
+    settings = flatten(config.setting.model_dump(mode="json"))
+    unused = {
+        key for key in ("model.source", "model.args", "model.channels") if not settings.get(key)
+    }
+    if not config.capabilities.builds_layers:
+        unused.update(_LAYER_KEYS)
+    if config.model.activation != "maxout":
+        unused.add("model.maxout_pieces")
+    used = {key: value for key, value in settings.items() if key not in unused}
+    return used | dict(params) | {LEARNING_RATE: config.train.lr}
+
+
+def study_settings(study: Study) -> dict[str, Any]:
+    """Returns what all of a study's runs have in common, and `space.KEY` for each searched key."""
+    config = study.config
+    left_out = {"space", "auto", "out", "workers", "tracking", "executor", *_NETWORK_SECTIONS}
+    if study.command != "compare":
+        left_out.add("compare")
+    if config.capabilities.chooses_optimiser:
+        left_out.add("lightning")
+    settings = flatten(config.model_dump(mode="json", exclude=left_out))
+    settings |= network_settings(config, {})
+    varying = _varying_keys(study)
+    settings = {key: value for key, value in settings.items() if key not in varying}
+    for key, dimension in config.space.dimensions.items():
+        settings[f"space.{key}"] = dimension.model_dump(mode="json", exclude_defaults=True)
+    return settings
+
+
+def ranking_columns(study: Study) -> list[str]:
+    """Returns the keys that tell trials apart, with the real rate in place of its two factors."""
+    keys = {key for run in study.runs if run.kind == "trial" for key in run.params}
+    keys -= {"train.base_lr", "train.lr_multiplier"}
+    return [LEARNING_RATE, *sorted(keys)]
+
+
+def _varying_keys(study: Study) -> set[str]:
+    config = study.config
+    keys = set(config.space.dimensions)
+    if study.command == "compare":
+        keys.update(config.compare.along)
+        keys.update(key for arm in config.compare.chosen_arms for key in arm.set)
+        if config.compare.over:
+            keys.add(config.compare.over)
+    if "train.optimizer" in keys and "train.base_lr" in config.auto:
+        keys.add("train.base_lr")  # each optimiser has its own
+    if keys & {"train.base_lr", "train.lr_multiplier"}:
+        keys.add(LEARNING_RATE)
+    if any(is_under(key, "reg.dropout.hidden") for key in keys):
+        keys.add("reg.dropout.hidden")
+    return keys
