@@ -48,7 +48,6 @@ PASSIVE_CODE = (
     "results/scorings.py",
     "study/disk.py",
     "study/earlier.py",
-    "study/plan.py",
     "study/search/journal.py",
     "study/staging.py",
     "study/terminal.py",
