@@ -1,4 +1,4 @@
-"""A hash of what Python code does, blind to comments, docstrings, layout and error messages."""
+"""A hash of what Python code does, blind to comments, docstrings, layout and messages."""
 
 import ast
 from collections.abc import Mapping
@@ -17,13 +17,24 @@ def digest_meaning(sources: Mapping[str, bytes]) -> str:
 
 
 def _strip_prose(node: ast.AST) -> None:
-    if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
-        node.exc.args = [argument for argument in node.exc.args if not _is_text(argument)]
+    call = _find_message_call(node)
+    if call:
+        call.args = [argument for argument in call.args if not _is_text(argument)]
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         statements = getattr(node, field, [])
         statements[:] = [statement for statement in statements if not _is_docstring(statement)]
         for statement in statements:
             _strip_prose(statement)
+
+
+def _find_message_call(node: ast.AST) -> ast.Call | None:
+    """Returns the call in `raise Error(...)` or `terminal.say(...)`."""
+    match node:
+        case ast.Raise(exc=ast.Call() as call):
+            return call
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="say")) as call):
+            return call
+    return None
 
 
 def _is_docstring(node: ast.AST) -> bool:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,10 @@ from ..config import Config
 from ..config.keys import flatten
 from ..config.section import show
 from ..core import provenance
+from ..core.files import write_atomically
 from ..core.imports import list_imports
 from ..core.meaning import digest_meaning
-from ..core.package import package_files
+from ..core.package import PACKAGE, package_files
 from ..data.description import DataDescription
 from .portable import BUDGET_KEYS, FILE_KEYS
 from .study import Study
@@ -46,8 +49,10 @@ PASSIVE_CODE = (
     "results/ownership.py",
     "results/publishing.py",
     "results/scorings.py",
+    "results/workspace.py",
     "study/disk.py",
     "study/earlier.py",
+    "study/lifecycle.py",
     "study/search/journal.py",
     "study/staging.py",
     "study/terminal.py",
@@ -77,7 +82,18 @@ def list_deciding_files() -> dict[str, Path]:
 
 @cache
 def _digest_deciding_code() -> str:
-    return digest_meaning({name: path.read_bytes() for name, path in list_deciding_files().items()})
+    """Parsing takes a third of a second, so the answer is kept beside Python's own bytecode."""
+    memo = PACKAGE / "__pycache__" / f"deciding-code.{sys.implementation.cache_tag}.txt"
+    source = provenance.package_digest()
+    with suppress(OSError, ValueError):
+        remembered_source, meaning = memo.read_text().split()
+        if remembered_source == source:
+            return meaning
+    files = list_deciding_files()
+    meaning = digest_meaning({name: path.read_bytes() for name, path in files.items()})
+    with suppress(OSError):
+        write_atomically(memo, f"{source} {meaning}")
+    return meaning
 
 
 def digest_code(user_code: Mapping[str, bytes]) -> dict[str, str]:

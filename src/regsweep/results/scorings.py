@@ -49,12 +49,14 @@ def find_scorings(root: Path, out: Path, study: Study) -> tuple[str, ...]:
 
 
 def _name_rows(data: DataDescription) -> str:
-    return data.digest[:16]
+    return (data.test_digest or data.digest)[:16]
 
 
 def _has_same_test_rows(other: Study, study: Study) -> bool:
     if other.data.digest == study.data.digest:
         return True
+    if other.data.test_digest:
+        return other.data.test_digest == study.data.test_digest
     # An earlier release hashed data in its own way, and the folds with it.
     facts = {"name", "target", "classes", "class_counts", "n_test"}
     is_alike = other.data.model_dump(include=facts) == study.data.model_dump(include=facts)
