@@ -13,7 +13,7 @@ from support import ROOT
 STORED = ROOT / "tests/formats/2"
 
 
-@given(st.text())
+@given(st.text("=+-@\t\r a1"))
 def test_no_text_becomes_a_formula(text):
     assert not folder.as_cell(text).startswith(("=", "+", "-", "@", "\t", "\r"))
 

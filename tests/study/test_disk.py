@@ -7,7 +7,7 @@ import pytest
 from regsweep.core import files
 from regsweep.results.folder import read_study
 from regsweep.study import disk
-from support import UNTRACKED, result_bytes
+from support import result_bytes
 
 WORDS = ("search.trials=3", "confirm.finalists=3", "train.epochs=2", "export.kind=single")
 
@@ -41,7 +41,7 @@ def test_large_weights_are_dropped_early_and_the_chosen_ones_kept_once(inline, m
 
 @pytest.mark.parametrize("words", [["--dry-run"], []])
 def test_a_study_that_cannot_fit_is_refused_before_it_trains(inline, monkeypatch, words):
-    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**6))
-    printed = inline.run("sweep", "model.hidden=[512]", UNTRACKED, *words, expect=2)
-    assert "has 1 MB free" in printed
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
+    inline.sweep(*words, expect=2)
+    assert "for weights, and the disk of" in inline.printed
     assert inline.trained == []

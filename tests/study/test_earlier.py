@@ -122,10 +122,10 @@ def test_a_model_carries_what_it_reads_and_names_it(inline, model, tmp_path_fact
 
 def test_an_edit_during_a_study_stops_it_and_its_work_waits_for_the_undoing(inline, model):
     settings = Path("conf/net.json")
-    words = (*model, "search.trials=3", "search.round_size=1")
+    words = (*model, "search.trials=4", "search.round_size=1")
 
     def edit(job):
-        if len(inline.trained) == 2:
+        if len(inline.trained) == 3:
             settings.write_text('{"gain": 2}')
             os.utime(settings, (0, 0))
 
