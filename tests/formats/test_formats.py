@@ -54,7 +54,7 @@ def test_a_comparison_of_format_1_opens_whole_and_gives_its_table(tmp_path):
     out = shutil.copytree(HERE / "1-compare", tmp_path / "out")
     before = pd.read_csv(out / "comparison.csv")
     write_report(out)
-    pd.testing.assert_frame_equal(pd.read_csv(out / "comparison.csv"), before)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "comparison.csv")[before.columns], before)
     assert folder.agrees(
         json.loads((out / "summary.json").read_text()),
         folder.read_study(out).comparison.model_dump(),

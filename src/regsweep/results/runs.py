@@ -13,6 +13,7 @@ from ..scoring.objective import Objective
 
 REGULARISED = "regularised"
 BASELINE = "baseline"
+CURRENT = "current"  # a user's own module, as it is written
 
 
 RunState = Literal["running", "complete", "pruned", "diverged", "failed"]

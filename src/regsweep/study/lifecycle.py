@@ -159,6 +159,7 @@ def _train(
             study = conclude(session, context, tune(arms, context, workspace))
         with terminal.waiting("writing the results"):
             _stage(session, study, context.scheduler.n_epochs_trained, write_report)
+        tracker.keep(workspace.staging)
         set_aside = workspace.publish(session.out)
         if set_aside:
             terminal.say(f"What {session.out} held before is now in {set_aside}.")
