@@ -47,6 +47,10 @@ def another_value(key):
         return value + 1
     if isinstance(value, float):
         return value / 2 or 0.1
+    if value == []:
+        return ["head"]
+    if value == {}:
+        return {"head": 0.5}
     if isinstance(value, list):
         return [item + 1 for item in value]
     assert value is None

@@ -23,14 +23,15 @@ BIAS, UNITS = 0, 2
 
 @pytest.fixture(params=["compiled", "tensors"])
 def step(request):
-    def take(w, gradient, values, n_steps=1, kind=UNITS):
+    def take(w, gradient, values, n_steps=1, kind=UNITS, start=None):
         setting = setting_with(PLAIN | values)
         w, gradient = (torch.tensor([rows], dtype=torch.float64) for rows in (w, gradient))
         rule = RULES[setting.train.optimizer]
         slots = w.new_zeros(rule.n_slots, *w.shape)
         bound = torch.tensor([False])
         for rates in torch.from_numpy(tabulate_rates(setting, np.arange(n_steps), n_steps)[kind]):
-            arguments = (w, gradient, slots, rates[None], bound)
+            anchor = w[:0] if start is None else torch.tensor([start]).double()
+            arguments = (w, gradient, slots, rates[None], bound, anchor)
             if request.param == "compiled":
                 rule.update_arrays_(*(tensor.numpy() for tensor in arguments))
             else:
@@ -102,7 +103,7 @@ def test_no_unit_exceeds_the_limit_and_none_turns(n_units, fan_in, limit):
         tabulate_rates(setting_with(PLAIN | {"reg.max_norm": limit}), np.arange(1), 1)[UNITS],
     )
     RULES["sgd"].update_arrays_(
-        w, np.zeros_like(w), np.zeros((1, *w.shape)), rates, np.zeros(1, bool)
+        w, np.zeros_like(w), np.zeros((1, *w.shape)), rates, np.zeros(1, bool), w[:0]
     )
     np.testing.assert_allclose(
         w, before * np.minimum(1, limit / np.linalg.norm(before, axis=2, keepdims=True))
@@ -141,3 +142,23 @@ def test_every_declared_regulariser_acts_in_the_cohort_and_around_a_users_optimi
         tensor -= rates.lr * add_penalties(0, tensor, rates)
     constrain_(tensor, rates, torch.tensor([False]))
     np.testing.assert_allclose(tensor[0], step(w, still, {key: 0.5}), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({}, [3.0, -4.0]),
+        ({"reg.l2": 1}, [2.8, -3.995]),
+        ({"reg.weight_decay": 1}, [2.8, -3.995]),
+        ({"reg.l1": 1}, [2.9, -3.95]),
+        ({"reg.max_norm": 2.5}, [1.5, -2.0]),
+    ],
+)
+def test_penalties_and_decay_pull_to_the_start_but_max_norm_does_not(step, values, expected):
+    w, start = [[3.0, -4.0]], [[1.0, -3.95]]
+    assert step(w, [[0.0, 0.0]], values, start=start)[0] == pytest.approx(expected)
+    rates = rates_by_kind(setting_with(values).reg, 0.0, 0.1, 0)[UNITS]
+    tensor, anchor = torch.tensor([w]), torch.tensor([start])
+    tensor -= rates.lr * add_penalties(0, tensor - anchor, rates)
+    constrain_(tensor, rates, torch.tensor([False]), anchor)
+    assert tensor[0, 0].tolist() == pytest.approx(expected)

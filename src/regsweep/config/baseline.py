@@ -14,7 +14,7 @@ def without_regularisers(space: Space) -> tuple[Space, dict[str, Any]]:
             held[key] = dimension.baseline
     searched = space.without([*REGULARISERS, *OPTIONS, *held]).dimensions
     dimensions = {key: _for_baseline(dimension) for key, dimension in searched.items()}
-    return Space(dimensions=dimensions, recipes=space.recipes), OFF | held
+    return Space(dimensions=dimensions, recipes=space.recipes).given(held), OFF | held
 
 
 def _for_baseline(dimension: Dimension) -> Dimension:

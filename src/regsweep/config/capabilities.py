@@ -16,6 +16,7 @@ class Capabilities:
         splits_data: regsweep reads, splits and encodes the rows, and makes the batches.
         chooses_optimiser: The optimiser and its schedule are those of the `train` section.
         predicts: regsweep runs the network on rows, so it can average networks and export them.
+        pauses: Its training can stop after any epoch and go on later, to the same bits.
         sites: Where regsweep's regularisers can act on it.
     """
 
@@ -24,6 +25,7 @@ class Capabilities:
     splits_data: bool
     chooses_optimiser: bool
     predicts: bool
+    pauses: bool
     sites: tuple[Site, ...]
 
 
@@ -33,6 +35,7 @@ BUILT_IN = Capabilities(
     splits_data=True,
     chooses_optimiser=True,
     predicts=True,
+    pauses=True,
     sites=get_args(Site),
 )
 USER_MODULE = Capabilities(
@@ -41,6 +44,7 @@ USER_MODULE = Capabilities(
     splits_data=True,
     chooses_optimiser=True,
     predicts=True,
+    pauses=True,
     sites=get_args(Site),
 )
 USER_LIGHTNING = Capabilities(
@@ -49,5 +53,6 @@ USER_LIGHTNING = Capabilities(
     splits_data=False,
     chooses_optimiser=False,
     predicts=False,
+    pauses=True,
     sites=("activations", "gradient", "weights"),
 )

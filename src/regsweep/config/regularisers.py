@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from .declarations import PER_MEMBER, OptionOf, Regulariser
 from .section import CountOrZero, NonNegative, Positive, Probability, Section
 
@@ -62,6 +64,7 @@ LABEL_SMOOTHING = Regulariser(
 
 _OF_DROPOUT = OptionOf(("reg.dropout.input", "reg.dropout.hidden"))
 _OF_PENALTIES = OptionOf(("reg.l1", "reg.l2", "reg.weight_decay"))
+_OF_ANY = OptionOf(("reg.dropout.hidden", "reg.max_norm", *_OF_PENALTIES.keys))
 
 
 class DropoutConfig(Section):
@@ -75,6 +78,7 @@ class DropoutConfig(Section):
     # It acts through the layers' sizes alone, which a cohort shares in any case.
     widen: Annotated[bool, _OF_DROPOUT, PER_MEMBER]
     mc_samples: Annotated[CountOrZero, _OF_DROPOUT]
+    layers: Annotated[dict[str, Probability], _OF_DROPOUT] = Field(default_factory=dict)
 
     def hidden_rate(self, layer: int) -> float:
         """Returns p for the output of one hidden layer."""
@@ -83,7 +87,7 @@ class DropoutConfig(Section):
     @property
     def is_on(self) -> bool:
         hidden = self.hidden if isinstance(self.hidden, list) else [self.hidden]
-        return any([self.input, *hidden])
+        return any([self.input, *hidden, *self.layers.values()])
 
 
 class RegConfig(Section):
@@ -94,3 +98,7 @@ class RegConfig(Section):
     weight_decay: Annotated[NonNegative, WEIGHT_DECAY, PER_MEMBER] = 0.0
     max_norm: Annotated[Positive | None, MAX_NORM, PER_MEMBER] = None
     penalise_biases: Annotated[bool, _OF_PENALTIES, PER_MEMBER]
+    decay_to: Annotated[Literal["zero", "start"], _OF_PENALTIES] = "zero"
+    # Patterns of the names of the layers that regularisers reach. None included means all.
+    include: Annotated[list[str], _OF_ANY] = Field(default_factory=list)
+    exclude: Annotated[list[str], _OF_ANY] = Field(default_factory=list)

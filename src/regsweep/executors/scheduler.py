@@ -18,6 +18,7 @@ from ..results.members import MemberStore
 from ..scoring.objective import Objective
 from ..trainers.jobs import Job, TrainingData, TrainJob
 from ..trainers.progress import Progress
+from ..trainers.pruning import Rung
 from .base import Executor, Failure
 from .cohorts import CohortNeeds
 
@@ -29,11 +30,12 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class TrainingGoal:
-    """A member that should reach an epoch. Lower priorities go first."""
+    """A member that should reach an epoch. Lower priorities go first. `TrainJob` explains `bars`."""
 
     member: Member
     until: int
     priority: float
+    bars: tuple[Rung, ...] = ()
 
 
 # Yields what it goals now, and is resumed whenever anything may have changed.
@@ -155,7 +157,7 @@ class Scheduler:
         # Members whose tensors have gone start again; they must not join others in mid-run.
         self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}
         cohort = tuple(s for s in snapshots if s.progress.epochs == snapshots[0].progress.epochs)
-        job = TrainJob(cohort, goals[0].until, self.objective)
+        job = TrainJob(cohort, goals[0].until, self.objective, bars=goals[0].bars)
         self._running[self.executor.submit(job, self.shared)] = [
             snapshot.member for snapshot in cohort
         ]

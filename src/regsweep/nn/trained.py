@@ -48,8 +48,6 @@ class TrainedNetwork:
         n_outputs: int,
         device: str = "cpu",
     ) -> None:
-        if isinstance(layout, tuple):
-            layout = InputLayout(layout)
         self._task = task
         self._device = device
         blueprint = Blueprint(Cohort([member]), [layout], n_outputs, torch.empty(0, device=device))

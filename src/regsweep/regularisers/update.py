@@ -115,10 +115,17 @@ def name_bound_limits(did_bind: torch.Tensor) -> tuple[str, ...]:
     return ("reg.max_norm",) if did_bind else ()
 
 
-def constrain_(w: torch.Tensor, rates: Rates, bound: torch.Tensor) -> None:
-    """Applies decay, proximal L1 and max-norm after the step of a user's own optimiser."""
+def constrain_(
+    w: torch.Tensor, rates: Rates, bound: torch.Tensor, anchor: torch.Tensor | None = None
+) -> None:
+    """Applies decay, proximal L1 and max-norm after the step of a user's own optimiser.
+
+    The first two pull towards `anchor`, or else towards zero.
+    """
     if rates.shrink != 1 or rates.l1_proximal:
-        w.copy_(stop_at_zero(rates.shrink * w, rates.lr * rates.l1_proximal))
+        offset = w if anchor is None else w - anchor
+        offset = stop_at_zero(rates.shrink * offset, rates.lr * rates.l1_proximal)
+        w.copy_(offset if anchor is None else anchor + offset)
     if rates.max_norm < np.inf:
         limit_norms_(w, rates, bound)
 

@@ -1,6 +1,8 @@
 """What a worker needs of any kind of model."""
 
+import time
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 from ..config.catalogue import REGULARISERS, regulariser_of
@@ -31,10 +33,16 @@ class Trainer(ABC):
             case InspectJob():
                 return self.inspect(job, data)
             case TrainJob():
-                return self.train(job, data)
+                return self._train_timed(job, data)
             case HeldOutJob():
                 return self.test(job, data)
         raise TypeError(f"{type(self).__name__} runs no {type(job).__name__}")
+
+    def _train_timed(self, job: TrainJob, data: Any) -> list[Snapshot]:
+        start = time.monotonic()
+        snapshots = self.train(job, data)
+        share = (time.monotonic() - start) / len(snapshots)
+        return [replace(snapshot, seconds=share) for snapshot in snapshots]
 
 
 def no_effect(key: str) -> InputError:

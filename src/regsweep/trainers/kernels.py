@@ -15,4 +15,4 @@ def load_kernels() -> None:
     for rule in RULES.values():
         if rule.update_arrays_:
             slots = np.ones((rule.n_slots, *x.shape), np.float32)
-            rule.update_arrays_(x.copy(), x, slots, rates, np.ones(1, bool))
+            rule.update_arrays_(x.copy(), x, slots, rates, np.ones(1, bool), x[:0])

@@ -1,6 +1,8 @@
 """What is recorded about one member while it trains."""
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from ..core.record import Record
 from ..scoring.objective import Objective
@@ -13,14 +15,16 @@ class Progress(Record):
         val: The metric on the validation rows after each epoch.
         train: The same on a sample of the training rows, also with dropout off.
         bound: The keys of the limits, such as max-norm, that have ever changed a weight.
+        used: The optimiser, rates and the like that a user's LightningModule really trained with.
         weights: The SHA-256 of the kept weights, once finished.
         checksum: The CRC-32 of the saved tensors, which the store fills in.
     """
 
-    status: Literal["running", "finished", "diverged", "failed"] = "running"
+    status: Literal["running", "finished", "pruned", "diverged", "failed"] = "running"
     val: tuple[float, ...] = ()
     train: tuple[float, ...] = ()
     bound: tuple[str, ...] = ()
+    used: dict[str, Any] = Field(default_factory=dict)
     weights: str | None = None
     checksum: int | None = None
     error: str | None = None

@@ -9,8 +9,8 @@ from regsweep.config.compose import load_config
 from regsweep.config.space import Range, Space
 from regsweep.study.search.arms import Arm, number_trial, sweep_arms
 from regsweep.study.search.points import decode, decode_point, encode
-from regsweep.study.search.pruner import Rung
 from regsweep.study.search.sampler import propose
+from regsweep.trainers.pruning import Rung
 from support import default_config
 
 LINE = Space.from_leaves({"train.momentum.low": 0, "train.momentum.high": 0.9})

@@ -182,3 +182,12 @@ def test_a_finished_cohort_is_freed_without_a_collection(monkeypatch):
         assert [found() for found in weights] == [None]
     finally:
         gc.enable()
+
+
+def test_strong_decay_to_the_start_holds_the_first_weights_across_pauses():
+    dataset = random_dataset()
+    start = [fresh({"reg.l1": 10, "reg.decay_to": "start"})]
+    first = start_cohort(start, dataset).network.weights_of(0)
+    (trained,) = train(train(start, dataset, until=1), dataset)
+    assert torch.equal(weights_of(trained)["0.weight"], first["0.weight"])
+    assert not torch.equal(weights_of(trained)["0.bias"], first["0.bias"])

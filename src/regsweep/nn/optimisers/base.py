@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba.extending import register_jitable
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from ...core.compiling import compile_cached
@@ -38,6 +39,7 @@ class UpdateRule:
         slots: torch.Tensor,
         rates: torch.Tensor,
         bound: torch.Tensor,
+        anchor: torch.Tensor,
     ) -> None:
         """Takes one step, on any device.
 
@@ -46,11 +48,16 @@ class UpdateRule:
             slots: (n_slots, members, units, fan_in).
             rates: (members, len(Rates._fields)).
             bound: bool, (members,); set where max-norm scaled a unit back.
+            anchor: Like `w`: where penalties and decay pull it. Without members, that is zero.
         """
         member_rates = Rates(*rates.T[:, :, None, None])
+        if len(anchor):
+            w.sub_(anchor)
         stepped = self.step(w, gradient, *slots, member_rates)
         for old, new in zip((w, *slots), stepped, strict=True):
             old.copy_(new)
+        if len(anchor):
+            w.add_(anchor)
         limit_norms_(w, member_rates, bound)
 
 
@@ -63,7 +70,12 @@ def compile_update(loop_: Any) -> Callable[..., None]:
     """
 
     def update_arrays_(
-        w: np.ndarray, gradient: np.ndarray, slots: np.ndarray, rates: np.ndarray, bound: np.ndarray
+        w: np.ndarray,
+        gradient: np.ndarray,
+        slots: np.ndarray,
+        rates: np.ndarray,
+        bound: np.ndarray,
+        anchor: np.ndarray,
     ) -> None:
         n_members, n_units, fan_in = w.shape
         flat_slots = slots.reshape(len(slots), n_members, n_units * fan_in)
@@ -75,8 +87,18 @@ def compile_update(loop_: Any) -> Callable[..., None]:
             has_limit = member_rates.max_norm < np.inf
             for unit in range(0, n_units, block):
                 part = slice(unit * fan_in, (unit + block) * fan_in)
+                if len(anchor):
+                    _add_(weights[part], anchor[member].ravel()[part], -1)
                 loop_(weights[part], gradients[part], flat_slots, member, part, member_rates)
+                if len(anchor):
+                    _add_(weights[part], anchor[member].ravel()[part], 1)
                 if has_limit and limit_array_norms_(w[member, unit : unit + block], member_rates):
                     bound[member] = True
 
     return compile_cached(update_arrays_, calls=[loop_, limit_array_norms_], error_model="numpy")
+
+
+@register_jitable
+def _add_(w: np.ndarray, other: np.ndarray, sign: int) -> None:
+    for i in range(len(w)):
+        w[i] += sign * other[i]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ...config import Config
 from ...config.catalogue import REGULARISERS
@@ -27,6 +28,15 @@ _OPTIMISER_KEYS = (
     "train.momentum",
     "train.schedule",
     "train.warmup",
+)
+# These name layers of a LightningModule, and act around its own optimiser.
+_BY_NAME_KEYS = (
+    "reg.include",
+    "reg.exclude",
+    "reg.dropout.layers",
+    "train.backbone",
+    "train.backbone_lr",
+    "train.layer_lr",
 )
 _PREDICTION_KEYS = ("reg.dropout.scaling", "reg.dropout.mc_samples")
 _DATA_KEYS = (
@@ -61,6 +71,10 @@ class ModelKind(ABC):
     def __init__(self, config: Config, given: Given, executor: Executor, scratch: Path) -> None:
         """Opens the data. `given` is data from the Python API, and `scratch` a file to use."""
 
+    def as_written(self) -> dict[str, Any] | None:
+        """Returns the settings under which it trains as its author wrote it, if it has such."""
+        return None
+
     @abstractmethod
     def cohort_needs(self, member: Member) -> CohortNeeds:
         """Says with whom a member can be trained together."""
@@ -77,14 +91,12 @@ class ModelKind(ABC):
 def refuse_unheeded(config: Config) -> None:
     """Refuses a setting that cannot reach this kind of model, if it is searched or set."""
     keys = list(_unheeded_keys(config))
-    if not keys:
-        return
     values = config.model_dump()
-    defaults = load_config().model_dump()
+    defaults = _read_defaults(keys)
     for key in keys:
         if any(is_under(name, key) for name in config.space.dimensions):
             use = "searched"
-        elif lookup(values, key) not in (lookup(defaults, key), config.data.dir):
+        elif lookup(values, key) not in (defaults[key], config.data.dir):
             use = "set"
         else:
             continue
@@ -92,6 +104,15 @@ def refuse_unheeded(config: Config) -> None:
             f"{key} is {use}, but has no effect on {config.capabilities.noun}; leave it out, and "
             "give your constructors' arguments as model.args.NAME or data.args.NAME"
         )
+
+
+def _read_defaults(keys: Iterable[str]) -> dict[str, Any]:
+    """Composes the default config only for keys whose default is not in the schema."""
+    fields = Config.dotted_fields()
+    if any(fields[key].is_required() for key in keys):
+        defaults = load_config().model_dump()
+        return {key: lookup(defaults, key) for key in keys}
+    return {key: fields[key].get_default(call_default_factory=True) for key in keys}
 
 
 def _unheeded_keys(config: Config) -> Iterable[str]:
@@ -103,7 +124,9 @@ def _unheeded_keys(config: Config) -> Iterable[str]:
             yield key
     if not capabilities.predicts:
         yield from _PREDICTION_KEYS
-    if not capabilities.chooses_optimiser:
+    if capabilities.chooses_optimiser:
+        yield from _BY_NAME_KEYS
+    else:
         yield from _OPTIMISER_KEYS
     if not capabilities.splits_data:
         yield from _DATA_KEYS

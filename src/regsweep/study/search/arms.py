@@ -39,11 +39,12 @@ def make_arm(name: str, space: Space, fixed: dict[str, Any], n_trials: int, samp
 def sweep_arms(config: Config) -> list[Arm]:
     """Returns the regularised arm and, unless it has no trials, the baseline."""
     search = config.search
+    baseline_space, off = without_regularisers(config.space)
+    if config.reg.dropout.layers:
+        off["reg.dropout.layers"] = {}
     arms = [
         make_arm(REGULARISED, config.space, {}, search.trials, search.sampler),
-        make_arm(
-            BASELINE, *without_regularisers(config.space), search.baseline_trials, search.sampler
-        ),
+        make_arm(BASELINE, baseline_space, off, search.baseline_trials, search.sampler),
     ]
     return [arm for arm in arms if arm.n_trials]
 

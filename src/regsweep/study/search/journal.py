@@ -35,14 +35,19 @@ def write_journal(path: Path, runs: Sequence[Run], objective: Objective) -> None
 
 def to_optuna(trials: Sequence[Run]) -> list[FrozenTrial]:
     """Returns one arm's trials, with the parameters that vary between them."""
-    columns = {key: _as_column([trial.params[key] for trial in trials]) for key in trials[0].params}
+    keys = dict.fromkeys(key for trial in trials for key in trial.params)
+    columns = {key: _as_column([trial.params.get(key) for trial in trials]) for key in keys}
     columns = {key: column for key, column in columns.items() if not column[1].single()}
     return [
         create_trial(
             state=_STATES.get(trial.state, TrialState.FAIL),
             value=trial.value,
-            params={key: values[row] for key, (values, _) in columns.items()},
-            distributions={key: distribution for key, (_, distribution) in columns.items()},
+            params={
+                key: values[row] for key, (values, _) in columns.items() if key in trial.params
+            },
+            distributions={
+                key: found for key, (_, found) in columns.items() if key in trial.params
+            },
             intermediate_values=dict(enumerate(trial.val, start=1)),
             user_attrs={"trial": trial.trial, "state": trial.state},
         )

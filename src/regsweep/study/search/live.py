@@ -9,6 +9,7 @@ from ...config import Config
 from ...executors.scheduler import Scheduler, Task, TrainingGoal
 from ...results.runs import Run, RunState, members_of, stack_curves
 from ...trainers.progress import Progress
+from ...trainers.pruning import Rung
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,27 @@ class LiveRun:
         self._context = context
         self._scheduler = context.scheduler
         self.members = members_of(run, context.config, context.scheduler.dataset.n_folds)
-        self._train = self.members[0].setting.train  # a run's members differ in their fold alone
-        self.n_epochs = self._train.epochs
-        self.run = run.model_copy(update={"members": tuple(member.key for member in self.members)})
+        train = self.members[0].setting.train  # a run's members differ in their fold alone
+        self.n_epochs = train.epochs
+        self.restores_best = train.restore_best
+        keys = tuple(member.key for member in self.members)
+        self.run = run.model_copy(update={"members": keys, "state": "running"})
 
-    def goals(self, until: int, priority: float) -> list[TrainingGoal]:
+    def goals(self, until: int, priority: float, bars: tuple[Rung, ...] = ()) -> list[TrainingGoal]:
         """Returns a goal for each member that has neither reached an epoch nor ended."""
         goals = []
         for member in self.members:
             if self._scheduler.progress(member).is_short_of(until):
-                goals.append(TrainingGoal(member, until, priority))
+                goals.append(TrainingGoal(member, until, priority, bars))
+        return goals
+
+    def run_to_end(self, priority: float, bars: tuple[Rung, ...] = ()) -> list[TrainingGoal]:
+        """Returns what the run still needs in order to end. If that is nothing, it is settled."""
+        goals = self.goals(self.n_epochs, priority, bars)
+        if goals:
+            self.announce_progress(self.n_epochs)
+        else:
+            self.settle(self.measure(self.n_epochs))
         return goals
 
     def train_until(self, until: int) -> Task[None]:
@@ -53,7 +65,7 @@ class LiveRun:
             if fold.status in ("diverged", "failed") and fold.epochs < until:
                 return self._as_lost(fold)
         objective = self._scheduler.objective
-        kept = [fold.kept_epoch(objective, self._train.restore_best, until) for fold in folds]
+        kept = [fold.kept_epoch(objective, self.restores_best, until) for fold in folds]
         scores = [fold.val[epoch - 1] for fold, epoch in zip(folds, kept, strict=True)]
         measured = {
             "state": "running",
@@ -69,6 +81,8 @@ class LiveRun:
             measured["state"] = "complete"
             measured["bound"] = tuple(sorted({key for fold in folds for key in fold.bound}))
             measured["weights"] = tuple(fold.weights for fold in folds)
+        elif all(fold.status == "pruned" and fold.epochs <= until for fold in folds):
+            measured["state"] = "pruned"
         return self.run.model_copy(update=measured)
 
     def _as_lost(self, fold: Progress) -> Run:
@@ -114,16 +128,10 @@ def train_to_end(
                 context.scheduler.restore_weights(member)
     waiting = lives
     while waiting:
-        all_goals = []
-        unfinished = []
+        goals = []
         for live in waiting:
-            if goals := live.goals(live.n_epochs, priority):
-                live.announce_progress(live.n_epochs)
-                all_goals += goals
-                unfinished.append(live)
-            else:
-                live.settle(live.measure(live.n_epochs))
-        waiting = unfinished
+            goals += live.run_to_end(priority)
+        waiting = [live for live in waiting if live.run.state == "running"]
         if waiting:
-            yield all_goals
+            yield goals
     return [live.run for live in lives]

@@ -57,7 +57,9 @@ def _interpolate(dimension: Range, position: float) -> float:
 
 
 def decode_point(space: Space, point: Point) -> dict[str, Any]:
-    return {key: decode(key, dimension, point[key]) for key, dimension in space.dimensions.items()}
+    """Returns the point's values, without those whose condition fails."""
+    values = {key: decode(key, found, point[key]) for key, found in space.dimensions.items()}
+    return space.active(values)
 
 
 def recipe_points(space: Space) -> list[Point]:
@@ -74,6 +76,11 @@ def recipe_points(space: Space) -> list[Point]:
         if point and point not in points:
             points.append(point)
     return points
+
+
+def count_recipes(space: Space, sampler: str) -> int:
+    """Returns how many of a search's first trials are recipes."""
+    return 0 if sampler == "grid" else len(recipe_points(space))
 
 
 def grid_values(key: str, dimension: Dimension) -> list[Any]:

@@ -28,7 +28,8 @@ def inspect(job: InspectJob, rows: DeviceDataset) -> Inspection:
     for key, (first, second) in job.variations.items():
         if _train_alike(_start(first, rows, job.objective), _start(second, rows, job.objective)):
             raise no_effect(key)
-    return Inspection(training.network.describe(), _time_epoch(training))
+    n_weight_bytes = sum(tensor.nbytes for tensor in training.network.tensors().values())
+    return Inspection(training.network.describe(), _time_epoch(training), n_weight_bytes)
 
 
 def _start(member: Member, rows: DeviceDataset, objective: Objective) -> CohortTraining:

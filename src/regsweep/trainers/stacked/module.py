@@ -51,6 +51,7 @@ class CohortTraining:
         self._architecture = ARCHITECTURES[cohort.shared(lambda setting: setting.model.name)]
         self._seed_user_code("weights")
         self.network = self._architecture(blueprint)
+        self._initialise_(snapshots)
         self.optimiser = CohortOptimiser(self.network.parameters, cohort, n_steps)
         self._hooks = CohortHooks(blueprint, self.network, dataset.task, n_steps)
         self._scorer = Scorer(rows, self.network, cohort, objective.name)
@@ -59,6 +60,11 @@ class CohortTraining:
         self._kept = {name: torch.empty_like(tensor) for name, tensor in live.items()}
         for position, snapshot in enumerate(snapshots):
             self._restore_(position, snapshot)
+
+    def _initialise_(self, snapshots: Sequence[Snapshot]) -> None:
+        for position, snapshot in enumerate(snapshots):
+            if snapshot.state is None or snapshot.member.setting.reg.decay_to == "start":
+                self.network.initialise_(position, snapshot.member)
 
     def _make_step(self) -> Callable[..., None]:
         dataset = self.rows.dataset
@@ -126,7 +132,6 @@ class CohortTraining:
     def _restore_(self, position: int, snapshot: Snapshot) -> None:
         self.optimiser.bound[position] = bool(snapshot.progress.bound)
         if snapshot.state is None:
-            self.network.initialise_(position, snapshot.member)
             for name, tensor in self._hooks.averaged_weights().get(position, {}).items():
                 tensor.copy_(self.network.tensors()[name][position])
             return

@@ -42,6 +42,8 @@ def tabulate_rates(setting: Setting, steps: np.ndarray, n_steps: int) -> np.ndar
 class CohortOptimiser:
     """One update rule for a cohort, with every member's own rates and penalties.
 
+    Make it while the parameters hold their first values, to which `reg.decay_to=start` pulls.
+
     Attributes:
         slots: By parameter name, (slots, members, units, fan_in).
         bound: (members,); whether max-norm has ever scaled a unit back.
@@ -55,12 +57,17 @@ class CohortOptimiser:
         self._update_arrays_ = self._rule.update_arrays_ if self._like.is_cpu else None
         self.bound = torch.zeros(len(cohort), dtype=torch.bool, device=self._like.device)
         self.slots: dict[str, torch.Tensor] = {}
-        self._arrays: dict[Parameter, tuple[np.ndarray, ...]] = {}
+        self._states: dict[Parameter, tuple[Value, ...]] = {}
+        pulls_to_start = cohort.shared(lambda setting: setting.reg.decay_to) == "start"
         for parameter in parameters:
             slots = parameter.value.new_zeros(self._rule.n_slots, *parameter.value.shape)
             self.slots[parameter.name] = slots
+            anchor = parameter.value.clone() if pulls_to_start else parameter.value[:0]
+            state = (parameter.value, slots, self.bound, anchor)
             if self._update_arrays_:
-                self._arrays[parameter] = parameter.value.numpy(), slots.numpy(), self.bound.numpy()
+                self._states[parameter] = tuple(tensor.numpy() for tensor in state)
+            else:
+                self._states[parameter] = state
 
     def plan(self, steps: np.ndarray) -> Value:
         """Returns the rates of the coming steps, (steps, kinds, members, rates)."""
@@ -70,10 +77,9 @@ class CohortOptimiser:
 
     def update_(self, rates: Value, parameter: Parameter, gradient: torch.Tensor) -> None:
         """Steps one parameter, by one step's rates from `plan`."""
+        value, slots, bound, anchor = self._states[parameter]
         kind_rates = rates[parameter.kind]
         if self._update_arrays_:
-            value, slot_arrays, bound = self._arrays[parameter]
-            self._update_arrays_(value, gradient.numpy(), slot_arrays, kind_rates, bound)
+            self._update_arrays_(value, gradient.numpy(), slots, kind_rates, bound, anchor)
         else:
-            slots = self.slots[parameter.name]
-            self._rule.update_tensors_(parameter.value, gradient, slots, kind_rates, self.bound)
+            self._rule.update_tensors_(value, gradient, slots, kind_rates, bound, anchor)

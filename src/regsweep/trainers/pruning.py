@@ -33,16 +33,29 @@ class Rung:
         return max(1, round(self._fraction * n_epochs))
 
     def admits(self, loss: float, curve: Sequence[float]) -> bool:
-        """Records a trial's loss and curve, and says whether it goes on. Earlier ones win ties."""
-        movement = _movement(curve)
-        bisect.insort(self._movements, movement)
-        typical = self._movements[(len(self._movements) - 1) // 2]
-        doubt = self._leeway * min(movement, _MOST_MOVEMENT * typical)
+        """Judges a trial, and then records it."""
+        is_admitted = self.would_admit(loss, curve)
+        self.record(loss, curve)
+        return is_admitted
+
+    def would_admit(self, loss: float, curve: Sequence[float]) -> bool:
+        """Says whether a trial with this loss and curve goes on. Earlier trials win ties."""
         n_lower_losses = bisect.bisect_right(self._losses, loss)
-        n_lower_hopes = bisect.bisect_right(self._hopes, loss - 2 * doubt)
+        n_lower_hopes = bisect.bisect_right(self._hopes, loss - 2 * self._doubt(curve))
+        n_places = max(1, round(self._keep * (len(self._losses) + 1)))
+        return min(n_lower_losses, n_lower_hopes) < n_places
+
+    def record(self, loss: float, curve: Sequence[float]) -> None:
+        """Makes a trial one of those that later ones are judged against."""
         bisect.insort(self._losses, loss)
-        bisect.insort(self._hopes, loss - doubt)
-        return min(n_lower_losses, n_lower_hopes) < max(1, round(self._keep * len(self._hopes)))
+        bisect.insort(self._hopes, loss - self._doubt(curve))
+        bisect.insort(self._movements, _movement(curve))
+
+    def _doubt(self, curve: Sequence[float]) -> float:
+        movement = _movement(curve)
+        movements = sorted([*self._movements, movement])
+        typical = movements[(len(movements) - 1) // 2]
+        return self._leeway * min(movement, _MOST_MOVEMENT * typical)
 
 
 def _movement(curve: Sequence[float]) -> float:

@@ -1,3 +1,0 @@
-from ..plan import KERNEL
-
-__all__ = ["KERNEL"]
