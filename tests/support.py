@@ -24,6 +24,8 @@ TINY = [
     "model.hidden=[24]",
     "confirm.seeds=2",
     "confirm.finalists=1",
+    "confirm.effects=false",
+    "confirm.extra_seeds=0",
 ]
 UNTRACKED = "tracking.enabled=false"
 

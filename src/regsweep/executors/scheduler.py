@@ -5,7 +5,8 @@ member's bits do not depend on its cohort, so the scheduler may group whoever ha
 """
 
 import math
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from ..config.member import Member
 from ..core.errors import InputError, RegsweepError
 from ..results.members import MemberStore
 from ..scoring.objective import Objective
-from ..trainers.jobs import Job, TrainingData, TrainJob
+from ..trainers.jobs import JOB_SECONDS, Job, TrainingData, TrainJob
 from ..trainers.progress import Progress
 from ..trainers.pruning import Rung
 from .base import Executor, Failure
@@ -30,7 +31,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class TrainingGoal:
-    """A member that should reach an epoch. Lower priorities go first. `TrainJob` explains `bars`."""
+    """A member should reach an epoch. Lower priorities go first; `bars` is `TrainJob`'s."""
 
     member: Member
     until: int
@@ -58,6 +59,10 @@ class Scheduler:
         self.objective = objective
         self.shared = executor.share(dataset, scratch / "dataset")
         self.n_epochs_trained = 0
+        self.worker_seconds = 0.0
+        self.job_seconds = JOB_SECONDS
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._begun: dict[Future[Any], float] = {}
         self._find_needs = cohort_needs
         self._progress: dict[str, Progress] = {}
         self._needs: dict[str, CohortNeeds] = {}
@@ -74,6 +79,16 @@ class Scheduler:
         """Frees the memory held for a member that no task will ask about again."""
         self._progress.pop(member.key, None)
         self._needs.pop(member.key, None)
+        self._seconds.pop(member.key, None)
+
+    def seconds_spent(self, member: Member) -> float:
+        """Returns the workers' time that this command has put into a member."""
+        return self._seconds.get(member.key, 0.0)
+
+    def seconds_under_way(self) -> float:
+        """Returns the workers' time in the jobs that have not yet returned."""
+        now = time.monotonic()
+        return sum(now - begun for begun in self._begun.values())
 
     def restore_weights(self, member: Member) -> None:
         """Lets a finished member whose weights were not kept be wanted, and trained, again."""
@@ -95,7 +110,10 @@ class Scheduler:
             if len(results) == len(tasks):
                 return [results[index] for index in range(len(tasks))]
             self._dispatch(goals)
+            for future in list(self._running)[: self.executor.n_workers]:  # the rest wait in line
+                self._begun.setdefault(future, time.monotonic())
             for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                self._begun.pop(future, None)
                 self._collect(self._running.pop(future), future.result())
 
     def call(self, jobs: Sequence[Job], shared: Any) -> list[Any]:
@@ -157,7 +175,7 @@ class Scheduler:
         # Members whose tensors have gone start again; they must not join others in mid-run.
         self._progress |= {snapshot.member.key: snapshot.progress for snapshot in snapshots}
         cohort = tuple(s for s in snapshots if s.progress.epochs == snapshots[0].progress.epochs)
-        job = TrainJob(cohort, goals[0].until, self.objective, bars=goals[0].bars)
+        job = TrainJob(cohort, goals[0].until, self.objective, self.job_seconds, goals[0].bars)
         self._running[self.executor.submit(job, self.shared)] = [
             snapshot.member for snapshot in cohort
         ]
@@ -168,6 +186,8 @@ class Scheduler:
                 self.n_epochs_trained += (
                     snapshot.progress.epochs - self.progress(snapshot.member).epochs
                 )
+                self.worker_seconds += snapshot.seconds
+                self._seconds[snapshot.member.key] += snapshot.seconds
                 self.store.save(snapshot)
                 self._progress[snapshot.member.key] = snapshot.progress
                 self._n_lost_workers.pop(snapshot.member.key, None)

@@ -1,7 +1,7 @@
 """A run while it trains: its members, how far they should still go, and their mean."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,15 +10,17 @@ from ...executors.scheduler import Scheduler, Task, TrainingGoal
 from ...results.runs import Run, RunState, members_of, stack_curves
 from ...trainers.progress import Progress
 from ...trainers.pruning import Rung
+from ..budget import Budget
 
 
 @dataclass(frozen=True)
 class RunContext:
-    """What every run of a study needs: its config, somewhere to train, and someone to tell."""
+    """What every run needs: the config, where to train, whom to tell, and the time."""
 
     config: Config
     scheduler: Scheduler
     announce: Callable[[Run], None]
+    budget: Budget = field(default_factory=Budget)
 
     def fold_at(self, turn: int) -> int | None:
         """Returns the fold whose turn it is, or None if every run trains on all folds."""
@@ -76,6 +78,7 @@ class LiveRun:
             "train": _mean_curve([fold.train[:until] for fold in folds]),
             "bound": (),
             "weights": (),
+            "used": folds[0].used,
         }
         if all(fold.status == "finished" and fold.epochs <= until for fold in folds):
             measured["state"] = "complete"
@@ -104,6 +107,8 @@ class LiveRun:
     def settle(self, run: Run, state: RunState | None = None) -> None:
         """Ends the run as measured, or in another state."""
         self.run = run.model_copy(update={"state": state or run.state})
+        seconds = sum(self._scheduler.seconds_spent(member) for member in self.members)
+        self._context.budget.observe(self.run, seconds)
         for member in self.members:
             if self.run.state != "complete":
                 self._scheduler.store.discard_state(member.key)

@@ -42,6 +42,16 @@ class ArmSearch:
         """How many trials have ended, with none still open before them."""
         return self.open[0].index if self.open else len(self._points)
 
+    def has_settled(self, index: int) -> bool:
+        return index in self._settled
+
+    def share_done(self, index: int) -> float:
+        """Returns the share of its epochs that an open or later trial has trained."""
+        for trial in self.open:
+            if trial.index == index:
+                return trial.live.run.epochs / trial.live.n_epochs
+        return 0.0
+
     def run(self) -> Task[list[Run]]:
         size = self._search.round_size
         while True:

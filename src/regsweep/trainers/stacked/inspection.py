@@ -13,7 +13,7 @@ from ..progress import Progress
 from .device_dataset import DeviceDataset
 from .module import CohortTraining
 
-_TIMED_STEPS = 8
+_TIMED_SECONDS = 0.1
 
 
 @torch.no_grad()
@@ -29,7 +29,9 @@ def inspect(job: InspectJob, rows: DeviceDataset) -> Inspection:
         if _train_alike(_start(first, rows, job.objective), _start(second, rows, job.objective)):
             raise no_effect(key)
     n_weight_bytes = sum(tensor.nbytes for tensor in training.network.tensors().values())
-    return Inspection(training.network.describe(), _time_epoch(training), n_weight_bytes)
+    timed = [Snapshot(member, Progress(), None) for member in job.timed or [job.member]]
+    seconds = _time_epoch(CohortTraining(timed, rows, job.objective)) / len(timed)
+    return Inspection(training.network.describe(), seconds, n_weight_bytes)
 
 
 def _start(member: Member, rows: DeviceDataset, objective: Objective) -> CohortTraining:
@@ -47,9 +49,21 @@ def _train_alike(first: CohortTraining, second: CohortTraining) -> bool:
 
 
 def _time_epoch(training: CohortTraining) -> float:
-    training.train_epoch(0, _TIMED_STEPS)  # the first steps pay for setting up
+    """Returns the time of an epoch and its validation, from no more of them than is needed."""
+    _time_steps(training, 1)  # the first step pays for setting up
+    n_steps = 1
+    first = seconds = _time_steps(training, n_steps)
+    while seconds < _TIMED_SECONDS and n_steps < training.steps_per_epoch:
+        n_steps = min(4 * n_steps, training.steps_per_epoch)
+        seconds = _time_steps(training, n_steps)
+    # Each epoch also pays once for drawing its order and its keys.
+    step_seconds = max(0, seconds - first) / (n_steps - 1) if n_steps > 1 else first
+    later_steps = training.steps_per_epoch - n_steps
+    return seconds + later_steps * step_seconds + training.scorer.estimate_seconds()
+
+
+def _time_steps(training: CohortTraining, n_steps: int) -> float:
     start = time.perf_counter()
-    training.train_epoch(0, _TIMED_STEPS)
+    training.train_epoch(0, n_steps)
     training.optimiser.bound.cpu()  # waits for a GPU
-    step_seconds = (time.perf_counter() - start) / min(_TIMED_STEPS, training.steps_per_epoch)
-    return step_seconds * training.steps_per_epoch
+    return time.perf_counter() - start

@@ -54,7 +54,7 @@ class CohortTraining:
         self._initialise_(snapshots)
         self.optimiser = CohortOptimiser(self.network.parameters, cohort, n_steps)
         self._hooks = CohortHooks(blueprint, self.network, dataset.task, n_steps)
-        self._scorer = Scorer(rows, self.network, cohort, objective.name)
+        self.scorer = Scorer(rows, self.network, cohort, objective.name)
         self._take_step = self._make_step()
         live = self.network.tensors()
         self._kept = {name: torch.empty_like(tensor) for name, tensor in live.items()}
@@ -107,7 +107,7 @@ class CohortTraining:
 
     def validate_epoch(self) -> None:
         with self.network.holding(self._hooks.averaged_weights()):
-            for position, scores in enumerate(self._scorer.score()):
+            for position, scores in enumerate(self.scorer.score()):
                 member = self.members[position]
                 progress = record_epoch(self.progress[position], scores, member, self._objective)
                 self.progress[position] = progress

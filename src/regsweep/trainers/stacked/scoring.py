@@ -1,5 +1,7 @@
 """Scores a cohort after an epoch, with dropout off and no penalty."""
 
+import time
+
 import numpy as np
 
 from ...config.cohort import Cohort, agreed
@@ -50,6 +52,14 @@ class Scorer:
             chunks.append(predict(self._network, self._rows.gather(chunk), task, self._thinned))
         predictions = np.concatenate(chunks, axis=1)
         return [self._score_member(*numbered) for numbered in enumerate(predictions)]
+
+    def estimate_seconds(self) -> float:
+        """Returns about how long `score` takes, from its first rows."""
+        first = self._chunks[0]
+        start = time.perf_counter()
+        predict(self._network, self._rows.gather(first), self._rows.dataset.task, self._thinned)
+        n_rows = sum(chunk.shape[1] for chunk in self._chunks)
+        return (time.perf_counter() - start) * n_rows / first.shape[1]
 
     def _score_member(self, position: int, predicted: np.ndarray) -> tuple[float, float] | None:
         if not np.abs(predicted).max() < _DIVERGED_OUTPUT:  # also true of NaN
