@@ -10,12 +10,14 @@ stages:
       - models
       - ${data.path}
       - conf/config.yaml
-      - conf/data/base.yaml
-      - conf/data/${data.name}.yaml
-      - conf/model/base.yaml
-      - conf/model/${model.name}.yaml
+      - conf/compare
+      - conf/data
+      - conf/executor
+      - conf/experiment
+      - conf/model
+      - conf/scale
+      - conf/search
       - conf/space/${space}.yaml
-      - conf/search/default.yaml
     params:
       - params.yaml:
     outs:

@@ -3,7 +3,8 @@
 #   dvc exp run -S search.trials=128 -S reg.dropout.hidden=0.5
 #   dvc exp run -S +reg.dropout.noise=gaussian     (a key that is not listed here)
 
-# The stage depends on the files of these three choices, on data.path, and on all of data/ and models/.
+# The stage depends on conf/ (of its spaces, on this one), on data.path,
+# and on all of data/ and models/.
 # For your own model: name: own, source: models/net.py:Net
 space: default
 model:

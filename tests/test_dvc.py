@@ -10,9 +10,10 @@ import pytest
 import yaml
 from dvc.repo import Repo
 
-from regsweep.cli.dvc_stage import check_stage_inputs
-from regsweep.config.compose import load_config
-from regsweep.core.errors import InputError
+from regsweep.cli.dvc_stage import guard_stage
+from regsweep.config.compose import compose
+from regsweep.config.files import read_file
+from regsweep.core.errors import InputError, RegsweepError
 from regsweep.tracking.environment import import_mlflow
 from support import ROOT, read_summary
 
@@ -60,6 +61,11 @@ def make_repository(folder):
     return folder
 
 
+def run_stage(values, files=(), meanwhile=lambda: None):
+    with guard_stage(compose(values, None, [read_file(Path(name)) for name in files])):
+        meanwhile()
+
+
 def stale_after_edit(repository, name):
     path = repository / name
     before = path.read_bytes()
@@ -80,6 +86,9 @@ def test_the_pipeline_reruns_when_it_should_and_reproduces_its_hashes(tmp_path):
     for name, is_used in (
         ("conf/space/default.yaml", True),
         ("src/regsweep/scoring/intervals.py", True),
+        ("conf/experiment/quick.yaml", True),
+        ("conf/scale/base.yaml", True),
+        ("conf/executor/local.yaml", True),
         ("data/.gitkeep", True),
         ("models/.gitkeep", True),
         ("conf/space/dropout_rule.yaml", False),
@@ -113,7 +122,7 @@ def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch
     Path("models/net.py").write_text("import layers")
     Path("models/other.py").write_text("import helper")
     followed = {"data": "table", "data.path": "data/train.csv", "data.test_path": "data/test.csv"}
-    check_stage_inputs(load_config(followed | {"model": "models/net.py:Net"}))
+    run_stage(followed | {"model": "models/net.py:Net"})
     for key, value, name in (
         ("data.test_path", "test.csv", "test.csv"),
         ("data.val_path", "test.csv", "test.csv"),
@@ -122,7 +131,7 @@ def test_a_file_that_the_stage_would_not_follow_is_refused(tmp_path, monkeypatch
         with pytest.raises(
             InputError, match=f"miss a change to {name}; add it to the deps of the stage sweep"
         ):
-            check_stage_inputs(load_config(followed | {key: value}))
+            run_stage(followed | {key: value})
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
@@ -141,9 +150,49 @@ def test_only_the_running_pipelines_deps_count(tmp_path, monkeypatch):
     Path("rows.csv").touch()
     stages = Path("pipelines/ensemble/dvc.yaml")
     stages.write_text(stages.read_text().replace("- src\n", "- src\n      - rows.csv\n"))
-    config = load_config({"data": "rows.csv"})
     monkeypatch.setenv("DVC_STAGE", "pipelines/ensemble/dvc.yaml:compare")
-    check_stage_inputs(config)
+    run_stage({"data": "rows.csv"})
     monkeypatch.setenv("DVC_STAGE", "../mnist/dvc.yaml:compare")
     with pytest.raises(InputError, match="miss a change"):
-        check_stage_inputs(config)
+        run_stage({"data": "rows.csv"})
+
+
+@pytest.fixture
+def stage(tmp_path, monkeypatch):
+    """A stage of the user's own, whose data lies in DVC's cache behind symbolic links."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("rows.csv", "more/test.csv", "images/a/0.png", "net.py", "notes.txt"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(f"# {name}")
+    Path("params.yaml").write_text("seed: 1")
+    deps = ["rows.csv", "more", "images", "net.py", "notes.txt"]
+    stages = {"mine": {"cmd": "true", "deps": deps, "params": ["seed"]}}
+    Path("dvc.yaml").write_text(yaml.safe_dump({"stages": stages}))
+    Repo.init(no_scm=True).close()
+    with Repo(config={"cache": {"type": "symlink"}}) as repository:
+        repository.add(["rows.csv", "more"])
+    assert Path("more/test.csv").is_symlink()
+    monkeypatch.setenv("DVC_STAGE", "mine")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
+def test_an_input_that_changes_while_the_stage_runs_fails_it(stage):
+    values = {"data": "images", "data.path": "images", "data.test_path": "more/test.csv"}
+    values |= {"data.val_path": "rows.csv", "model": "net.py:Net"}
+    run_stage(values, ["params.yaml"], Path("net.py").touch)
+    for name in ("more/test.csv", "images/a/new.png", "net.py", "notes.txt", "params.yaml"):
+
+        def edit(path=Path(name)):
+            path.unlink(missing_ok=True)
+            path.write_text("seed: 2")
+
+        with pytest.raises(RegsweepError, match=f"{name} changed while the stage mine ran"):
+            run_stage(values, ["params.yaml"], edit)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
+def test_a_config_file_that_the_stage_does_not_list_is_refused(stage):
+    Path("params.yaml").write_text("defaults: [common]")
+    Path("common.yaml").write_text("seed: 1")
+    with pytest.raises(InputError, match=r"miss a change to common\.yaml"):
+        run_stage({}, ["params.yaml"])

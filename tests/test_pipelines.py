@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from regsweep.config.compose import load_config
-from regsweep.config.overrides import parse_file
+from regsweep.config.files import read_file
 from regsweep.study.compare_arms import compare_arms
 from regsweep.tracking.environment import import_mlflow
 from support import ROOT
@@ -25,10 +25,9 @@ def test_the_larger_scales_compose_on_mnist(scale):
             ROOT / "pipelines" / file
             for file in (f"{name}/config.yaml", f"{name}/{scale}.yaml", "params.yaml")
         ]
-        values = {
-            key: value for file in files if file.exists() for key, value in parse_file(file).items()
-        }
-        config = load_config(values | {"scale": scale})
+        config = load_config(
+            {"scale": scale}, files=[read_file(file) for file in files if file.exists()]
+        )
         assert (config.data.name, config.train.optimizer) == ("mnist", "sgd")
         assert config.confirm.seeds >= (3 if scale == "laptop" else 2)
         assert compare_arms(config)

@@ -5,17 +5,15 @@ import hydra
 import pytest
 from hydra.core.utils import JobRuntime
 
+from configs import load
 from regsweep.config import OFF, Config
 from regsweep.config.auto import fit_to_data
 from regsweep.config.compose import load_config
+from regsweep.config.files import read_file
 from regsweep.config.keys import lookup
-from regsweep.config.overrides import parse_file, parse_words
+from regsweep.config.overrides import parse_words
 from regsweep.core.errors import InputError
 from support import ROOT, regsweep
-
-
-def load(*words, config_dir=None):
-    return load_config(parse_words(list(words)), config_dir)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +106,7 @@ def test_the_base_rate_follows_the_optimiser_unless_it_is_set():
 
 
 @pytest.mark.parametrize(
-    "text", ["my data, (v2)=[final].csv", "данные/客户.csv", "1e3", "a#b&c~d", "${oc.env:HOME}"]
+    "text", ["my data, (v2)=[final].csv", "данные/客户.csv", "1e3", "a#b&c~d", "a$b{c}"]
 )
 def test_paths_and_names_need_no_second_layer_of_quotes(text):
     config = load("data=table", f"data.path={text}", f"data.target={text}", f"out={text}")
@@ -153,7 +151,7 @@ def test_an_empty_space_file_is_refused(tmp_path):
 
 
 def test_dvcs_params_change_nothing_until_they_are_set():
-    assert load_config(parse_file(ROOT / "params.yaml")) == load("data.path=data")
+    assert load_config(files=[read_file(ROOT / "params.yaml")]) == load("data.path=data")
 
 
 def test_an_error_is_one_line_and_comes_before_any_slow_import(tmp_path):
@@ -205,7 +203,7 @@ def test_a_columns_name_never_turns_into_a_position(text, names):
 def test_a_name_that_yaml_takes_for_false_is_refused(tmp_path):
     (tmp_path / "mine.yaml").write_text("data: {drop: [No]}")
     with pytest.raises(InputError, match=r"data\.drop=false.*in quotes"):
-        load_config(parse_file(tmp_path / "mine.yaml"))
+        load_config(files=[read_file(tmp_path / "mine.yaml")])
 
 
 def test_a_callers_own_hydra_is_left_as_it_was():

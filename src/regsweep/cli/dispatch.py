@@ -2,40 +2,55 @@
 
 import re
 from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ..config.compose import load_config
-from ..config.overrides import is_yaml, parse_file, parse_words
-from .dvc_stage import check_stage_inputs
+import yaml
+
+from ..config.compose import Composed, compose, load_config
+from ..config.files import ConfigFile, is_yaml, read_file
+from ..config.interpolation import escape
+from ..config.overrides import parse_words
+from ..config.printing import to_settings
+from ..core.environment import map_texts
+from ..tracking.redact import redact
+from .dvc_stage import guard_stage
 
 if TYPE_CHECKING:
     from ..study.session import Request
 
 
 def sweep(arguments: Namespace, typed: str) -> None:
-    request = _request(arguments, typed)
-    from ..commands import sweep
+    def run(request: "Request") -> None:
+        from ..commands import sweep
 
-    if arguments.dry_run:
-        sweep.dry_run(request)
-    else:
-        sweep.sweep(request)
+        if arguments.dry_run:
+            sweep.dry_run(request)
+        else:
+            sweep.sweep(request)
+
+    _start_study(run, arguments, typed)
 
 
 def train(arguments: Namespace, typed: str) -> None:
-    request = _request(arguments, typed, {"confirm.seeds": 0})
-    from ..commands import sweep
+    def run(request: "Request") -> None:
+        from ..commands import sweep
 
-    sweep.train(request)
+        sweep.train(request)
+
+    _start_study(run, arguments, typed, {"confirm.seeds": 0})
 
 
 def compare(arguments: Namespace, typed: str) -> None:
-    request = _request(arguments, typed)
-    from ..commands.compare import compare
+    def run(request: "Request") -> None:
+        from ..commands.compare import compare
 
-    compare(request)
+        compare(request)
+
+    _start_study(run, arguments, typed)
 
 
 def predict(arguments: Namespace, typed: str) -> None:
@@ -88,28 +103,45 @@ def report(arguments: Namespace, typed: str) -> None:
     print(write_report(Path(arguments.out)))
 
 
-def _request(arguments: Namespace, typed: str, defaults: dict[str, Any] | None = None) -> "Request":
-    files = [Path(word) for word in arguments.words if is_yaml(word) and "=" not in word]
-    values = defaults or {}
-    for file in [arguments.config, *files] if arguments.config else files:
-        values |= _read_config_file(file)
-    values |= parse_words([word for word in arguments.words if Path(word) not in files])
-    config = load_config(values, arguments.config_dir)
-    check_stage_inputs(config)
-    print(f"regsweep {arguments.command}: reading the data and starting the workers", flush=True)
-    from ..study.session import Request
-    from ..study.terminal import Terminal
+def _start_study(
+    run: Callable[["Request"], None],
+    arguments: Namespace,
+    typed: str,
+    defaults: dict[str, Any] | None = None,
+) -> None:
+    composed = _compose(arguments, defaults or {})
+    if arguments.cfg:
+        settings = map_texts(to_settings(composed.config), redact)
+        print(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), end="")
+        return
+    with guard_stage(composed):
+        command = f"regsweep {arguments.command}"
+        print(f"{command}: reading the data and starting the workers", flush=True)
+        from ..study.session import Request
+        from ..study.terminal import Terminal
 
-    return Request(config, Terminal(), typed)
+        run(Request(composed.config, Terminal(), typed, started=arguments.started))
 
 
-def _read_config_file(path: Path) -> dict[str, Any]:
+def _compose(arguments: Namespace, defaults: dict[str, Any]) -> Composed:
+    names = [word for word in arguments.words if is_yaml(word) and "=" not in word]
+    values = parse_words([word for word in arguments.words if word not in names])
+    paths = [Path(name) for name in (arguments.config, *names) if name]
+    files = [_read_config_file(path) for path in paths]
+    if defaults:
+        files.insert(0, ConfigFile(defaults))
+    return compose(values, arguments.config_dir, files)
+
+
+def _read_config_file(path: Path) -> ConfigFile:
+    file = read_file(path)
+    # best.yaml holds no absolute paths; the record beside it does. Reading that is slow to import.
+    if not (path.parent / "run.json").is_file():
+        return file
     from ..results.folder import read_provenance
     from ..results.portable import locate_files
 
-    values = parse_file(path)
-    # best.yaml holds no absolute paths; its neighbour does.
     provenance = read_provenance(path.parent)
-    if provenance:
-        values |= locate_files(values, provenance)
-    return values
+    if provenance is None:
+        return file
+    return replace(file, values=file.values | escape(locate_files(file.values, provenance)))

@@ -5,6 +5,7 @@ import gc
 import shlex
 import signal
 import sys
+import time
 from importlib.util import find_spec
 
 from ..core.errors import RegsweepError, is_disk_full
@@ -34,8 +35,10 @@ def _stop(signal_number: int, frame: object) -> None:
 
 
 def main(words: list[str] | None = None) -> int:
+    started = time.monotonic()
     words = sys.argv[1:] if words is None else words
     arguments = parse_arguments(words)
+    arguments.started = started
     missing = [name for name in _DEPENDENCIES if not find_spec(name)]
     if missing:
         advice = "run `make sweep`, or `make setup` and then `source .venv/bin/activate`"

@@ -4,12 +4,14 @@ import argparse
 from importlib import metadata
 from pathlib import Path
 
+from .hydra_flags import advise_on_flag
+
 _SETTINGS = """\
 common settings (docs/configuration.md has them all):
   data=FILE.csv|FILE.npz|FOLDER|digits|mnist|fashion_mnist
   data.target=COLUMN   data.test_path=FILE   metric=auto|log_loss|accuracy|roc_auc|rmse|...
-  model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]
-  search.trials=N   search.timeout=SECONDS   confirm.seeds=N   train.epochs=N
+  model=mlp|convnet|FILE.py:CLASS   model.hidden=[256,256]   project=configs/train.yaml
+  search.trials=N   search.timeout=90|10m|2h   confirm.seeds=N   train.epochs=N
   space=default|dropout_rule|FILE.yaml   reg.dropout.hidden=0.5 (setting a searched key fixes it)
   seed=N   out=FOLDER   workers=N   device=auto|cpu|cuda   executor=local|ray   tracking.uri=URI
 
@@ -53,6 +55,11 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder"
             )
+            command.add_argument(
+                "--cfg", "-c", choices=["job"], help="print the composed settings, and stop"
+            )
+            # Hydra's users add this to --cfg, which here always resolves.
+            command.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
             command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="settings")
         elif settings:
             command.add_argument("out", metavar="OUT", help=settings)
@@ -109,6 +116,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = build_parser()
+    for word in words:
+        advice = advise_on_flag(word)
+        if advice and words[0] in (word, "sweep", "train", "compare"):
+            parser.error(advice)
     arguments, rest = parser.parse_known_args(words or ["--help"])
     # Settings that follow an option are left over.
     if rest and ("words" not in arguments or any(word.startswith("-") for word in rest)):

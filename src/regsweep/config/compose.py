@@ -1,36 +1,35 @@
-"""Composes conf/, a user's config folder and overrides into a validated Config."""
+"""Composes conf/, the user's folder, files, project and words into a validated Config."""
 
-import math
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-from hydra import compose, initialize, version
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.utils import JobRuntime
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from ..core.errors import InputError
 from ..core.package import PACKAGE
 from .auto import CONVNET_HIDDEN, FALLBACKS
-from .catalogue import OFF, regulariser_of
 from .data import kind_of
-from .keys import TRIAL_KEYS, assign, flatten, is_under
-from .overrides import is_yaml, parse_file, read_yaml
+from .draft import Draft
+from .files import ConfigFile, is_yaml, read_file
+from .groups import GROUPS, split_choices
+from .interpolation import resolve
+from .keys import ARGUMENT_KEYS, assign, flatten, has_key, is_under, lookup
+from .layers import Layer, Stack
+from .limits import check_limits, check_network_size, count_hidden_weights
+from .links import followed_keys
+from .project import Project
 from .schema import Config
-from .section import show, suggest
-from .space import Choices, Range, Space
+from .secrets import check_secrets
+from .space import Range, Space
+from .space_checks import check_conditions, check_space
 
-GROUPS = ("data", "model", "space", "search", "executor", "compare", "scale", "experiment")
-_PRIMARY = "_regsweep_primary"
-_USERS = "_regsweep_users"
+
+@dataclass(frozen=True)
+class Composed:
+    """A config, and every file that went into it."""
+
+    config: Config
+    files: list[Path]
 
 
 def builtin_conf() -> Path:
@@ -40,203 +39,164 @@ def builtin_conf() -> Path:
     return PACKAGE.parents[1] / "conf"
 
 
-def load_config(values: Mapping[str, Any] | None = None, config_dir: Path | None = None) -> Config:
-    """Returns the built-in config, amended by the user's folder and then by dotted `values`."""
-    if config_dir and not config_dir.is_dir():
-        raise InputError(f"--config-dir {config_dir}: there is no such folder")
-    folders = [folder.resolve() for folder in (config_dir, builtin_conf()) if folder]
-    in_folder = {}
-    if config_dir and (config_dir / "config.yaml").is_file():
-        in_folder = parse_file(folders[0] / "config.yaml")
-    folder_groups, folder_values = _split_groups(in_folder)
-    given = values or {}
-    groups, values = _split_groups(given)
-    groups = folder_groups | groups
+def load_config(
+    values: Mapping[str, Any] | None = None,
+    config_dir: Path | None = None,
+    files: Sequence[ConfigFile] = (),
+) -> Config:
+    """Returns the built-in config, amended by the user's folder, files and dotted `values`."""
+    return compose(values or {}, config_dir, files).config
 
-    if groups.get("data") == "own":
-        groups.setdefault("space", "lightning")
-    space_file = Path(groups.pop("space")) if is_yaml(groups.get("space", "")) else None
-    tree = _compose(
-        folders, groups, {key: value for key, value in folder_values.items() if not _in_space(key)}
-    )
-    composed_space = tree.pop("space", None) or {}
-    leaves = flatten(read_yaml(space_file) if space_file else composed_space)
-    if space_file and not leaves:
+
+def compose(
+    values: Mapping[str, Any], config_dir: Path | None, files: Sequence[ConfigFile]
+) -> Composed:
+    stack = Stack(builtin_conf(), config_dir, files)
+    words = _read_words(values, stack)
+    # Any layer may choose an option or a project, so a first look finds out what they choose.
+    first_look = [*stack.first_look(), words]
+    choices = {group: option for layer in first_look for group, option in layer.choices.items()}
+    project = Project.named_in(first_look)
+    if project:
+        choices = project.take_choices(choices, stack.folders)
+    space_file = Path(choices.pop("space")) if is_yaml(choices.get("space", "")) else None
+    is_chosen = {*choices, *stack.named_groups}
+
+    layers = [*stack.order(choices), words]
+    for group, option in _implied_choices(layers).items():
+        if group not in is_chosen:
+            choices[group] = option
+            layers = [*stack.order(choices), words]
+    if space_file:
+        layers = [_read_space(space_file), *(layer for layer in layers if layer.group != "space")]
+    if project:
+        layers = project.translate(layers)
+
+    draft = _merge(layers)
+    searched = draft.searched()
+    if project:
+        project.fill(draft, layers, searched)
+    elif isinstance(draft.get("project"), str) or draft.get("project.path"):
         raise InputError(
-            f"space={space_file}: the file is empty; map keys to ranges or choices in it"
+            "project: an option of a group cannot name a project; name it on the command line, "
+            "in a --config file or in your folder's config.yaml"
         )
-    for key, value in (folder_values | values).items():
-        if _in_space(key):
-            # Removed first, so that it comes last and amends the rest.
-            leaves.pop(key.removeprefix("space."), None)
-            leaves[key.removeprefix("space.")] = value
-        elif key in values:
-            _assign(tree, key, value)
-    kind = _kind_of_path(tree)
-    if kind and "data" not in groups:
-        return load_config({"data": kind, **given}, config_dir)
-    return _validate(
-        tree, Space.from_leaves(leaves), [key for key, value in values.items() if value != "auto"]
-    )
+    config = _validate(draft, searched, layers)
+    paths = [layer.path for layer in layers if layer.path]
+    return Composed(config, [*paths, *(project.files if project else [])])
 
 
-def _kind_of_path(tree: dict[str, Any]) -> str | None:
-    """Lets `data.path` replace a default set, unless it is that set's folder, as under DVC."""
-    leaves = flatten(tree)
-    path = leaves.get("data.path")
-    is_default = leaves.get("data.name") in ("digits", "mnist")
-    return kind_of(str(path)) if is_default and path and path != leaves.get("data.dir") else None
+def _read_words(values: Mapping[str, Any], stack: Stack) -> Layer:
+    choices, rest = split_choices(values)
+    for key, value in list(rest.items()):
+        if isinstance(value, str) and key not in GROUPS and stack.has_group(key):
+            choices[key] = rest.pop(key)
+    return Layer(rest, choices, is_by_hand=True)
 
 
-def _in_space(key: str) -> bool:
-    return key.startswith("space.")
-
-
-def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
-    try:
-        if key.startswith("reg.dropout.hidden.") and not isinstance(
-            tree["reg"]["dropout"]["hidden"], list
-        ):
-            raise IndexError
-        assign(tree, key, value)
-    except (AttributeError, LookupError, ValueError):
+def _read_space(path: Path) -> Layer:
+    file = read_file(path, "space")
+    if file.defaults:
         raise InputError(
-            f"{key}={show(value)}: there is no such item; set the whole list, as in [1,2]"
-        ) from None
-
-
-def _split_groups(values: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, Any]]:
-    groups, rest = {}, {}
-    for key, value in values.items():
-        group = key.removesuffix(".name")
-        if group not in GROUPS:
-            rest[key] = value
-        elif group in ("model", "data") and (":" in str(value) or str(value).endswith(".py")):
-            groups[group], rest[f"{group}.source"] = "own", value
-        elif key == "data" and re.search(r"[./]", str(value)) and not is_yaml(str(value)):
-            groups[group], rest["data.path"] = kind_of(str(value)), str(value)
-        elif value is not None:
-            groups[group] = str(value)
-    if rest.get("model.source"):
-        groups.setdefault("model", "own")
-    if rest.get("data.source"):
-        groups.setdefault("data", "own")
-    return groups, rest
-
-
-def _compose(
-    folders: list[Path], groups: dict[str, str], folder_values: dict[str, Any]
-) -> dict[str, Any]:
-    for group, choice in groups.items():
-        options = sorted(
-            {path.stem for folder in folders for path in folder.glob(f"{group}/*.yaml")} - {"base"}
+            f"space={path}: a space that builds on others by `defaults` needs a config folder; "
+            f"put it in FOLDER/space/, and write --config-dir FOLDER space={path.stem}"
         )
-        if choice not in options:
-            raise InputError(
-                f"{group}={choice}: there is no such {group}; {suggest(choice, options)}"
-            )
-    # With a primary config from the store, the user's folder can come first in the search path.
-    primary = read_yaml(folders[-1] / "config.yaml")
-    primary["defaults"] += [_USERS, {"scale": None}, {"experiment": None}]
-    users: dict[str, Any] = {}
-    for key, value in folder_values.items():
-        _assign(users, key, value)
-    ConfigStore.instance().store(_PRIMARY, primary)
-    ConfigStore.instance().store(_USERS, users, package="_global_")
-    search_path = ",".join(_quote(f"file://{folder}") for folder in folders)
-    words = [
-        f"hydra.searchpath=[{search_path}]",
-        *(f"{group}={_quote(choice)}" for group, choice in groups.items()),
-    ]
-    try:
-        with _separate_hydra():
-            tree = OmegaConf.to_container(compose(_PRIMARY, words), resolve=True)
-    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
-        reason = re.split(r"Config search path|full_key", str(error))[0]
-        raise InputError(f"the config cannot be composed: {' '.join(reason.split())}") from None
-    assert isinstance(tree, dict)
-    return {str(key): value for key, value in tree.items()}
+    if not file.values:
+        raise InputError(f"space={path}: the file is empty; map keys to ranges or choices in it")
+    return Layer(file.values, {}, path)
 
 
-@contextmanager
-def _separate_hydra() -> Iterator[None]:
-    """Restores Hydra's global state, since another Hydra application may call the Python API."""
-    hydra = GlobalHydra.instance().hydra
-    base = version.getbase()
-    name = JobRuntime().get("name")
-    GlobalHydra.instance().clear()
-    try:
-        with initialize(config_path=None, version_base="1.3"):
-            yield
-    finally:
-        GlobalHydra.instance().hydra = hydra
-        version.VersionBase.instance().version_base = base
-        JobRuntime().set("name", name)
+def _implied_choices(layers: list[Layer]) -> dict[str, str]:
+    """Returns the options that follow from other settings, for groups that the user left alone."""
+    values = {key: value for layer in layers for key, value in layer.values.items()}
+    spaces = [layer.path.stem for layer in layers if layer.group == "space" and layer.path]
+    if values.get("data.name") == "own" and spaces[-1:] == ["default"]:
+        return {"space": "lightning"}
+    if values.get("data.name") not in ("digits", "mnist") or not values.get("data.path"):
+        return {}
+    # A path replaces the default set, or a scale's. DVC's params name that set's own folder.
+    data = resolve(_with_hydra(_merge(layers).tree, layers), (), ["data"]).tree["data"]
+    if not data["path"] or data["path"] == data["dir"]:
+        return {}
+    return {"data": kind_of(str(data["path"]))}
 
 
-def _quote(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+def _merge(layers: list[Layer]) -> Draft:
+    draft = Draft()
+    for layer in layers:
+        draft.add(layer)
+    return draft
 
 
-def _validate(tree: dict[str, Any], space: Space, set_by_hand: list[str]) -> Config:
-    leaves = flatten(tree)
-    auto = [key for key in FALLBACKS if leaves.get(key) == "auto"]
+def _with_hydra(tree: dict[str, Any], layers: list[Layer]) -> dict[str, Any]:
+    """Adds what `${hydra:...}` can mean without a Hydra job."""
+    choices = {layer.group: layer.path.stem for layer in layers if layer.group and layer.path}
+    return tree | {"hydra": {"runtime": {"cwd": str(Path.cwd()), "choices": choices}}}
+
+
+def _validate(draft: Draft, searched: list[str], layers: list[Layer]) -> Config:
+    varied = list(dict.fromkeys([*searched, *draft.auto, *draft.compared()]))
+    resolved = resolve(_with_hydra(draft.tree | {"space": draft.space}, layers), varied)
+    tree = {key: value for key, value in resolved.tree.items() if key != "hydra"}
+    _check_links(resolved.links, draft.compared())
+    check_secrets(tree)
+    _check_nothing_is_missing(tree)
+
+    space = Space.from_leaves(tree.pop("space"))
+    auto = replace(draft, tree=tree).auto
     for key in auto:
-        is_convnet_top = key == "model.hidden" and leaves.get("model.name") == "convnet"
+        is_convnet_top = key == "model.hidden" and tree["model"]["name"] == "convnet"
         assign(tree, key, CONVNET_HIDDEN if is_convnet_top else FALLBACKS[key])
-    free = space.without([*set_by_hand, *(key for key in FALLBACKS if key not in auto)]).dimensions
-    config = Config.parse(tree | {"space": space, "auto": auto})
-    whole = [
-        key for key, value in flatten(config.setting.model_dump()).items() if type(value) is int
-    ]
-    dimensions = {
-        key: dimension.model_copy(update={"integer": True})
-        if key in whole and isinstance(dimension, Range)
-        else dimension
-        for key, dimension in space.dimensions.items()
-        if key in free or _is_searched_by_hand(key, set_by_hand)
-    }
-    config = config.with_values({"space": Space(dimensions=dimensions, recipes=space.recipes)})
+    config = Config.parse(tree | {"space": space, "auto": auto, "links": resolved.links})
+    check_conditions(space, config)
+    config = config.with_values({"space": _narrow(space, searched, config)})
+    check_limits(config)
     check_space(config)
+    check_network_size(config, count_hidden_weights)
     return config
 
 
-def _is_searched_by_hand(key: str, set_by_hand: list[str]) -> bool:
-    """Says whether the last word on a key was to search it."""
-    words = [word for word in set_by_hand if word == key or is_under(word, f"space.{key}")]
-    return bool(words) and words[-1] != key
-
-
-def check_space(config: Config) -> None:
-    """Refuses a space that holds a value which the config refuses, before a trial meets it."""
-    known = Config.dotted_keys()
-    for key in (key for recipe in config.space.recipes for key in recipe):
-        if regulariser_of(key) not in known and not key.startswith("model.args."):
-            raise InputError(f"space.recipes: there is no setting {key}; {suggest(key, known)}")
-    for key, dimension in config.space.dimensions.items():
-        if not is_under(key, *TRIAL_KEYS):
-            raise InputError(
-                f"space.{key}: only model.*, reg.* and train.* keys can be searched, "
-                "since trials must share their data and metric; "
-                "`regsweep compare` repeats a search over any other key"
-            )
-        if isinstance(dimension, Choices):
-            extremes = dimension.choices
-        elif dimension.or_off and regulariser_of(key) not in OFF:
-            raise InputError(f"space.{key}.or_off=true: only these can be off: {', '.join(OFF)}")
-        else:
-            extremes = dimension.ends
-            # A point that is no whole number shows up a key that takes only those.
-            if not dimension.integer:
-                extremes.append(dimension.low + (dimension.high - dimension.low) / math.pi)
-        for value in extremes:
-            try:
-                config.with_values({key: value})
-            except InputError as error:
-                advice = "; give the range integer: true" if "valid integer" in str(error) else ""
-                raise InputError(f"space: {error}{advice}") from None
-            except (AttributeError, IndexError, ValueError):
+def _check_links(links: Mapping[str, Any], compared: list[str]) -> None:
+    """An argument can follow any key. Our own settings are decided before the search."""
+    for key, link in links.items():
+        for followed in followed_keys(link):
+            follows_comparison = followed in compared and is_under(key, "data", "model", "train")
+            if not is_under(key, *ARGUMENT_KEYS) and not follows_comparison:
                 raise InputError(
-                    f"space.{key}: there is no such item; "
-                    "set the whole list first, and count from 0"
-                ) from None
+                    f"{key} refers to {followed}, which has no one value yet, since it is searched "
+                    f"or left to regsweep; give {followed} a value"
+                )
+
+
+def _check_nothing_is_missing(tree: dict[str, Any]) -> None:
+    for key, value in flatten(tree).items():
+        if isinstance(value, str) and value == "???":
+            raise InputError(f"{key} is ???; give it a value")
+
+
+def _narrow(space: Space, searched: list[str], config: Config) -> Space:
+    """Returns the part of the space that is searched. A count's range has whole numbers."""
+    tree = config.model_dump(exclude={"space"})
+    dimensions = {}
+    fixed = {}
+    for key, dimension in space.dimensions.items():
+        if key not in searched:
+            continue
+        if isinstance(dimension, Range) and _is_count(tree, key, dimension):
+            dimension = dimension.model_copy(update={"integer": True})
+        dimensions[key] = dimension
+        for parent in dimension.when:
+            if parent not in searched:
+                fixed[parent] = lookup(tree, parent) if has_key(tree, parent) else None
+    return Space(dimensions=dimensions, recipes=space.recipes).given(fixed)
+
+
+def _is_count(tree: dict[str, Any], key: str, dimension: Range) -> bool:
+    if not has_key(tree, key) or type(lookup(tree, key)) is not int:
+        return False
+    if not is_under(key, *ARGUMENT_KEYS):
+        return True
+    # An argument that is written as `dropout: 0` is no count.
+    has_whole_ends = dimension.low.is_integer() and dimension.high.is_integer()
+    is_open = "integer" not in dimension.model_fields_set
+    return is_open and has_whole_ends and dimension.high > 1

@@ -1,7 +1,10 @@
 """Dotted keys, such as `reg.dropout.input`, over nested dictionaries."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+# The names and positions that lead to a value. Unlike in a key, a name may hold dots.
+Place = tuple[Any, ...]
 
 # The settings that hold arguments for the user's own code.
 ARGUMENT_KEYS = (
@@ -28,6 +31,22 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return leaves
 
 
+def walk(tree: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Yields every value inside nested mappings and lists, with its place."""
+    if isinstance(tree, Mapping):
+        for name, value in tree.items():
+            yield from walk(value, (*place, name))
+    elif isinstance(tree, list):
+        for position, value in enumerate(tree):
+            yield from walk(value, (*place, position))
+    else:
+        yield place, tree
+
+
+def name_place(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
 def is_under(key: str, *prefixes: str) -> bool:
     """Says whether a key is one of some others, or below one: `a.bc` is under `a`, not `a.b`."""
     return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
@@ -45,6 +64,14 @@ def lookup(tree: Any, key: str) -> Any:
     for name in _split(key):
         tree = tree[int(name)] if isinstance(tree, list) else tree[name]
     return tree
+
+
+def has_key(tree: Any, key: str) -> bool:
+    try:
+        lookup(tree, key)
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
 
 
 def assign(tree: Any, key: str, value: Any) -> None:

@@ -6,6 +6,7 @@ in which a mark stands for each key that it follows.
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..core.environment import map_texts
@@ -20,6 +21,11 @@ def mark(key: str) -> str:
 
 def followed_keys(link: Any) -> list[str]:
     return _MARK.findall(str(link))
+
+
+def to_interpolation(text: str, rename: Callable[[str], str]) -> str:
+    """Turns each mark back into `${KEY}`, under the key's other name."""
+    return _MARK.sub(lambda found: f"${{{rename(found[1])}}}", text)
 
 
 def follow(link: Any, tree: Any) -> Any:

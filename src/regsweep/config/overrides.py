@@ -1,99 +1,91 @@
-"""Reads `KEY=VALUE` words, and YAML files that stand for a list of them."""
+"""Reads `KEY=VALUE` words."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from ..core.errors import InputError
 from .data import LIST_KEYS, TEXT_KEYS
-from .keys import flatten
+from .files import to_leaves
+from .multirun import read_sweep
+from .yaml_size import MOST_LEVELS
 
 # Hydra's grammar refuses commas, brackets and non-Latin letters, and reads `1e3` as a number.
 # These are taken as typed.
 _TEXT_KEYS = {
     *("out", "model", "model.source", "data", "space", "tracking.uri", "tracking.experiment"),
-    *("export.register_as", "executor.address", *(f"data.{key}" for key in TEXT_KEYS)),
+    *("export.register_as", "executor.address", "project", "project.path", "project.resolvers"),
+    *(f"data.{key}" for key in TEXT_KEYS),
 }
 _LIST_KEYS = {f"data.{key}" for key in LIST_KEYS}
-# In a file, this leaves a key as it was. DVC can only set keys that params.yaml already has.
-UNSET = "unset"
 
 
 def parse_words(words: list[str]) -> dict[str, Any]:
-    """Returns the values that command-line words set, by dotted key."""
+    """Returns the values that command-line words set, by dotted key, in the order of their turn."""
     values: dict[str, Any] = {}
     for word in words:
         key, equals, text = word.lstrip("+").partition("=")
         if key.startswith("~"):
-            values[key[1:]] = None
+            amend(values, {key[1:]: None})
         elif not equals or not key:
             raise InputError(f"{word}: write settings as KEY=VALUE, such as search.trials=32")
         else:
-            values |= spread(key, _parse_value(key, text))
+            amend(values, spread(key, _parse_value(key, text)))
     return values
+
+
+def amend(values: dict[str, Any], later: Mapping[str, Any]) -> None:
+    """Is `dict.update`, but a key that is set again moves to the end."""
+    for key, value in later.items():
+        values.pop(key, None)
+        values[key] = value
 
 
 def spread(key: str, value: Any) -> dict[str, Any]:
     """Returns the dotted keys that one setting stands for. A whole range replaces the old one."""
     is_range = isinstance(value, Mapping) and key.startswith("space.")
     if is_range:
-        return {key: None} | flatten({key: value})
-    return flatten({key: value})
-
-
-def is_yaml(name: str) -> bool:
-    return name.lower().endswith((".yaml", ".yml"))
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """Returns the mapping in a YAML file."""
-    try:
-        tree = OmegaConf.to_container(OmegaConf.load(path))
-    except (OSError, UnicodeError, YAMLError, OmegaConfBaseException) as error:
-        raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(tree, dict):
-        raise InputError(f"{path} should map keys to values, as in `seed: 1`")
-    return {str(key): value for key, value in tree.items()}
-
-
-def parse_file(path: Path) -> dict[str, Any]:
-    """Returns the values that a config file sets, by dotted key. `defaults` chooses groups."""
-    tree = read_yaml(path)
-    entries = [entry for entry in tree.pop("defaults", []) if isinstance(entry, dict)]
-    groups = {
-        key.split()[-1].lstrip("/"): value for entry in entries for key, value in entry.items()
-    }
-    return groups | {key: value for key, value in flatten(tree).items() if value != UNSET}
+        return {key: None} | to_leaves({key: value})
+    return to_leaves({key: value})
 
 
 def _parse_value(key: str, text: str) -> Any:
     if key in _TEXT_KEYS:
         return None if text == "null" else _unquote(text)
-    value = _parse_with_hydra(text)
-    if key not in _LIST_KEYS:
-        return value
+    override = _parse_with_hydra(key, text)
+    if key in _LIST_KEYS:
+        return _parse_names(text, override)
+    if override is None:
+        return text
+    if override.is_sweep_override():
+        return read_sweep(key, text, override)
+    return override.value()
+
+
+def _parse_names(text: str, override: Override | None) -> list[Any]:
     typed = [_unquote(item.strip()) for item in text.removeprefix("[").removesuffix("]").split(",")]
+    if override is None or override.is_sweep_override() or override.value() == text:
+        return typed
+    value = override.value()
     items = value if isinstance(value, list) else [value]
     # Hydra knows quoted commas, but would make the names True and 1.0 into the position 1.
     is_as_typed = all(
         isinstance(item, str) or (type(item) is int and str(item) in typed) for item in items
     )
-    return items if is_as_typed and value != text else typed
+    return items if is_as_typed else typed
 
 
-def _parse_with_hydra(text: str) -> Any:
-    """Returns the value in Hydra's grammar, or else the text."""
+def _parse_with_hydra(key: str, text: str) -> Override | None:
+    """Returns None for a text that is not in Hydra's grammar."""
     try:
-        override = OverridesParser.create().parse_overrides([f"key={text}"])[0]
+        return OverridesParser.create().parse_override(f"key={text}")
     except HydraException:
-        return text
-    return text if override.is_sweep_override() else override.value()
+        return None
+    except RecursionError:
+        raise InputError(f"{key} is nested more than {MOST_LEVELS} deep") from None
 
 
 def _unquote(text: str) -> str:

@@ -73,7 +73,7 @@ def own_overrides(config: "Config", params: Mapping[str, Any]) -> list[str]:
     A key that only regsweep has, such as `reg.l2`, is left out.
     """
     project = config.project
-    words = [f"{group}={_spell(option)}" for group, option in project.choices.items()]
+    words = [spell_choice(group, option) for group, option in project.choices.items()]
     tree = config.model_dump()
     values = {key: lookup(tree, key) for key in project.set_keys} | dict(params)
     if "train.batch_size" in values and "batch_size" in config.data.args:
@@ -82,16 +82,20 @@ def own_overrides(config: "Config", params: Mapping[str, Any]) -> list[str]:
         users_key = project.nodes.to_users_key(key)
         if users_key:
             # With ++, Hydra takes a key whether or not the config has it already.
-            words.append(f"++{users_key}={_spell(value)}")
+            words.append(f"++{users_key}={spell(value)}")
     return words
 
 
-def _spell(value: Any) -> str:
+def spell_choice(group: str, option: Any) -> str:
+    return f"~{group}" if option is None else f"{group}={spell(option)}"
+
+
+def spell(value: Any) -> str:
     """Spells a value in Hydra's grammar, which has no quotes around a mapping's keys."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(_spell, value)) + "]"
+        return "[" + ",".join(map(spell, value)) + "]"
     if not isinstance(value, str):
         return show(value)
     if re.fullmatch(r"[A-Za-z_][\w./-]*", value, re.ASCII) and value.lower() not in _LITERALS:

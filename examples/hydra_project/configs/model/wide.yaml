@@ -1,0 +1,6 @@
+defaults:
+  - small
+  - _self_
+
+net:
+  width: 256

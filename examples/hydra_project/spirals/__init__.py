@@ -1,0 +1,1 @@
+"""A small Lightning project that knows nothing of regsweep."""
