@@ -26,12 +26,16 @@ reg:
     scaling: auto
     widen: false
     mc_samples: 0
+    layers: {}
   l1: auto
   l1_form: proximal
   l2: auto
   weight_decay: auto
   max_norm: auto
   penalise_biases: false
+  decay_to: auto
+  include: []
+  exclude: []
 
 train:
   optimizer: auto

@@ -121,6 +121,11 @@ def test_the_users_own_resolver_works_on_a_value_that_is_set():
     OmegaConf.clear_resolver("tenfold")
 
 
+def test_a_key_that_only_the_users_script_reads_is_refused():
+    append("configs/train.yaml", "ckpt_path: null\n")
+    assert "ckpt_path has no effect" in refusal(PROJECT, "ckpt_path=last.ckpt")
+
+
 def test_a_key_below_an_interpolated_node_can_be_set_and_searched():
     append("configs/train.yaml", "head: {width: 4, rate: '${lr}'}\n")
     append("configs/model/small.yaml", "head: ${head}\n")

@@ -12,6 +12,7 @@ from .schema import Config
 FALLBACKS: dict[str, Any] = {
     **OFF,
     "reg.dropout.scaling": "inverted",
+    "reg.decay_to": "zero",
     "train.optimizer": "sgd",
     "train.base_lr": OPTIMISERS["sgd"].base_lr,
     "train.lr_multiplier": 1.0,

@@ -1,19 +1,14 @@
 """Reads a YAML config file into values by dotted key."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import lru_cache
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ..core.errors import InputError
-from .hydra_calls import one_line
+from .hydra_calls import one_line, parse_yaml
 from .keys import ARGUMENT_KEYS, is_under
 from .schema import Config
 from .yaml_size import read_bounded
@@ -43,8 +38,8 @@ def is_yaml(name: str) -> bool:
 def read_file(path: Path, package: str = "") -> ConfigFile:
     """Reads a file whose keys lie under `package`."""
     try:
-        tree = deepcopy(_parse(read_bounded(path)))
-    except (OSError, YAMLError, OmegaConfBaseException) as error:
+        tree = parse_yaml(read_bounded(path))
+    except (OSError, YAMLError, ValueError) as error:
         raise InputError(f"{path} cannot be read as YAML: {one_line(error)}") from None
     if not isinstance(tree, dict):
         raise InputError(f"{path} should map keys to values, as in `seed: 1`")
@@ -73,8 +68,3 @@ def _is_indivisible(key: str, mapping: Mapping[Any, Any]) -> bool:
         return is_under(key, *_KEYS)
     is_argument = is_under(key, *ARGUMENT_KEYS) and key not in ARGUMENT_KEYS
     return is_argument and any("." in str(name) for name in mapping)
-
-
-@lru_cache
-def _parse(content: bytes) -> Any:
-    return OmegaConf.to_container(OmegaConf.load(BytesIO(content)))

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+import yaml
 from hydra import initialize, initialize_config_dir, version
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.sources_registry import SourcesRegistry
@@ -14,8 +18,9 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult
+from omegaconf import DictConfig
+from omegaconf._utils import get_yaml_loader
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from ..core.errors import InputError
 from .yaml_size import read_bounded
@@ -26,7 +31,7 @@ def separate_hydra(what: str, folder: Path | None = None) -> Iterator[list[Path]
     """Starts a Hydra of our own, and turns its errors into one line about `what`.
 
     Args:
-        folder: Where the primary config lies, if it is a file.
+        folder: Where the primary config lies. Without one, Hydra can only order the files.
 
     Yields:
         A list that gains each file that Hydra reads.
@@ -37,8 +42,13 @@ def separate_hydra(what: str, folder: Path | None = None) -> Iterator[list[Path]
         def load_config(self, config_path: str) -> ConfigResult:
             path = Path(self.path, self._normalize_file_name(config_path))
             if path.is_file():
-                read_bounded(path)
+                content = read_bounded(path)
                 files.append(path)
+                if folder is None:
+                    # Only the order of the files is wanted, so their values need not be loaded.
+                    header = self._get_header_dict(content[:512].decode(errors="ignore"))
+                    source = f"file://{self.path}"
+                    return ConfigResult(self.provider, source, _only_defaults(content), header)
             return super().load_config(config_path)
 
     Plugins.instance()  # its first call fills the registry
@@ -52,13 +62,30 @@ def separate_hydra(what: str, folder: Path | None = None) -> Iterator[list[Path]
     try:
         with _initialize(folder):
             yield files
-    except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         raise InputError(f"{what} cannot be composed: {one_line(error)}") from None
     finally:
         sources["file"] = file_source
         GlobalHydra.instance().hydra = hydra
         version.VersionBase.instance().version_base = base
         JobRuntime().set("name", name)
+
+
+def parse_yaml(content: bytes) -> Any:
+    """Reads YAML as OmegaConf does, so that `1e-3` is a number, but builds none of its nodes."""
+    tree = _parse_once(content)
+    return {} if tree is None else deepcopy(tree)
+
+
+@lru_cache
+def _parse_once(content: bytes) -> Any:
+    return yaml.load(content, get_yaml_loader())
+
+
+def _only_defaults(content: bytes) -> DictConfig:
+    tree = parse_yaml(content)
+    has_defaults = isinstance(tree, dict) and tree.get("defaults")
+    return DictConfig({"defaults": tree["defaults"]} if has_defaults else {})
 
 
 def _initialize(folder: Path | None) -> initialize | initialize_config_dir:

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from .draft import Draft
 from .groups import has_option, list_options
 from .interpolation import escape, resolve, resolve_variables
-from .keys import assign, flatten, has_key, is_under, lookup
+from .keys import assign, flatten, has_key, is_under, lookup, walk
 from .layers import Layer
 from .links import followed_keys, mark, to_interpolation
 from .project_files import compose_project, find_root, find_source, portable_name
@@ -165,7 +165,7 @@ class Project:
             for name in _MACHINE_ARGUMENTS:
                 trainer.pop(name, None)
         for key in [*given, *varied]:
-            self._check_exists(key)
+            self._check_is_used(key)
         for key, value in given.items():
             users_key = self._nodes.to_users_key(key) or key
             # An interpolation of ours is resolved with our keys, later.
@@ -187,11 +187,19 @@ class Project:
 
         return map_texts(escape(resolved.tree), lambda text: to_interpolation(text, to_our_key))
 
-    def _check_exists(self, key: str) -> None:
+    def _check_is_used(self, key: str) -> None:
+        """Refuses a key outside the nodes, unless some interpolation names it."""
         name = key.removeprefix("project.args.")
-        if name != key and not has_key(self._tree, name):
-            known = [leaf for leaf in flatten(self._tree) if not is_under(leaf, "hydra")]
-            raise InputError(f"{key}: {self.path} has no key {name}; {suggest(name, known)}")
+        if name == key:
+            return
+        tree = {head: node for head, node in self._tree.items() if head != "hydra"}
+        if not has_key(tree, name):
+            raise InputError(
+                f"{key}: {self.path} has no key {name}; {suggest(name, flatten(tree))}"
+            )
+        mention = re.compile(rf"\$\{{.*\b{re.escape(name.partition('.')[0])}\b")
+        if not any(mention.search(str(value)) for _, value in walk(tree)):
+            raise InputError(f"{key} has no effect: no node of {self.path} refers to it")
 
     def _fill_class(self, draft: Draft, part: str, tree: dict[str, Any]) -> None:
         if draft.get(f"{part}.source") or draft.get(f"{part}.name") != "own":
