@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from ...config import Config
+from ...config import Config, Setting
 from ...config.auto import fit_to_data
 from ...config.cohort import shared_settings
-from ...config.compose import check_space
+from ...config.limits import check_network_size
 from ...config.member import Member
+from ...config.space_checks import check_space
 from ...core.errors import InputError
 from ...data.dataset import Dataset
 from ...data.load import IMAGE_KINDS, Given, Prepared, load_data
@@ -85,4 +86,10 @@ def _settle(config: Config, dataset: Dataset) -> Config:
             f"model={config.model.name} needs images, but a row has the shape {shape}; "
             "use model=mlp"
         )
+
+    def count_weights(setting: Setting) -> int:
+        plan = plan_layers(setting, shape, dataset.n_outputs)
+        return sum(layer.n_rows * layer.fan_in for layer in plan)
+
+    check_network_size(config, count_weights)
     return config
