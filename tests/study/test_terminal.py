@@ -11,7 +11,7 @@ def test_only_a_wait_that_lasts_says_what_it_is_for(monkeypatch):
     terminal, said, spoke = Terminal(), [], threading.Event()
     monkeypatch.setattr(terminal, "say", lambda line: (said.append(line), spoke.set()))
     for seconds, what in ((600, "brief"), (0, "long")):
-        monkeypatch.setattr(terminal_module, "_PLAIN_SECONDS", seconds)
+        monkeypatch.setattr(terminal_module, "PLAIN_SECONDS", seconds)
         with terminal.waiting(what):
             spoke.wait(0 if seconds else 60)
     assert said == ["long"]

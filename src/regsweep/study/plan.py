@@ -1,87 +1,79 @@
-"""Before any training: checks that the search can work, and says how long it should take."""
+"""Says what a study is about to do, and how much time and disk that should take."""
 
 import math
+import time
 from collections.abc import Sequence
 
 from ..analysis.wording import format_duration, metric_label
 from ..config import Config
-from ..config.member import Member
-from ..config.space import Choices
-from ..executors.scheduler import Scheduler
-from ..results.runs import BASELINE
-from ..trainers.jobs import Inspection, InspectJob
+from ..scoring.objective import Objective
+from ..trainers.jobs import Inspection
+from .clock import Clock, closing_seconds
+from .costs import count_runs_after_confirmation, count_search_runs, shrinking_confirmations
+from .disk import check_disk
+from .schedule import has_open_end
 from .search.arms import Arm
-from .search.points import recipe_points
-from .terminal import Terminal
-
-# The keys whose effect shows within a step or two, and which a model can fail to heed.
-_CHECKED = ("reg.dropout.input", "reg.dropout.hidden", "model.args.")
-_LEEWAY_PASSES = 0.2  # about this share of the trials passes a rung by the leeway alone
+from .session import Session
 
 
-def count_epochs(config: Config, arms: Sequence[Arm]) -> tuple[float, float]:
-    """Returns the epochs that search and confirmation should take, if no run stops early."""
-    search = config.search
-    edges = [0, *(sorted(search.rungs) if search.pruner == "halving" else []), 1]
-    passing = min(1, search.keep + _LEEWAY_PASSES * search.leeway)
-    share = sum((edges[rung + 1] - edges[rung]) * passing**rung for rung in range(len(edges) - 1))
-    searching = confirming = 0.0
-    for arm in arms:
-        n_whole = min(arm.n_trials, max(1, len(recipe_points(arm.space))))
-        searching += n_whole + (arm.n_trials - n_whole) * share
-        confirming += (
-            min(1 if arm.refit else config.confirm.finalists, arm.n_trials) * config.confirm.seeds
-        )
-    return searching * config.train.epochs, confirming * config.train.epochs
+def count_epochs(config: Config, arms: Sequence[Arm], command: str) -> tuple[float, float]:
+    """Returns the epochs that the search and all after it should take, if no run stops early."""
+    n_later_runs = next(shrinking_confirmations(config)).count_runs(arms)
+    n_later = n_later_runs + count_runs_after_confirmation(config, command)
+    return count_search_runs(config, arms) * config.train.epochs, n_later * config.train.epochs
 
 
 def announce_plan(
-    config: Config, arms: Sequence[Arm], scheduler: Scheduler, terminal: Terminal
-) -> Inspection:
-    executor = scheduler.executor
-    counts = ", ".join(f"{arm.n_trials} {arm.name}" for arm in arms)
+    session: Session, config: Config, arms: Sequence[Arm], inspection: Inspection, clock: Clock
+) -> None:
+    """Refuses a study whose weights cannot fit on the disk."""
+    say = session.request.terminal.say
+    say(_describe_trials(config, arms, session.study.objective))
     searched = sorted({key for arm in arms for key in arm.space.dimensions})
-    metric = metric_label(scheduler.objective.name)
-    terminal.say(
-        f"Trials: {counts}; up to {config.train.epochs} epochs each, scored by validation {metric}",
-        *([f"Searching: {', '.join(searched)}"] if searched else []),
+    if searched:
+        say(f"Searching: {', '.join(searched)}")
+    if config.train.epochs != session.study.config.train.epochs:
+        usual = session.study.config.train.epochs
+        say(f"Note: to fit search.timeout, runs have {config.train.epochs} epochs, not {usual}")
+    say(*(f"Note: {note}" for note in inspection.notes))
+    n_folds = session.kind.data.n_folds_per_run
+    workspace = session.workspace.path
+    say(check_disk(config, arms, inspection.n_weight_bytes, n_folds, workspace, session.out))
+    say(_describe_time(session, _estimate_seconds(session, config, arms, inspection, clock)))
+
+
+def _describe_trials(config: Config, arms: Sequence[Arm], objective: Objective) -> str:
+    counts = ", ".join(f"{arm.n_trials} {arm.name}" for arm in arms)
+    if has_open_end(arms):
+        counts = "as many as fit in search.timeout"
+    direction = "higher" if objective.higher_is_better else "lower"
+    return (
+        f"Trials: {counts}; up to {config.train.epochs} epochs each, "
+        f"scored by validation {metric_label(objective.name)} ({direction} is better)"
     )
-    baseline = next((_member(config, arm.fixed) for arm in arms if arm.name == BASELINE), None)
-    job = InspectJob(_member(config, {}), scheduler.objective, _variations(config, arms), baseline)
-    with terminal.waiting("checking the model"):
-        (inspection,) = scheduler.call([job], scheduler.shared)
-    seconds = (
-        inspection.epoch_seconds
-        * sum(count_epochs(config, arms))
-        * scheduler.dataset.n_folds_per_run
-        / executor.n_workers
-    )
+
+
+def _estimate_seconds(
+    session: Session, config: Config, arms: Sequence[Arm], inspection: Inspection, clock: Clock
+) -> float:
+    """Returns the time of the whole command, from its start."""
+    started = session.request.started
+    limit = clock.deadline - started
+    if not math.isfinite(inspection.epoch_seconds):
+        return limit
+    n_epochs = config.train.epochs
+    searching, later = count_epochs(config, arms, session.study.command)
+    training = clock.seconds_for((searching + later) / n_epochs, n_epochs)
+    n_runs = sum(arm.n_trials for arm in arms) + later / n_epochs
+    closing = closing_seconds(session.request.config, n_runs)
+    return min(limit, time.monotonic() - started + training + closing)
+
+
+def _describe_time(session: Session, seconds: float) -> str:
+    executor = session.executor
     workers = f"{executor.n_workers} {executor.device} worker"
     if executor.n_workers > 1:
         workers += "s"
-    duration = f"about {format_duration(max(1, seconds))}" if math.isfinite(seconds) else "unknown,"
-    terminal.say(f"Expected time: {duration} on {workers}")
-    return inspection
-
-
-def _variations(config: Config, arms: Sequence[Arm]) -> dict[str, tuple[Member, Member]]:
-    pairs = {}
-    for key, dimension in (item for arm in arms for item in arm.space.dimensions.items()):
-        if isinstance(dimension, Choices):
-            first, last = dimension.choices[0], dimension.choices[-1]
-        else:
-            first, last = dimension.ends
-        if key.startswith(_CHECKED) and first != last and config.search.check_effect:
-            pairs[key] = _member(config, {key: first}), _member(config, {key: last})
-    if config.reg.dropout.hidden and not config.capabilities.builds_layers:
-        pairs["reg.dropout.hidden"] = (
-            _member(config, {"reg.dropout.hidden": 0}),
-            _member(config, {}),
-        )
-    return pairs
-
-
-def _member(config: Config, values: dict[str, object]) -> Member:
-    return Member(
-        run="inspection", setting=config.with_values(values).setting, seed=config.seed, fold=0
-    )
+    if not math.isfinite(seconds):
+        return f"Expected time: unknown, on {workers}"
+    return f"Expected time: about {format_duration(max(1, seconds))} in all, on {workers}"

@@ -1,24 +1,33 @@
 """Searches and confirms several arms side by side. Every command trains through here."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..core.errors import RegsweepError
 from ..executors.scheduler import Scheduler, Task
 from ..results.runs import Run
-from ..results.workspace import Workspace
+from ..results.study import Study
+from ..trainers.jobs import Inspection
+from .budget import Budget
+from .checks import inspect_model
+from .clock import Clock
 from .confirm.finalists import Finalist, confirm
 from .confirm.testing import HeldOutScorer
 from .plan import announce_plan, count_epochs
-from .search.arms import Arm, number_trial
+from .progress import ProgressDisplay
+from .schedule import Schedule, fit_to_time, has_open_end
+from .search.arms import Arm, number_trial, sweep_arms
 from .search.live import RunContext
 from .search.rounds import ArmSearch
 from .session import Session
-from .terminal import ProgressDisplay
+
+# Under a time limit a job takes at most this share of it, so that dropping a trial loses little.
+_JOB_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -54,92 +63,131 @@ def make_scheduler(session: Session) -> Scheduler:
     )
 
 
+def arms_of(session: Session) -> list[Arm]:
+    """Returns the arms of `regsweep sweep` or `regsweep train`."""
+    as_written = session.kind.as_written() if session.study.command == "sweep" else None
+    return sweep_arms(session.study.config, as_written)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The arms and their context, as they are within the time limit."""
+
+    arms: list[Arm]
+    context: RunContext
+    inspection: Inspection
+
+
+def make_plan(
+    session: Session, arms: Sequence[Arm], recorded: Study | None = None, *, is_dry: bool = False
+) -> Plan:
+    """Checks the model, fits the study to its time limit, and says what is planned.
+
+    Args:
+        recorded: A study to replay. What its time limit decided holds, and no limit is heeded.
+        is_dry: Nothing will be trained, so no decision is kept.
+    """
+    scheduler = make_scheduler(session)
+    inspection = inspect_model(session, arms, scheduler)
+    deadline = math.inf if recorded else _find_deadline(session)
+    clock = Clock(session.request.config, scheduler, deadline, inspection.epoch_seconds)
+    scheduler.job_seconds = min(scheduler.job_seconds, _JOB_SHARE * clock.seconds_left())
+    heeded = clock if math.isfinite(deadline) else None
+    budget = Budget(heeded) if is_dry else _open_budget(session, heeded, recorded)
+    config, arms = fit_to_time(session.study.config, arms, budget, session.study.command)
+    announce_plan(session, config, arms, inspection, clock)
+    return Plan(arms, RunContext(config, scheduler, lambda run: None, budget), inspection)
+
+
+def _find_deadline(session: Session) -> float:
+    request = session.request
+    if request.config.search.timeout is None:
+        return math.inf
+    now = time.monotonic()
+    return now + request.time_share * (request.started + request.config.search.timeout - now)
+
+
+def _open_budget(session: Session, clock: Clock | None, recorded: Study | None) -> Budget:
+    workspace = session.workspace
+    config = session.study.config
+    # Decisions hold only for the budgets that they were made under.
+    budgets = config.search.model_dump_json()
+    if recorded:
+        record = recorded.summary or recorded.comparison
+        stopped_at = record.stopped_at if record else None
+        workspace.note(stopped_at=stopped_at, decisions=recorded.decisions, stopped_under=budgets)
+    elif workspace.ledger.stopped_under != budgets:
+        workspace.note(stopped_at=None, decisions={}, stopped_under=budgets)
+    return Budget(
+        clock,
+        decisions=workspace.ledger.decisions,
+        record=lambda decisions: workspace.note(decisions=decisions),
+    )
+
+
 @contextmanager
-def open_run_context(
-    session: Session, arms: Sequence[Arm], mirror: Callable[[Run], None]
-) -> Iterator[RunContext]:
-    """Checks the model, says what is planned, and shows progress while the context is open."""
-    study, scheduler, terminal = session.study, make_scheduler(session), session.request.terminal
-    announce_plan(study.config, arms, scheduler, terminal)
-    n_trials = sum(arm.n_trials for arm in arms)
-    with ProgressDisplay(
-        terminal, study.objective, n_trials, count_epochs(study.config, arms)
-    ) as display:
-
-        def announce(run: Run) -> None:
-            display.update(run, is_recalled=not scheduler.n_epochs_trained)
-            mirror(run)
-
-        yield RunContext(study.config, scheduler, announce)
-
-
 def tune(
-    arms: Sequence[Arm], context: RunContext, workspace: Workspace, heed_timeout: bool = True
-) -> list[Tuned]:
-    searches = [ArmSearch(arm, context, partial(number_trial, arms, arm)) for arm in arms]
-    timer = _Timer(searches, context, workspace, heed_timeout)
-    return context.scheduler.run([_tune_arm(search, context, timer) for search in searches])
+    session: Session,
+    arms: Sequence[Arm],
+    mirror: Callable[[Run], None],
+    recorded: Study | None = None,
+) -> Iterator[tuple[RunContext, list[Tuned]]]:
+    """Searches and confirms the arms. It goes on showing progress until the block ends.
+
+    Args:
+        mirror: Is told of each run's every step.
+        recorded: As in `make_plan`.
+    """
+    plan = make_plan(session, arms, recorded)
+    scheduler = plan.context.scheduler
+    clock = plan.context.budget.clock
+    display = ProgressDisplay(
+        session.request.terminal,
+        session.study.objective,
+        n_trials=None if has_open_end(plan.arms) else sum(arm.n_trials for arm in plan.arms),
+        planned=count_epochs(plan.context.config, plan.arms, session.study.command),
+        deadline=clock.deadline if clock else math.inf,
+    )
+
+    def announce(run: Run) -> None:
+        display.update(run, is_recalled=not scheduler.n_epochs_trained)
+        mirror(run)
+
+    context = replace(plan.context, announce=announce)
+    with display:
+        searches = []
+        for arm in plan.arms:
+            searches.append(ArmSearch(arm, context, partial(number_trial, plan.arms, arm)))
+        schedule = Schedule(searches, context, session.workspace, session.study.command)
+        outcomes = scheduler.run([_tune_arm(search, context, schedule) for search in searches])
+        yield replace(context, config=schedule.confirmation_config()), outcomes
 
 
-def _tune_arm(search: ArmSearch, context: RunContext, timer: "_Timer") -> Task[Tuned]:
+def _tune_arm(search: ArmSearch, context: RunContext, schedule: Schedule) -> Task[Tuned]:
     task = search.run()
-    try:
-        while True:
-            yield next(task)
-            timer.check()
-    except StopIteration as end:
-        trials = end.value
+    while True:
+        try:
+            goals = next(task)
+        except StopIteration as end:
+            trials = end.value
+            break
+        yield goals
+        schedule.check()
+    while schedule.holds_confirmation():
+        yield []
+    context = replace(context, config=schedule.confirmation_config())
     best, confirmations = yield from confirm(trials, context, search.arm.refit)
     return Tuned(search.arm, trials, confirmations, best)
 
 
-class _Timer:
-    """Turns a timeout into smaller budgets, and records them, so that the rest stays exact."""
-
-    def __init__(
-        self, searches: list[ArmSearch], context: RunContext, workspace: Workspace, is_on: bool
-    ) -> None:
-        self._searches, self._workspace = searches, workspace
-        settings = context.config.search
-        self._deadline = time.monotonic() + settings.timeout if settings.timeout and is_on else None
-        if workspace.ledger.stopped_under != settings.model_dump_json():
-            workspace.note(stopped_at=None, stopped_under=settings.model_dump_json())
-        self._apply()
-
-    def check(self) -> None:
-        if self._deadline is None or time.monotonic() < self._deadline:
-            return
-        # Arms that are still searching stop at one count, so that none has had more tries.
-        searching = [search for search in self._searches if search.n_settled < search.n_trials]
-        if searching:
-            n_trials = max(1, min(search.n_settled for search in searching))
-            counts = {
-                s.arm.name: n_trials if s in searching else s.n_trials for s in self._searches
-            }
-            self._workspace.note(stopped_at=counts)
-            self._apply()
-
-    def _apply(self) -> None:
-        if counts := self._workspace.ledger.stopped_at:
-            self._deadline = None
-            for search in self._searches:
-                search.n_trials = counts[search.arm.name]
-
-
 def unseal_test_rows(session: Session, context: RunContext) -> HeldOutScorer:
-    """Unseals the test rows, and counts that. Resuming with the same budgets is no new look."""
-    ledger, budgets = (
-        session.workspace.ledger,
-        session.study.config.model_dump_json(include={"search", "confirm", "export"}),
-    )
-    if ledger.scored_under != budgets:
-        session.workspace.note(n_test_scorings=ledger.n_test_scorings + 1, scored_under=budgets)
+    """Unseals the test rows, and counts that."""
+    session.count_scoring()
     rows = session.kind.open_test_rows(context.scheduler, session.workspace.scratch)
     return HeldOutScorer(context, rows)
 
 
 def all_runs(outcomes: Sequence[Tuned]) -> list[Run]:
-    trials = sorted(
-        (trial for tuned in outcomes for trial in tuned.trials), key=lambda run: run.trial
-    )
-    return trials + [run for tuned in outcomes for run in tuned.confirmations]
+    trials = [trial for tuned in outcomes for trial in tuned.trials]
+    confirmations = [run for tuned in outcomes for run in tuned.confirmations]
+    return sorted(trials, key=lambda run: run.trial) + confirmations

@@ -8,7 +8,7 @@ from typing import Any
 from ...config import Config
 from ...config.baseline import without_regularisers
 from ...config.space import Space
-from ...results.runs import BASELINE, REGULARISED
+from ...results.runs import BASELINE, CURRENT, REGULARISED
 from .points import grid_values
 
 
@@ -36,8 +36,12 @@ def make_arm(name: str, space: Space, fixed: dict[str, Any], n_trials: int, samp
     return Arm(name, space, fixed, n_trials)
 
 
-def sweep_arms(config: Config) -> list[Arm]:
-    """Returns the regularised arm and, unless it has no trials, the baseline."""
+def sweep_arms(config: Config, as_written: dict[str, Any] | None = None) -> list[Arm]:
+    """Returns the regularised arm and, unless it has no trials, the baseline.
+
+    Args:
+        as_written: The settings of the user's model as its author wrote it, for a first arm.
+    """
     search = config.search
     baseline_space, off = without_regularisers(config.space)
     if config.reg.dropout.layers:
@@ -46,6 +50,8 @@ def sweep_arms(config: Config) -> list[Arm]:
         make_arm(REGULARISED, config.space, {}, search.trials, search.sampler),
         make_arm(BASELINE, baseline_space, off, search.baseline_trials, search.sampler),
     ]
+    if as_written is not None:
+        arms.insert(0, Arm(CURRENT, Space(dimensions={}), as_written, n_trials=1))
     return [arm for arm in arms if arm.n_trials]
 
 
