@@ -15,7 +15,8 @@ ONLY_WATCHING = (
     *("core/files.py", "results/folder.py", "results/workspace.py"),  # they store it
     *("results/migrations.py",),  # it leaves today's records as they are
     *("core/provenance.py", "results/scorings.py", "results/publishing.py"),  # they describe it
-    *("study/terminal.py", "analysis/wording.py", "tracking/"),  # they show it
+    *("study/terminal.py", "study/progress.py", "analysis/wording.py", "tracking/"),  # show it
+    *("study/plan.py", "study/checks.py"),  # they announce it, or refuse it
     *("study/disk.py", "study/lifecycle.py"),  # they delete weights that can be trained again
     *("export/", "core/contents.py"),
 )
@@ -38,18 +39,18 @@ def test_all_that_runs_while_a_study_searches_and_chooses_counts(inline, decidin
     from regsweep.study import lifecycle
 
     ran = set()
-    open_run_context = lifecycle.open_run_context
+    tune = lifecycle.tune
     stage = lifecycle._stage
 
     def start(*arguments, **named):
         sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_filename))
-        return open_run_context(*arguments, **named)
+        return tune(*arguments, **named)
 
     def stop(*arguments):
         sys.setprofile(None)
         stage(*arguments)
 
-    monkeypatch.setattr(lifecycle, "open_run_context", start)
+    monkeypatch.setattr(lifecycle, "tune", start)
     monkeypatch.setattr(lifecycle, "_stage", stop)
     try:
         inline.sweep("search.trials=3", "train.epochs=2")

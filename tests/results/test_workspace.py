@@ -7,6 +7,7 @@ import pytest
 
 from regsweep.core.errors import InputError, RegsweepError
 from regsweep.core.files import LARGE_BYTES, list_files
+from regsweep.report.page import write_report
 from regsweep.results import folder
 from regsweep.results.ownership import belongs_to_results, refuse_foreign
 from regsweep.results.publishing import locate_study, publish
@@ -84,6 +85,13 @@ def test_a_users_file_inside_an_earlier_model_is_never_moved(tmp_path, staged):
     (out / "model/serve.py").touch()
     with pytest.raises(InputError, match=r"model/serve\.py is not one of its files"):
         publish(staged, out)
+
+
+def test_a_report_that_dvc_left_behind_is_known_without_any_record(tmp_path, staged):
+    out = tmp_path / "out"
+    out.mkdir()
+    shutil.copy(write_report(staged), out)
+    assert list_files(publish(staged, out)) == ["report.html"]
 
 
 def test_weights_are_stored_once_on_another_disk_too(tmp_path, staged, monkeypatch):

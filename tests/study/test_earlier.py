@@ -161,6 +161,7 @@ def test_only_a_change_that_decides_results_ends_an_unfinished_study(inline, mon
     (workspace,) = Path(".regsweep").glob("*/members")
     with monkeypatch.context() as changed:
         changed.setattr(identity, "_digest_deciding_code", lambda: "another")
+        changed.setattr(provenance, "package_digest", lambda: "another")
         changed.setitem(provenance.library_versions(), "torch", "9.9")
         inline.sweep("search.trials=2")
     assert "the code of regsweep that decides results has changed; torch was" in inline.printed

@@ -10,7 +10,7 @@ from inline import read_trials
 from regsweep.cli.main import _Stopped
 from regsweep.results.folder import read_provenance, read_study
 from regsweep.results.workspace import make_root, open_workspace
-from support import read_summary, result_bytes
+from support import result_bytes
 
 
 def n_epochs_asked(jobs):
@@ -80,16 +80,6 @@ def test_changed_settings_start_afresh_and_lose_nothing(inline, change):
     assert result_bytes(out / "earlier/1") == files
     for name in ("notes.txt", "metrics.json"):
         assert (out / name).read_text() == name
-
-
-def test_a_timeout_gives_both_arms_one_budget_and_is_replayed(inline):
-    out = inline.sweep("search.trials=500", "search.timeout=1")
-    stopped = read_summary(out)["stopped_at"]
-    assert stopped["regularised"] == stopped["baseline"] == len(read_trials(out, "baseline")) < 500
-    assert "MATCH" in inline.run("replay", out, "--all")
-    assert read_trials(
-        inline.sweep(f"search.trials={stopped['baseline']}", out="fixed")
-    ) == read_trials(out)
 
 
 def test_a_second_sweep_of_one_study_is_refused(inline):

@@ -28,11 +28,10 @@ from ..study import compare_rows
 from ..study.compare_arms import compare_arms
 from ..study.confirm.testing import HeldOutScorer
 from ..study.disk import WeightKeeper
-from ..study.search.arms import sweep_arms
 from ..study.search.live import LiveRun, RunContext, train_to_end
 from ..study.session import Request, Session, open_session
 from ..study.terminal import Terminal
-from ..study.tuning import make_scheduler, open_run_context, tune
+from ..study.tuning import arms_of, make_scheduler, tune
 from . import compare, sweep
 
 # These may differ from the record without changing what is trained.
@@ -198,14 +197,9 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
     config = session.study.config
     record = recorded.summary or recorded.comparison
     assert record
-    arms = compare_arms(config) if recorded.comparison else sweep_arms(config)
-    if record.stopped_at:
-        session.workspace.note(
-            stopped_at=record.stopped_at, stopped_under=config.search.model_dump_json()
-        )
+    arms = compare_arms(config) if recorded.comparison else arms_of(session)
     keeper = WeightKeeper(session.workspace.members, config, session.study.objective)
-    with open_run_context(session, arms, keeper.update) as context:
-        outcomes = tune(arms, context, session.workspace, heed_timeout=False)
+    with tune(session, arms, keeper.update, recorded) as (context, outcomes):
         conclude = compare_rows.conclude if recorded.comparison else sweep.conclude
         study = conclude(session, context, outcomes)
     again = {run.name: run for run in study.runs}

@@ -13,12 +13,10 @@ from ..results import folder
 from ..results.publishing import locate_study
 from ..results.study import Study
 from ..study.lifecycle import run_study
-from ..study.plan import announce_plan
-from ..study.search.arms import sweep_arms
 from ..study.search.live import RunContext
 from ..study.session import Command, Request, Session, open_session
 from ..study.summarise import summarise
-from ..study.tuning import Tuned, make_scheduler
+from ..study.tuning import Tuned, arms_of, make_plan
 from .closing import print_summary
 
 
@@ -28,7 +26,7 @@ def sweep(request: Request, command: Command = "sweep") -> Path:
         closing(start_executor(request.config)) as executor,
         open_session(command, request, executor) as session,
     ):
-        study = run_study(session, sweep_arms(session.study.config), conclude, write_report)
+        study = run_study(session, arms_of(session), conclude, write_report)
     with folder.locked(session.out):
         out = locate_study(session.out, study)
         if out != session.out:
@@ -57,11 +55,10 @@ def dry_run(request: Request) -> None:
         closing(start_executor(request.config)) as executor,
         open_session("sweep", request, executor) as session,
     ):
-        config = session.study.config
         terminal = request.terminal
         terminal.say(*session.study.data.lines())
         session.workspace.scratch.mkdir(parents=True, exist_ok=True)
-        inspection = announce_plan(config, sweep_arms(config), make_scheduler(session), terminal)
+        inspection = make_plan(session, arms_of(session), is_dry=True).inspection
         terminal.say("Layers:", *(f"  {line}" for line in inspection.layers))
 
 

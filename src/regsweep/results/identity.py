@@ -50,9 +50,12 @@ PASSIVE_CODE = (
     "results/publishing.py",
     "results/scorings.py",
     "results/workspace.py",
+    "study/checks.py",
     "study/disk.py",
     "study/earlier.py",
     "study/lifecycle.py",
+    "study/plan.py",
+    "study/progress.py",
     "study/search/journal.py",
     "study/staging.py",
     "study/terminal.py",
@@ -155,7 +158,7 @@ def list_changes(then: Study, now: Study, then_versions: Mapping[str, str]) -> I
         yield "it was trained by an earlier release of regsweep"
     else:
         if then.code[REGSWEEP_DECIDING] != now.code[REGSWEEP_DECIDING]:
-            yield "the code of regsweep that decides results has changed"
+            yield _explain_new_meaning(then, now)
         if then.code.get(USER_DECIDING) != now.code.get(USER_DECIDING):
             yield "your code has changed"
     versions = provenance.library_versions()
@@ -163,6 +166,12 @@ def list_changes(then: Study, now: Study, then_versions: Mapping[str, str]) -> I
         if then_versions.get(name, versions[name]) != versions[name]:
             yield f"{name} was {then_versions[name]}, and is {versions[name]}"
     yield from list_changed_settings(then.config, now.config)
+
+
+def _explain_new_meaning(then: Study, now: Study) -> str:
+    if then.code[REGSWEEP] == now.code[REGSWEEP]:
+        return "it ran under another version of Python"
+    return "the code of regsweep that decides results has changed"
 
 
 def _deciding_settings(portable: Config) -> dict[str, Any]:

@@ -21,6 +21,11 @@ _LAYOUTS = {
         r"|(data/)?own/.+"
     ),
 }
+# These outlive the records, since DVC neither stores nor deletes them. Each starts in its own way.
+_MARKS = {
+    folder.REPORT: " · regsweep (sweep|train|compare)</title>".encode(),
+    folder.FEATURES: b'font-size="12"><title>First-layer features</title>',
+}
 _LITTER = re.compile(r"(.*/)?(\.DS_Store|__pycache__/.+)")
 
 
@@ -32,7 +37,7 @@ def names_written(is_comparison: bool) -> tuple[str, ...]:
 def list_our_names(out: Path) -> list[str]:
     """Returns the files and folders in `out` that regsweep wrote, and that hold nothing else."""
     if not _holds_results(out):
-        return []
+        return [name for name, mark in _MARKS.items() if re.search(mark, _read_start(out / name))]
     names = [name for name in names_written(_holds_comparison(out)) if _is_taken(out / name)]
     return [name for name in names if _find_foreign_file(out, name) is None]
 
@@ -76,9 +81,11 @@ def _is_taken(path: Path) -> bool:
 
 def _holds_results(out: Path) -> bool:
     """Any one record is proof enough, since DVC, git or damage may have taken the others."""
-    if re.match(rb'\{\s*"format":.*"fingerprint":', _read_start(out / folder.STUDY), re.DOTALL):
+    if re.match(rb'\{\s*"format":.{,99}"fingerprint":', _read_start(out / folder.STUDY), re.DOTALL):
         return True
-    if re.search(rb'"higher_is_better":.*"(verdict|reference)":', _read_summary(out), re.DOTALL):
+    if re.search(
+        rb'"higher_is_better":.{,20}"(verdict|reference)":', _read_summary(out), re.DOTALL
+    ):
         return True
     members = (out / folder.MEMBERS).glob("*")
     if any(re.fullmatch(_MEMBER_FILE, f"members/{path.name}") for path in members):
@@ -90,7 +97,7 @@ def _holds_comparison(out: Path) -> bool:
     command = re.search(rb'"command": ?"(\w+)"', _read_start(out / folder.STUDY))
     if command:
         return command[1] == b"compare"
-    return b'"reference":' in _read_summary(out) or (out / "comparison.tex").exists()
+    return b'"reference":' in _read_summary(out)[:200] or (out / "comparison.tex").exists()
 
 
 def _read_summary(out: Path) -> bytes:
@@ -100,7 +107,7 @@ def _read_summary(out: Path) -> bytes:
 def _read_start(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(200)
+            return file.read(1000)
     except OSError:
         return b""
 

@@ -41,7 +41,6 @@ class Ledger(Record):
     id: str
     started: float
     out: str | None = None
-    n_test_scorings: int = 0
     scored_under: str | None = None
     stopped_at: dict[str, int] | None = None
     stopped_under: str | None = None
@@ -80,10 +79,10 @@ class Workspace:
         self.remove()
         return earlier
 
-    def remove_if_published(self, published: Study) -> None:
+    def remove_if_published(self, published: Study, study_id: str) -> None:
         """Removes what a kill has left of a study that did reach its results folder."""
         begun = folder.find_study(self.path)
-        if begun and begun.config == published.config and self.staging.is_dir():
+        if begun and begun.config == published.config and self.ledger.id == study_id:
             self.remove()
 
     def remove(self) -> None:

@@ -22,7 +22,7 @@ from .search.live import RunContext
 from .session import Session, describe_budgets
 from .staging import WriteReport, stage_model, stage_record, stage_tables
 from .terminal import Terminal
-from .tuning import Tuned, open_run_context, tune
+from .tuning import Tuned, tune
 
 Conclude = Callable[[Session, RunContext, list[Tuned]], Study]
 
@@ -79,8 +79,10 @@ def _reopen(session: Session, write_report: WriteReport) -> Study | None:
         terminal.say(f"{out} already holds this study, finished; there is nothing to train.")
         provenance = folder.read_provenance(out) or _describe_lost_run(session)
         _rebuild(session, study, provenance, write_report)
-    session.workspace.remove_if_published(study)
-    with closing(Tracker(session.request.config, study, provenance, terminal.say)) as tracker:
+        tracker = Tracker(session.request.config, study, provenance, terminal.say)
+        tracker.keep(out)
+    with closing(tracker):
+        session.workspace.remove_if_published(study, provenance.id)
         _finish_tracking(tracker, session)
     return study
 
@@ -136,6 +138,7 @@ def _begin(session: Session, is_reusable: bool) -> None:
         record = earlier.summary or earlier.comparison
         workspace.note(
             stopped_at=record and record.stopped_at,
+            decisions=earlier.decisions,
             stopped_under=earlier.config.search.model_dump_json(),
             scored_under=describe_budgets(earlier.config),
         )
@@ -155,8 +158,9 @@ def _train(
         tracker.update(run)
 
     with closing(tracker):
-        with open_run_context(session, arms, follow) as context:
-            study = conclude(session, context, tune(arms, context, workspace))
+        with tune(session, arms, follow) as (context, outcomes):
+            study = conclude(session, context, outcomes)
+        study = study.model_copy(update={"decisions": workspace.ledger.decisions})
         with terminal.waiting("writing the results"):
             _stage(session, study, context.scheduler.n_epochs_trained, write_report)
         tracker.keep(workspace.staging)
