@@ -128,5 +128,9 @@ def inline_in(folder):
 
 
 def read_trials(out, arm=None):
+    """Returns the rows of trials.csv, without the columns that depend on the other trials."""
     with (out / "trials.csv").open() as file:
-        return [row for row in csv.DictReader(file) if arm in (None, row["arm"])]
+        rows = [row for row in csv.DictReader(file) if arm in (None, row["arm"])]
+    for row in rows:
+        del row["rank"], row["chosen"]
+    return rows
