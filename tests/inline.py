@@ -127,10 +127,11 @@ def inline_in(folder):
             torch.set_flush_denormal(False)  # it made this process a worker
 
 
-def read_trials(out, arm=None):
-    """Returns the rows of trials.csv, without the columns that depend on the other trials."""
+def read_trials(out, arm=None, *, ranked=False):
+    """Returns the rows of trials.csv, and only if `ranked` what depends on the other trials."""
     with (out / "trials.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if arm in (None, row["arm"])]
-    for row in rows:
-        del row["rank"], row["chosen"]
+    if not ranked:
+        for row in rows:
+            del row["rank"], row["chosen"]
     return rows

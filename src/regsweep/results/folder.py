@@ -14,8 +14,10 @@ import yaml
 from filelock import FileLock
 from pydantic import ValidationError
 
+from ..config.interpolation import escape
 from ..config.keys import lookup
 from ..config.section import show
+from ..config.yaml_size import read_bounded
 from ..core.errors import InputError
 from ..core.files import write_atomically
 from ..core.record import Record
@@ -184,7 +186,9 @@ def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
     if has_loaders and "train.batch_size" in config.auto and "train.batch_size" not in params:
         tree["train"]["batch_size"] = "auto"  # the data module's own
     header = f"# Retrain with: regsweep train --config {BEST}\n"
-    write_atomically(path, header + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
+    write_atomically(
+        path, header + yaml.safe_dump(escape(tree), sort_keys=False, allow_unicode=True)
+    )
 
 
 def agrees(stored: Any, fresh: Any) -> bool:
@@ -201,8 +205,9 @@ def agrees_with(stored: Path, fresh: Path) -> bool:
     readers: dict[str, Any] = {".json": json.loads, ".yaml": yaml.safe_load, ".csv": _read_rows}
     read = readers[stored.suffix]
     try:
-        return agrees(read(stored.read_bytes()), read(fresh.read_bytes()))
-    except (OSError, ValueError, yaml.YAMLError, csv.Error):
+        content = read_bounded(stored) if stored.suffix == ".yaml" else stored.read_bytes()
+        return agrees(read(content), read(fresh.read_bytes()))
+    except (InputError, OSError, ValueError, yaml.YAMLError, csv.Error):
         return False
 
 

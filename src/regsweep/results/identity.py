@@ -11,6 +11,7 @@ from typing import Any
 
 from ..config import Config
 from ..config.keys import flatten
+from ..config.secrets import environment_identity
 from ..config.section import show
 from ..core import provenance
 from ..core.files import write_atomically
@@ -129,6 +130,7 @@ def fingerprint(
     identity = [
         command,
         _deciding_settings(portable),
+        environment_identity(portable),
         data.digest,
         code[REGSWEEP_DECIDING],
         code.get(USER_DECIDING),
@@ -179,7 +181,7 @@ def _deciding_settings(portable: Config) -> dict[str, Any]:
     for key, value in flatten(portable.model_dump(mode="json")).items():
         if key.endswith(".source") and key in FILE_KEYS:
             settings[key] = value and value.rpartition(":")[2]  # the class, wherever its file lies
-        elif key not in FILE_KEYS and not key.startswith(BUDGET_KEYS):
+        elif key not in FILE_KEYS and not key.startswith((*BUDGET_KEYS, "project.")):
             settings[key] = value
     if "train.base_lr" in portable.auto:  # it then follows the optimiser
         settings["train.base_lr"] = f"auto ({portable.train.base_lr})"

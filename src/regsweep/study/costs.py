@@ -58,5 +58,4 @@ def count_search_runs(config: Config, arms: Sequence[Arm]) -> float:
 
 
 def count_runs_after_confirmation(config: Config, command: str) -> float:
-    n_runs = 1.0 if config.export.kind == "refit" else 0.0
-    return n_runs
+    return 1.0 if config.export.kind == "refit" else 0.0
