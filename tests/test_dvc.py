@@ -179,8 +179,10 @@ def stage(tmp_path, monkeypatch):
 def test_an_input_that_changes_while_the_stage_runs_fails_it(stage):
     values = {"data": "images", "data.path": "images", "data.test_path": "more/test.csv"}
     values |= {"data.val_path": "rows.csv", "model": "net.py:Net"}
+    run_stage(values, ["params.yaml"], Path("more/downloaded.bin").touch)
     run_stage(values, ["params.yaml"], Path("net.py").touch)
-    for name in ("more/test.csv", "images/a/new.png", "net.py", "notes.txt", "params.yaml"):
+    inputs = ("more/test.csv", "images/a/new.png", "net.py", "params.yaml")
+    for name in (*inputs, "notes.txt", "more/downloaded.bin"):
 
         def edit(path=Path(name)):
             path.unlink(missing_ok=True)

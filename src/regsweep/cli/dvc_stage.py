@@ -13,7 +13,7 @@ from pathlib import Path
 from ..config import Config
 from ..config.compose import Composed, builtin_conf
 from ..config.keys import ARGUMENT_KEYS, lookup, walk
-from ..config.sources import user_files
+from ..config.sources import user_files, user_sources
 from ..core.environment import expand
 from ..core.errors import InputError, RegsweepError
 from ..core.package import PACKAGE
@@ -40,8 +40,12 @@ def guard_stage(composed: Composed) -> Iterator[None]:
     # A folder that starts empty is one that the user's code fills, as with a download.
     watched = [path for path in dict.fromkeys(watched) if any(_files_in(path))]
     before = _digest_files(watched)
+    if user_sources(composed.config):
+        # The user's code may read any file of a listed folder, and may add its own there.
+        before |= _digest_files(path for path in listed if path not in watched)
     yield
-    changed = sorted({path for path, _ in before.items() ^ _digest_files(watched).items()})
+    after = _digest_files([*watched, *before])
+    changed = sorted({path for path, _ in before.items() ^ after.items()})
     if changed:
         raise RegsweepError(
             f"{os.path.relpath(changed[0])} changed while the stage {address} ran, so DVC would "
@@ -106,6 +110,7 @@ def _is_covered(path: Path, listed: Iterable[Path]) -> bool:
 def _files_in(path: Path) -> Iterator[Path]:
     if path.is_file():
         yield path
+        return
     for file in path.rglob("*"):
         if file.is_file() and "__pycache__" not in file.parts and not file.name.startswith("."):
             yield file
@@ -113,8 +118,7 @@ def _files_in(path: Path) -> Iterator[Path]:
 
 def _digest_files(paths: Iterable[Path]) -> dict[Path, str]:
     digests = {}
-    for path in paths:
-        for file in _files_in(path):
-            with file.open("rb") as stream:
-                digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
+    for file in {file for path in paths for file in _files_in(path)}:
+        with file.open("rb") as stream:
+            digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
     return digests
