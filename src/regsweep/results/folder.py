@@ -14,7 +14,6 @@ import yaml
 from filelock import FileLock
 from pydantic import ValidationError
 
-from ..config.interpolation import escape
 from ..config.keys import lookup
 from ..config.section import show
 from ..config.yaml_size import read_bounded
@@ -177,6 +176,8 @@ def as_cell(value: Any) -> str:
 
 
 def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
+    from ..config.interpolation import escape  # it imports Hydra, which reading a study need not
+
     config = study.config
     has_loaders = not config.capabilities.splits_data
     sections = {"seed", "metric", "data", "model", "reg", "train"}

@@ -94,16 +94,17 @@ def estimate_disk(
 ) -> tuple[int, int]:
     """Returns about how many bytes of weights a study holds at its fullest, and at its end."""
     n_seeds = max(1, config.confirm.seeds)
-    n_searching = 0
-    n_confirming = 0
-    for arm in arms:
-        n_searching += min(arm.n_trials, config.search.round_size)
-        n_confirming += min(arm.n_trials, config.confirm.finalists) * n_seeds
-    if config.search.pruner != "halving" or not config.capabilities.splits_data:
+    is_large = n_weight_bytes > LARGE_BYTES
+    n_searching = sum(min(arm.n_trials, config.search.round_size) for arm in arms)
+    n_finalists = sum(min(arm.n_trials, config.confirm.finalists) for arm in arms)
+    if is_large:  # each arm's leader, and one challenger
+        n_finalists = min(n_finalists, len(arms) + 1)
+    n_confirming = n_finalists * n_seeds
+    if config.search.pruner != "halving" or not config.capabilities.pauses:
         n_searching = 0  # no trial waits at a rung
     n_at_peak = max(n_searching * _PAUSED_SIZE, n_confirming) * n_folds_per_run
     n_at_end = n_seeds * n_folds_per_run if config.export.kind == "ensemble" else 1
-    if n_weight_bytes <= LARGE_BYTES:
+    if not is_large:
         n_at_end += len(arms) * n_seeds * n_folds_per_run
     elif config.capabilities.builds_layers:
         n_at_end += len(arms) - 1

@@ -1,5 +1,6 @@
 """The course of any study: recognise a finished one, or else train, stage, publish and mirror."""
 
+import math
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -189,6 +190,8 @@ def _stage(
 
 
 def _finish_tracking(tracker: Tracker, session: Session) -> None:
+    timeout = session.request.config.search.timeout
+    deadline = math.inf if timeout is None else session.request.started + timeout
     waiting = f"the results are in {session.out}; waiting for MLflow to take them"
     with session.request.terminal.waiting(waiting):
-        tracker.finish(session.out)
+        tracker.finish(session.out, deadline)
