@@ -155,6 +155,18 @@ def test_an_extension_renumbers_replaces_and_drops_runs(swept):
     assert second.parent.data.tags["search.trials"] == "60"
 
 
+def test_a_run_that_was_deleted_during_the_training_is_there_at_the_end(project, wait_for):
+    trial = project.study.runs[0]
+    project.keep_runs([trial])
+    client = project.client
+    with closing(project.start_tracker()) as tracker:
+        tracker.update(trial)
+        wait_for(lambda: count_written(project.tracked(client)) == 1)
+        client.delete_run(project.tracked(client).children[trial.name].info.run_id)
+        tracker.finish(project.out)
+    project.assert_mirrored()
+
+
 def test_a_damaged_database_is_reported_and_left_alone(project):
     Path("mlflow.db").write_text("not a database" * 100)
     with closing(project.start_tracker()) as tracker:

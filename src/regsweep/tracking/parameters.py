@@ -24,7 +24,7 @@ def network_settings(config: Config, params: Mapping[str, Any]) -> dict[str, Any
     if config.model.activation != "maxout":
         unused.add("model.maxout_pieces")
     used = {key: value for key, value in settings.items() if key not in unused}
-    return used | dict(params) | {LEARNING_RATE: config.train.lr}
+    return used | dict(params) | {LEARNING_RATE: float(f"{config.train.lr:.12g}")}
 
 
 def study_settings(study: Study) -> dict[str, Any]:

@@ -70,7 +70,13 @@ class Upload:
         self.study = folder.read_study(snapshot)
         self._provenance = folder.read_provenance(snapshot)
         self._record = hashlib.sha256((snapshot / folder.STUDY).read_bytes()).hexdigest()
+        self._has_begun = False
         self.n_reached = 0
+
+    def can_begin_with(self, mirror: Mirror, experiment_id: str) -> bool:
+        if self._has_begun or self._provenance is None:
+            return False
+        return (mirror.experiment_id, mirror.study_id) == (experiment_id, self._provenance.id)
 
     def find_mirror(self, client: "MlflowClient", experiment_id: str) -> Mirror:
         if self._provenance:
@@ -88,6 +94,7 @@ class Upload:
         Args:
             feed: Hands out the children one by one. It may add their times, or raise to stop.
         """
+        self._has_begun = True
         self._verify()
         self._write_parent(mirror, self._save_views(mirror))
         mirror.write_children(feed(self._count(final_entries(self.study, self._provenance))))

@@ -209,8 +209,12 @@ class Tracker:
             raise _Interrupted
         client, experiment_id = self._open()
         self._trouble = None
-        # Read afresh, since runs can be deleted at any time.
-        upload.complete(self._adopt(upload.find_mirror(client, experiment_id)), self._feed)
+        # The training's mirror saves reading every run again. If a run has been deleted since,
+        # writing to it fails, and the next attempt reads afresh.
+        mirror = self._mirror
+        if not (mirror and upload.can_begin_with(mirror, experiment_id)):
+            mirror = upload.find_mirror(client, experiment_id)
+        upload.complete(self._adopt(mirror), self._feed)
         self._is_mirrored = True
 
     def _feed(self, entries: Iterable[Entry], until_finish: bool = False) -> Iterator[Entry]:
