@@ -2,6 +2,8 @@
 
 import re
 
+from ..core.environment import REFERENCE
+
 MASK = "***"
 
 # People paste passwords unencoded, so one may hold @, / or a space. Masking too much does less
@@ -20,11 +22,21 @@ _USER = re.compile(
     re.VERBOSE,
 )
 _SECRET_NAMES = "password|passwd|pwd|token|secret|signature|sig|credential|key|odbc_connect"
-_QUERY = re.compile(rf"([?&;][\w.-]*(?:{_SECRET_NAMES})=)[^&;\s'\"]+", re.IGNORECASE)
+_QUERY = re.compile(rf"([?&;][\w.-]*(?:{_SECRET_NAMES})=)([^&;\s'\"]+)", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
     """Masks the user, the password and secret query values of every URI in a text."""
     if "://" not in text:
         return text
-    return _QUERY.sub(rf"\1{MASK}", _USER.sub(f"{MASK}@", text))
+    return _QUERY.sub(_mask_value, _USER.sub(_mask_user, text))
+
+
+def _mask_user(found: re.Match[str]) -> str:
+    # A reference to the environment is no secret, and a recorded command needs it in order to run.
+    rest = REFERENCE.sub("\0", found[0])
+    return found[0] if re.fullmatch("(?:[^:@]*:)?\0@", rest) else f"{MASK}@"
+
+
+def _mask_value(found: re.Match[str]) -> str:
+    return found[0] if REFERENCE.fullmatch(found[2]) else found[1] + MASK
