@@ -32,7 +32,7 @@ class Net(nn.Module):
     def __init__(self, n_inputs, n_outputs, extra=None):
         super().__init__()
         settings = json.loads((Path(__file__).parents[1] / "conf/net.json").read_text())
-        Path("secrets.json").exists() and Path("secrets.json").read_text()
+        assert "api_key" in Path("conf/hub.yaml").read_text()
         blocks = importlib.import_module("blo" + "cks")
         self.gain = settings["gain"] * float(os.environ.get("NET_GAIN", 1))
         self.shift = float(safetensors.numpy.load_file(extra["files"][0])["shift"][0])
@@ -64,10 +64,10 @@ def model(inline, tmp_path_factory):
     """The words for a module that depends on much that no import statement shows."""
     for folder in ("nets", "conf"):
         Path(folder).mkdir()
-    Path("nets/net.py").write_text(NET.replace('"log.txt"', repr(str(Path("log.txt").resolve()))))
+    Path("nets/net.py").write_text(NET)
     Path("blocks.py").write_text(BLOCKS.format(True))
     Path("conf/net.json").write_text('{"gain": 1}')
-    Path("secrets.json").write_text("{}")
+    Path("conf/hub.yaml").write_text("api_key: made-up-for-this-test")
     shift = tmp_path_factory.mktemp("outside") / "shift.safetensors"
     save_shift(shift, 0.5)
     return "model=nets/net.py:Net", f"model.args.extra={{files:[{shift}]}}", *SMALL
@@ -105,19 +105,22 @@ def test_a_model_carries_what_it_reads_and_names_it(inline, model, tmp_path_fact
         "net.py",
     ]
     assert ", ".join(copied) in inline.printed
+    assert "to hold a secret: conf/hub.yaml" in inline.printed
+    assert not list(out.rglob("hub.yaml"))
     rows = np.random.default_rng(0).random((3, 64)) * 16
     expected = load_model(out).predict(rows)
 
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     shutil.copytree(out / "model", elsewhere / "copy")
-    for name in ("nets", "conf"):
-        shutil.rmtree(name)
-    Path("blocks.py").unlink()
+    for name in ("nets/net.py", "conf/net.json", "blocks.py"):
+        Path(name).unlink()
     assert "MATCH" in inline.run("replay", out)
     Path(re.search(r"\[(.*)\]", model[1])[1]).unlink()
+    shutil.copytree("conf", elsewhere / "conf")  # only the secret is left in it
     monkeypatch.chdir(elsewhere)
     assert load_model("copy").predict(rows).equals(expected)
     assert Path.cwd() == elsewhere
+    assert not list(elsewhere.rglob("log.txt"))
 
 
 def test_an_edit_during_a_study_stops_it_and_its_work_waits_for_the_undoing(inline, model):

@@ -3,10 +3,12 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, nullcontext
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
+from ..core.files import list_files
 from ..core.usercode import IMPORT_ROOTS
 
 _swapping = threading.RLock()
@@ -27,6 +29,19 @@ def list_module_names(folder: Path) -> set[str]:
     return names - sys.stdlib_module_names
 
 
+def _merge_folders(upper: Path, lower: Path, merged: Path) -> None:
+    """Fills a folder with links to the files of two others, of which the upper one wins."""
+    for path in upper.iterdir():
+        if path.is_dir():
+            (merged / path.name).mkdir()
+            _merge_folders(path, lower / path.name, merged / path.name)
+        else:
+            (merged / path.name).symlink_to(path)
+    for path in lower.glob("*"):
+        if not (upper / path.name).exists():
+            (merged / path.name).symlink_to(path)
+
+
 class UserModules:
     """The modules in a folder. They import each other by plain names, which they borrow."""
 
@@ -38,8 +53,16 @@ class UserModules:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """Is `visible`, and lets a constructor find the files that it opens by relative paths."""
-        with self.visible(), chdir(self._folder) if self._names else nullcontext():
+        """Is `visible`, and lets a constructor open the stored files by their relative paths.
+
+        Any other relative path leads where it did, and nothing is written into the model.
+        """
+        with self.visible(), ExitStack() as stack:
+            names = [name for name in list_files(self._folder) if not name.endswith(".py")]
+            if set(names) - {IMPORT_ROOTS}:
+                merged = Path(stack.enter_context(TemporaryDirectory()))
+                _merge_folders(self._folder, Path.cwd(), merged)
+                stack.enter_context(chdir(merged))
             yield
 
     @contextmanager

@@ -58,6 +58,7 @@ PASSIVE_CODE = (
     "study/plan.py",
     "study/progress.py",
     "study/search/journal.py",
+    "study/secret_files.py",
     "study/staging.py",
     "study/terminal.py",
     "tracking/",

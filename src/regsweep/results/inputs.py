@@ -34,10 +34,12 @@ class Inputs(Record):
     Attributes:
         files: The SHA-256 of each file, by its path: from the working directory, if it is in it.
         carried: Where `study/code` has a copy of those files that a model needs, by the same path.
+        withheld: Those that it needs, but which seem to hold a secret.
     """
 
     files: dict[str, str] = Field(default_factory=dict)
     carried: dict[str, str] = Field(default_factory=dict)
+    withheld: tuple[str, ...] = ()
     first_epoch: FirstEpoch | None = None
 
     def list_changed_files(self) -> list[str]:

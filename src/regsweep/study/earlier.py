@@ -15,7 +15,7 @@ from ..results import folder
 from ..results.identity import list_changed_settings, list_changes
 from ..results.inputs import FirstEpoch, read_inputs
 from ..results.publishing import next_earlier
-from ..results.study import Study
+from ..results.study import FORMAT, Study
 from ..results.workspace import list_other_workspaces
 from ..trainers.jobs import Snapshot, TrainJob
 from ..trainers.progress import Progress
@@ -80,9 +80,11 @@ def _tell_of_other_studies(session: Session) -> None:
     """Names the latest work that the same command might have been expected to go on with."""
     for path, ledger in list_other_workspaces(session.workspace):
         other = folder.find_study(path)
-        if other is None:
+        if ledger["format"] < FORMAT:
             _tell_of_unfinished(session, path, ["it was begun by an earlier release of regsweep"])
             return
+        if other is None:
+            continue
         if other.data.name == session.study.data.name and ledger.get("out") == _typed_out(session):
             _tell_of_unfinished(session, path, _list_changes(session, other, path))
             return
@@ -110,7 +112,8 @@ def _typed_out(session: Session) -> str | None:
 def _tell_of_unfinished(session: Session, path: Path, changes: Sequence[str]) -> None:
     session.request.terminal.say(
         f"An unfinished study cannot be resumed: {_join(changes)}. Its work stays in "
-        f"{os.path.relpath(path)}, and resumes if you undo that. A new study begins."
+        f"{os.path.relpath(path)}, and resumes if you undo that; delete it if you will not. "
+        "A new study begins."
     )
 
 

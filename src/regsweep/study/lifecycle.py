@@ -180,13 +180,21 @@ def _stage(
     provenance = session.describe_run().model_copy(update={"n_epochs_trained": n_epochs_trained})
     folder.write_record(staged / folder.PROVENANCE, provenance)
     stage_tables(study, staged)
-    copied = stage_model(session, study, staged) if study.summary else []
-    if copied:
-        session.request.terminal.say(
-            f"The model holds copies of these files of yours, for anyone who gets it to read: "
-            f"{shorten(copied)}"
-        )
+    if study.summary:
+        _tell_of_copies(session, stage_model(session, study, staged))
     write_report(staged, session.out)
+
+
+def _tell_of_copies(session: Session, copied: list[str]) -> None:
+    say = session.request.terminal.say
+    if copied:
+        say(f"Copied into the model, for anyone who gets it to read: {shorten(copied)}")
+    if session.watcher and session.watcher.inputs.withheld:
+        say(
+            f"Not copied into the model, for seeming to hold a secret: "
+            f"{shorten(session.watcher.inputs.withheld)}. Where the model is loaded, your code "
+            "must find that, or do without it."
+        )
 
 
 def _finish_tracking(tracker: Tracker, session: Session) -> None:

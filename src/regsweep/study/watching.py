@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -21,12 +20,9 @@ from ..results.portable import absolute_paths
 from ..trainers.jobs import Job, TrainJob
 from ..trainers.progress import Progress
 from ..trainers.watch import Watched, WatchedJob
+from .secret_files import holds_secret
 
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg")
-_SECRET_FILE = re.compile(
-    r"(^|[^a-z])(secrets?|credentials?|passwords?|token|api.?keys?)([^a-z]|$)|\.(pem|key)$",
-    re.IGNORECASE,
-)
 
 
 class WatchingExecutor:
@@ -45,6 +41,7 @@ class WatchingExecutor:
         self._ignored = {_name(path) for path in user_files(config).values()}
         self._files: dict[str, str] = {}
         self._carried: dict[str, str] = {}
+        self._withheld: set[str] = set()
         self._stamps: dict[str, tuple[int, int]] = {}
         self._modules: dict[str, bytes] = {}
         self._first_epoch: FirstEpoch | None = None
@@ -85,6 +82,7 @@ class WatchingExecutor:
         return Inputs(
             files=dict(sorted(self._files.items())),
             carried=dict(sorted(self._carried.items())),
+            withheld=tuple(sorted(self._withheld)),
             first_epoch=self._first_epoch,
         )
 
@@ -92,6 +90,7 @@ class WatchingExecutor:
         """Takes over the inputs of earlier work that is reused, which will not be seen again."""
         self._files |= earlier.files
         self._carried |= earlier.carried
+        self._withheld.update(earlier.withheld)
         self._keep_first(earlier.first_epoch)
 
     def read(self, name: str) -> bytes:
@@ -184,9 +183,12 @@ class WatchingExecutor:
 
     def _carry(self, path: Path, copy: str | None) -> None:
         name = _name(path)
-        is_secret = _SECRET_FILE.search(path.name) and path.suffix != ".py"
         is_data = any(path.is_relative_to(data) for data in self._data_paths)
-        if copy and name in self._files and not is_secret and not is_data:
+        if copy is None or is_data or name not in self._files:
+            return
+        if holds_secret(path):
+            self._withheld.add(name)
+        else:
             self._carried.setdefault(name, copy)
 
     def _record(self, name: str, digest: str) -> None:
