@@ -49,6 +49,12 @@ def test_only_the_imported_files_are_followed_even_in_a_circle(write):
     assert found == ["near.py", "net.py", "shared/__init__.py", "shared/blocks.py"]
 
 
+def test_a_link_into_a_cache_keeps_its_name_and_its_neighbours(write):
+    write({"cache/0f3a": "import near", "near.py": ""})
+    Path("net.py").symlink_to("cache/0f3a")
+    assert list(find_files("net.py:Net")) == ["near.py", "net.py"]
+
+
 def test_a_file_in_a_package_is_imported_by_its_dotted_name(write, monkeypatch):
     source = "lib/shelf/models/net.py:Net"
     write(

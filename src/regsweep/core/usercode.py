@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .environment import expand
+from .environment import conceal, expand
 from .errors import InputError
 from .imports import follow_imports
 
@@ -27,21 +27,21 @@ def split_source(source: str) -> tuple[Path, str]:
 
 def import_roots(source: str) -> list[Path]:
     """Returns where a file may import from: above its package, its folder, and its project."""
-    file = split_source(source)[0].resolve()
+    file = _locate(source)
     return list(dict.fromkeys([_find_package_root(file), file.parent, _find_project(file)]))
 
 
 def name_source(source: str) -> str:
     """Returns a source as it is named from above its package: `pkg/net.py:Net`, or `net.py:Net`."""
-    file, name = split_source(source)
-    file = file.resolve()
+    _, name = split_source(source)
+    file = _locate(source)
     return f"{file.relative_to(_find_package_root(file)).as_posix()}:{name}"
 
 
 def name_copy(path: Path, sources: Sequence[str]) -> str | None:
     """Returns where a stored copy has a path, or None if it lies outside the user's project."""
     for source in sources:
-        file = split_source(source)[0].resolve()
+        file = _locate(source)
         for base in (_find_project(file), _find_package_root(file)):
             if path.is_relative_to(base):
                 return path.relative_to(base).as_posix()
@@ -53,6 +53,13 @@ def name_copy_of_argument(path: Path) -> str:
     if path.is_relative_to(Path.cwd()):
         return path.relative_to(Path.cwd()).as_posix()
     return f"elsewhere/{hashlib.sha256(bytes(path.parent)).hexdigest()[:8]}/{path.name}"
+
+
+def _locate(source: str) -> Path:
+    file, _ = split_source(source)
+    if file.resolve().suffix == ".py":
+        return file.resolve()
+    return file.parent.resolve() / file.name  # a link into DVC's cache, where files have no names
 
 
 def _find_project(file: Path) -> Path:
@@ -88,7 +95,7 @@ def _is_on_path(packages: tuple[str, ...], filename: str) -> bool:
 
 def find_files(source: str) -> dict[str, Path]:
     """Returns the file and the user's other files that it imports, by path from an import root."""
-    file = split_source(source)[0].resolve()
+    file = _locate(source)
     if not file.is_file():
         raise InputError(f"{source}: there is no file {file}")
     roots = import_roots(source)
@@ -143,4 +150,8 @@ def construct(key: str, source: str, args: dict[str, Any], offered: dict[str, An
             f"{key}={source}: {error}; set its arguments, {', '.join(signature.parameters)}, "
             f"as {key}.args.NAME=VALUE{given}"
         ) from None
-    return factory(**arguments)
+    try:
+        return factory(**arguments)
+    except Exception as error:
+        error.args = conceal(error.args)  # whoever loads an exported model may print it
+        raise

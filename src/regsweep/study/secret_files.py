@@ -12,8 +12,8 @@ _SECRET_NAME = re.compile(
 )
 _TEXT_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".json", ".env")
 _LARGEST_SETTINGS = 100_000  # bytes; a larger file is a vocabulary or a table
-_ASSIGNMENT = re.compile(r"""\b([A-Za-z_][\w-]*)["']?[ \t]*[:=][ \t]*["']?([^\s"',{\[]+)""")
-_NO_SECRET = re.compile(r"null|none|true|false|~|\$|[\d.]+}?", re.IGNORECASE)
+_ASSIGNMENT = re.compile(r"""\b([A-Za-z_][\w-]*)["']?[ \t]*[:=][ \t]*["']?([^\s"',{}\[\]]+)""")
+_NO_SECRET = re.compile(r"null|none|true|false|~|\$|[\d.]+", re.IGNORECASE)
 
 
 def holds_secret(path: Path) -> bool:
