@@ -131,6 +131,9 @@ def train_to_end(
         for live in lives:
             for member in live.members:
                 context.scheduler.restore_weights(member)
+    for live in lives:
+        if live.goals(live.n_epochs, priority):
+            context.announce(live.run)  # so that a tracker knows when it began
     waiting = lives
     while waiting:
         goals = []
