@@ -70,9 +70,14 @@ def test_a_word_chooses_an_option_of_the_users_own_group():
 
 def test_a_missing_or_ambiguous_include_is_named():
     write({"a/x.yaml": "defaults: [common]", "b/y.yaml": "defaults: [common]"})
-    assert "common" in refusal(files=["a/x.yaml"])
+    assert "In a/x.yaml: Could not load 'common'" in refusal(files=["a/x.yaml"])
     write({"a/common.yaml": "seed: 1", "b/common.yaml": "seed: 2"})
     assert "rename one" in refusal(files=["a/x.yaml", "b/y.yaml"])
+
+
+def test_a_number_as_an_arguments_key_is_refused_since_it_would_be_stored_as_text():
+    write({"mine.yaml": "model: {source: 'n.py:N', args: {weights: {0: 1.5}}}"})
+    assert "model.args.weights has the key 0" in refusal(files=["mine.yaml"])
 
 
 def test_a_mandatory_value_must_be_given():

@@ -141,6 +141,9 @@ def _validate(draft: Draft, searched: list[str], layers: list[Layer]) -> Config:
     _check_links(resolved.links, draft.compared())
     check_secrets(tree)
     _check_nothing_is_missing(tree)
+    for key in ARGUMENT_KEYS:
+        if has_key(tree, key):
+            _check_names(key, lookup(tree, key))
 
     space = Space.from_leaves(tree.pop("space"))
     auto = replace(draft, tree=tree).auto
@@ -172,6 +175,21 @@ def _check_nothing_is_missing(tree: dict[str, Any]) -> None:
     for key, value in flatten(tree).items():
         if isinstance(value, str) and value == "???":
             raise InputError(f"{key} is ???; give it a value")
+
+
+def _check_names(key: str, value: Any) -> None:
+    """Records are JSON, so a replay or an exported model would get "0" where training got 0."""
+    if isinstance(value, list):
+        for position, item in enumerate(value):
+            _check_names(f"{key}.{position}", item)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if not isinstance(name, str):
+                raise InputError(
+                    f"{key} has the key {name}, but only text keys can be stored; "
+                    "use a list, or put the keys in quotes and read them as text"
+                )
+            _check_names(f"{key}.{name}", item)
 
 
 def _narrow(space: Space, searched: list[str], config: Config) -> Space:

@@ -39,7 +39,7 @@ class Draft:
                     f"{key}: regsweep starts no Hydra jobs; out=FOLDER names the results folder, "
                     "space.KEY=[a,b] searches a key, and workers=N or executor=ray runs in parallel"
                 )
-            elif not (_is_placeholder(value) and has_key(self.tree, key)):
+            elif not (_is_placeholder(value) and self.get(key) is not None):
                 self._assign(key, value)
         if layer.is_by_hand:
             values = layer.values.items()

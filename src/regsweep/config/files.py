@@ -67,4 +67,4 @@ def _is_indivisible(key: str, mapping: Mapping[Any, Any]) -> bool:
     if not mapping:
         return is_under(key, *_KEYS)
     is_argument = is_under(key, *ARGUMENT_KEYS) and key not in ARGUMENT_KEYS
-    return is_argument and any("." in str(name) for name in mapping)
+    return is_argument and any(not isinstance(name, str) or "." in name for name in mapping)

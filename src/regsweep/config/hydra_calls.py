@@ -64,6 +64,8 @@ def separate_hydra(what: str, folder: Path | None = None) -> Iterator[list[Path]
             yield files
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         raise InputError(f"{what} cannot be composed: {one_line(error)}") from None
+    except RecursionError:
+        raise InputError(f"{what} cannot be composed: its defaults lists form a circle") from None
     finally:
         sources["file"] = file_source
         GlobalHydra.instance().hydra = hydra

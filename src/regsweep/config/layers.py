@@ -96,13 +96,23 @@ class Stack:
             check_option(group, option, self.folders)
         # The built-in files do not change while we run; a user's may.
         ask = _ask_hydra if len(self.folders) > 1 else _ask_hydra_once
-        entries = ask(json.dumps(self._lists), tuple(self.folders), tuple(choices.items()))
+        try:
+            entries = ask(json.dumps(self._lists), tuple(self.folders), tuple(choices.items()))
+        except InputError as error:
+            raise InputError(self._name_files(str(error))) from None
         layers = []
         is_by_hand = False
         for name, package in entries:
             is_by_hand = is_by_hand or name == _BY_HAND
             layers.append(self._layers.get(name) or self._read(name, package, is_by_hand))
         return layers
+
+    def _name_files(self, message: str) -> str:
+        for name, layer in self._layers.items():
+            message = message.replace(f"'{name}'", str(layer.path))
+        if "more than once" in message or "Multiple values" in message:
+            message += "; in an included file, write `override GROUP: OPTION`"
+        return message
 
     def _add(self, name: str, file: ConfigFile) -> None:
         """Takes in a file at the top of the stack.

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from hydra.core.override_parser.types import Glob, IntervalSweep, Override
+from hydra.core.override_parser.types import Glob, IntervalSweep, Override, RangeSweep
 
 from ..core.errors import InputError
 from .keys import ARGUMENT_KEYS, TRIAL_KEYS, is_under
@@ -17,6 +17,8 @@ def read_sweep(key: str, text: str, override: Override) -> Any:
     if isinstance(override.value(), Glob):
         raise InputError(f"{key}={text}: list the values, as in space.KEY=[a,b]")
     sweep = override.value()
+    if isinstance(sweep, RangeSweep) and not sweep.step:
+        raise InputError(f"{key}={text}: a range's step cannot be 0")
     dimension: Any
     if isinstance(sweep, IntervalSweep):
         dimension = {"low": sweep.start, "high": sweep.end}

@@ -133,7 +133,7 @@ def _explain(section: type[Section], error: ValidationError, prefix: str) -> str
     value = show(closest["input"])
     reason = closest["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if key is None:
-        return reason
+        return reason if first["type"] == "value_error" else f"{prefix}{path}={value}: {reason}"
     if closest["type"] == "list_type":
         reason += f", as in [{value}]"
     if closest["type"].startswith("greater") and NoneType in get_args(keys[key].annotation):
