@@ -37,7 +37,7 @@ val_fraction: auto
 test_fraction: 0.2
 split_seed: 0
 stratify: true
-group: null
-time: null
+group: auto
+time: auto
 copies_together: auto
 class_weights: false

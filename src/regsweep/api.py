@@ -17,6 +17,7 @@ from .config.overrides import spread
 from .core.errors import InputError
 from .data.load import Given
 from .data.table.cells import find_name
+from .data.table.names import flat_name, name_columns
 from .export.model import Model
 from .results import folder
 from .study.terminal import Terminal
@@ -101,6 +102,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
     """Returns the rows that are in memory, and the settings that the arguments stand for."""
+    if _is_column_label(target, data):
+        target = flat_name(target)
     is_name = target is None or np.isscalar(target)
     named = {"data.target": _plain(target)} if is_name and target is not None else {}
     if data is None or isinstance(data, str | os.PathLike):
@@ -128,6 +131,15 @@ def _take_data(data: Any, target: Any) -> tuple[Given, dict[str, Any]]:
     return (np.asarray(data), np.asarray(target)), {"data": "arrays"}
 
 
+def _is_column_label(target: Any, data: Any) -> bool:
+    """Tells a name of several levels, such as ("price", "mean"), from a value for each row."""
+    if not isinstance(target, tuple):
+        return False
+    if isinstance(data, pd.DataFrame):
+        return isinstance(data.columns, pd.MultiIndex) and len(target) == data.columns.nlevels
+    return isinstance(data, str | os.PathLike) and all(isinstance(part, str) for part in target)
+
+
 def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
     if np.shape(target) not in ((len(table),), (len(table), 1)):
         raise InputError(
@@ -139,7 +151,8 @@ def _join_target(table: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, dict[s
             "align them, or pass target.to_numpy() to go by position"
         )
     label, values = next(pd.DataFrame(target).items())
-    name = label if isinstance(label, str) else "target"
+    name = flat_name(label) if isinstance(label, str | tuple) else "target"
+    table = table.set_axis(name_columns(table.columns), axis=1)
     # Left among the inputs, such a column would give the answer away.
     if find_name(name, table.columns) is not None:
         raise InputError(

@@ -16,6 +16,8 @@ from regsweep import load_model
 from regsweep.commands.predict import predict_file
 from regsweep.tracking.environment import import_mlflow
 
+pytestmark = pytest.mark.filterwarnings("ignore:column ")  # the awkward rows have stray cells
+
 
 def load_pyfunc(out):
     return import_mlflow().pyfunc.load_model(str(out / "model"))
@@ -105,10 +107,23 @@ def test_the_server_names_a_missing_column_and_an_ambiguous_cell(awkward_rows, p
     cases["01/02/2023 could start with the day or the month"] = awkward_rows.assign(
         Joined="01/02/2023"
     )
+    cases["column Monthly fee: of 4 cells, 4 are no number"] = awkward_rows.assign(
+        **{"Monthly fee": "1.2 kg"}
+    )
     for message, rows in cases.items():
         response = post(rows.to_csv(index=False), "text/csv")
         assert response.status_code == 400
         assert message in response.json()["message"]
+
+
+def test_a_request_can_say_how_its_rows_are_to_be_read(awkward_rows, post):
+    def predict(rows, **params):
+        body = {"dataframe_records": json.loads(rows.to_json(orient="records")), "params": params}
+        return post(json.dumps(body), "application/json").json()["predictions"]
+
+    told = awkward_rows.assign(Joined="01/02/2023", Paperless="v2")
+    plain = awkward_rows.assign(Joined="2023-02-01", Paperless=None)
+    assert predict(told, date_format="day_first", keep=["Paperless"]) == predict(plain)
 
 
 def test_the_signature_names_the_columns(table_out):

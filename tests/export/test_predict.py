@@ -1,12 +1,15 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from export.sweeps import read_tree
 from regsweep import InputError, load_model
 from regsweep.commands.predict import predict_file
+from regsweep.core.contents import read_contents, write_contents
 
 
 def test_rows_come_out_in_order_across_chunks(table_out, tmp_path, monkeypatch):
@@ -17,6 +20,7 @@ def test_rows_come_out_in_order_across_chunks(table_out, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "new/p.csv"), expected, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:column ")
 def test_a_model_folder_on_its_own_reads_files_as_told(table_out, awkward_rows, tmp_path):
     model = shutil.copytree(table_out / "model", tmp_path / "copy")
     awkward_rows.to_csv(tmp_path / "rows.txt", sep="~", index=False, encoding="utf-16")
@@ -59,6 +63,7 @@ def test_arrays_and_image_folders_are_predicted(arrays_out, images_out, tmp_path
 def test_labels_are_the_users_own_and_never_formulas(table_out, tmp_path, classes, cells):
     record = shutil.copytree(table_out / "model", tmp_path / "copy") / "data/model.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"classes": classes}))
+    write_contents(tmp_path / "copy", of=read_contents(tmp_path / "copy").of)
     predict_file(tmp_path / "copy", table_out.parent / "churn.csv", tmp_path / "p.csv", {})
     assert set(pd.read_csv(tmp_path / "p.csv", dtype=str)["prediction"]) == cells
 
@@ -83,7 +88,7 @@ def test_a_late_failure_leaves_the_earlier_output(table_out, tmp_path, monkeypat
         ("link.csv", {}, "would overwrite the input"),
         (".", {}, "not a regular file"),
         ("copy/MLmodel", {}, "would change the model's folder"),
-        ("p.csv", {"data.decimal": ","}, "data.decimal: .* fixed in training"),
+        ("p.csv", {"data.missing": ["x"]}, "data.missing: .* fixed in training"),
     ],
 )
 def test_bad_requests_are_refused_by_name(
@@ -133,3 +138,53 @@ def test_a_model_in_the_first_format_still_predicts(tmp_path):
         (tmp_path / "model" / name).write_text(text)
     predict_file(tmp_path, tmp_path / "model/rows.txt", tmp_path / "p.csv", {})
     assert (tmp_path / "p.csv").read_text() == "prediction\n2\n4\n"
+
+
+def test_unusable_cells_are_named_and_a_column_of_them_is_refused(table_out, tmp_path, capsys):
+    rows = pd.read_csv(table_out.parent / "churn.csv", dtype=str)
+    rows.loc[[0, 599], "Support calls"] = "many"
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    message = "column Support calls: of 600 cells, 2 are no number, such as `many`"
+    predict_file(table_out, tmp_path / "rows.csv", tmp_path / "p.csv", {})
+    assert capsys.readouterr().out == f"Warning: {message}\n"
+    with pytest.warns(UserWarning, match=message):
+        load_model(table_out).predict(rows)
+    rows.assign(Plan="lifetime").to_csv(tmp_path / "rows.csv", index=False)
+    with pytest.raises(InputError, match="column Plan: of 600 cells, 600 hold a level"):
+        predict_file(table_out, tmp_path / "rows.csv", tmp_path / "q.csv", {})
+    assert not (tmp_path / "q.csv").exists()
+    keep = {"data.keep": ["plan"]}
+    assert predict_file(table_out, tmp_path / "rows.csv", tmp_path / "q.csv", keep) == 600
+
+
+@pytest.mark.parametrize(
+    ("model", "output", "message"),
+    [
+        ("out", "out/study/study.json", "a study's own files"),
+        ("out", "out/study/new.csv", "a study's own files"),
+        ("out", "out/trials.csv", "a study's own files"),
+        ("alone", "out/summary.json", "a study's own files"),
+        ("out", "churn.csv", "the study's data.path"),
+        ("out", "link.csv", "the study's data.path"),
+        ("alone", "churn.csv", "a table like the training data"),
+        ("alone", "other.parquet", "a .parquet file"),
+    ],
+)
+def test_no_output_replaces_a_study_or_its_data(
+    table_out, awkward_rows, tmp_path, monkeypatch, model, output, message
+):
+    monkeypatch.chdir(shutil.copytree(table_out.parent, tmp_path / "moved"))
+    shutil.copytree("out/model", "alone")
+    Path("link.csv").symlink_to("churn.csv")
+    Path("other.parquet").write_bytes(b"PAR1")
+    awkward_rows.to_csv("rows.csv", index=False)
+    before = read_tree(tmp_path)
+    with pytest.raises(InputError, match=message):
+        predict_file(Path(model), Path("rows.csv"), Path(output), {})
+    assert read_tree(tmp_path) == before
+
+
+def test_predictions_may_lie_in_the_results_folder_and_be_replaced(table_out, tmp_path):
+    out = shutil.copytree(table_out, tmp_path / "out")
+    for _ in range(2):
+        assert predict_file(out, table_out.parent / "churn.csv", out / "predictions.csv", {}) == 600

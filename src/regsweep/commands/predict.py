@@ -2,6 +2,8 @@
 
 import json
 import re
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,13 +22,19 @@ from ..export.layout import DATA, PREDICTION, RECORD
 from ..export.model import Model, find_model
 from ..export.package import INHERITED_KEYS
 from ..results.folder import as_cell
+from .overwriting import check_output
 
-_SETTABLE = [f"data.{key}" for key in (*INHERITED_KEYS, "encoding", "skip_rows")]
+# How to split the file into cells, and then what the model is told of the cells.
+_FILE_KEYS = [f"data.{key}" for key in (*INHERITED_KEYS, "encoding", "skip_rows")]
+_CELL_KEYS = ["data.date_format", "data.decimal", "data.keep"]
+_SETTABLE = _FILE_KEYS + _CELL_KEYS
 _NO_FORMULA = re.compile(rf"[+-]|{PLAIN_NUMBER}")
 
 
 def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any]) -> int:
     """Writes a row of predictions for each row of the file, in order, and returns how many.
+
+    It prints a warning for each column in which the model could not use some cells.
 
     Args:
         out: A results folder, or its model folder.
@@ -35,42 +43,43 @@ def predict_file(out: Path, file: Path, output: Path, data_values: dict[str, Any
     path = find_model(out)
     file = file.expanduser()
     output = output.expanduser()
-    _check_output(output, file, path)
     config, description = _recall_reading(path, data_values)
+    check_output(output, file, path, description)
     chunks = read_rows(file, config, description)
     first = next(chunks, pd.DataFrame())  # a bad file is refused before PyTorch is imported
     model = Model(path)
-    n_rows = 0
+    told = [key.removeprefix("data.") for key in _CELL_KEYS if key in data_values]
+    reading = {key: getattr(config, key) for key in told}
+    tables = _predict(model, chain([first], chunks), reading, with_paths=file.is_dir())
     output.resolve().parent.mkdir(parents=True, exist_ok=True)
+    n_rows = 0
     # Passes are small, so threads would spend their time waiting for each other.
     with (
         threadpool_limits(1),
+        warnings.catch_warnings(record=True) as caught,
         replacing(output.resolve()) as draft,
         draft.open("w", encoding="utf-8", newline="") as stream,
     ):
-        for rows in chain([first], chunks):
-            table = _spell_labels(model.predict(rows))
-            if file.is_dir():
-                table.insert(0, "path", [as_cell(image) for image in rows["path"]])
+        warnings.simplefilter("always", UserWarning)
+        for table in tables:
             table.to_csv(stream, header=not n_rows, index=False, lineterminator="\n")
             n_rows += len(table)
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"Warning: {message}")
     return n_rows
 
 
-def _check_output(output: Path, file: Path, model: Path) -> None:
-    if output.exists() and not output.is_file():
-        raise InputError(
-            f"-o {output}: that is not a regular file; name one, such as predictions.csv"
-        )
-    is_in_input = (
-        output.resolve().is_relative_to(file.resolve()) and output.suffix.lower() != ".csv"
-    )
-    if output.exists() and file.exists() and (output.samefile(file) or is_in_input):
-        raise InputError(f"-o {output}: that would overwrite the input; name another file")
-    if output.resolve().is_relative_to(model):
-        raise InputError(
-            f"-o {output}: that would change the model's folder; name a file outside it"
-        )
+def _predict(
+    model: Model, chunks: Iterable[Any], reading: dict[str, Any], with_paths: bool
+) -> Iterator[pd.DataFrame]:
+    """Yields the rows to write."""
+    if not with_paths:
+        yield from map(_spell_labels, model.predict_chunks(chunks, **reading))
+        return
+    for rows in chunks:
+        table = _spell_labels(model.predict(rows, **reading))
+        table.insert(0, "path", [as_cell(image) for image in rows["path"]])
+        yield table
 
 
 def _recall_reading(model: Path, data_values: dict[str, Any]) -> tuple[DataConfig, DataDescription]:

@@ -101,3 +101,12 @@ class DataConfig(Section):
     def n_skipped_rows(self) -> int:
         """The lines above the table that the user has counted."""
         return 0 if self.skip_rows == "auto" else self.skip_rows
+
+    @property
+    def named_group(self) -> int | str | None:
+        """The column of `group`, if the user has named one."""
+        return None if self.group == "auto" else self.group
+
+    @property
+    def named_time(self) -> int | str | None:
+        return None if self.time == "auto" else self.time

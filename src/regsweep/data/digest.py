@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .encode.base import RawRows
+from .encode.base import Encodable
 from .source import Source
 from .split.splits import Split
 
@@ -37,13 +37,11 @@ def _hash(*sections: Iterable[object]) -> str:
     return digest.hexdigest()
 
 
-def _cells(rows: RawRows) -> Iterator[object]:
+def _cells(rows: Encodable) -> Iterator[object]:
     if isinstance(rows, np.ndarray):
         yield rows
         return
-    from .encode.table import each_column  # it imports pandas, which images do without
-
-    for values in each_column(rows):
+    for values in rows.columns:
         if isinstance(values, np.ndarray):
             yield values
         else:

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -97,13 +97,13 @@ def _count_bytes(n_rows: int, encoders: tuple[Encoder, ...]) -> int:
 
 def _read(config: DataConfig, given: Given) -> Source:
     """Imports only the needed reader: pandas and DuckDB would triple the time that digits takes."""
-    if config.group is not None and config.time is not None:
+    if config.named_group is not None and config.named_time is not None:
         raise InputError("data.group and data.time each decide the split; set only one")
     if given is not None and config.name != ("arrays" if isinstance(given, tuple) else "table"):
         raise InputError(
             f"data={config.name}: a DataFrame needs data=table, and a pair (x, y) needs data=arrays"
         )
-    splits_by_column = config.group is not None or config.time is not None
+    splits_by_column = config.named_group is not None or config.named_time is not None
     if config.name in IMAGE_KINDS and (config.task == "regression" or splits_by_column):
         raise InputError(
             f"data={config.name} has only images and classes; "
@@ -136,12 +136,14 @@ def _find_copies(source: Source, config: DataConfig) -> Copies:
     return find_copies(source, config)
 
 
-def _find_leaks(source: Source, split: Split, copies: Copies) -> tuple[str, ...]:
+def _find_leaks(source: Source, split: Split, copies: Copies) -> dict[str, Any]:
+    """Returns the description's fields on leaks."""
     if source.rows.ndim > 2:
-        return ()
+        return {"leaks": ()}
     from .split.leaks import find_leaks
 
-    return find_leaks(source, split.folds[0][0], copies.units)
+    leaks = find_leaks(source, split.folds[0][0], copies.units)
+    return {"leaks": leaks.sentences, "leaking_columns": leaks.columns}
 
 
 class _EncoderFitter:
@@ -202,10 +204,13 @@ def _class_weights(source: Source, split: Split) -> np.ndarray:
 
 
 def _describe_split(source: Source, copies: Copies, config: DataConfig) -> str:
+    column = config.named_group if config.named_time is None else config.named_time
+    if column is None and source.reading.dependences:
+        column = source.reading.dependences[0].column
     if source.times is not None:
-        how = f"in the order of {config.time}"
+        how = f"in the order of {column}"
     elif source.groups is not None:
-        how = f"by groups of {config.group}"
+        how = f"by groups of {column}"
     else:
         how = "stratified" if config.stratify else "at random"
         if copies.units is not None:
@@ -235,6 +240,6 @@ def _describe(
         n_folds=len(split.folds),
         split=_describe_split(source, copies, config),
         n_duplicates=copies.n_duplicates,
-        leaks=_find_leaks(source, split, copies),
+        **_find_leaks(source, split, copies),
         rotates=dataset.rotates,
     )

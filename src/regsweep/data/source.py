@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .description import Reading
-from .encode.base import Encoder, RawRows
+from .encode.base import Encodable, Encoder
 
 # Where a row came from: the main file, which we split, or the user's validation or test file.
 MAIN, VAL, TEST = 0, 1, 2
@@ -23,18 +23,20 @@ class Source:
         fit: Fits an encoder on some of `rows`.
         groups: int64, (rows,). Rows with one number stay on one side of every split.
         times: (rows,). Later rows validate and test what earlier rows train.
+        time_column: The column of a table that `times` come from.
     """
 
     reading: Reading
-    rows: RawRows
+    rows: Encodable
     y: np.ndarray
     origin: np.ndarray
     fit: Callable[[Any], Encoder]
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    time_column: str | None = None
 
-    def take(self, positions: np.ndarray) -> RawRows:
-        return self.rows.take(positions, axis=0)
+    def take(self, positions: np.ndarray) -> Encodable:
+        return self.rows[positions]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class _Pyfunc:
         from mlflow.exceptions import MlflowException
 
         try:
-            return self._predictor.predict(self._checked(rows))
+            return self._predictor.predict(self._checked(rows), **(params or {}))
         except InputError as error:  # the server passes on the message of no other kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
@@ -40,10 +40,14 @@ class _Pyfunc:
                 "`regsweep predict` and get_raw_model().predict read image files"
             )
         # MLflow takes lists of nothing but text for one row's cells.
-        is_nested = len(rows) == 1 and all(isinstance(cell, list) for cell in rows.iloc[0])
+        is_nested = len(rows) == 1 and all(map(_is_list_of_text, rows.iloc[0]))
         if self._predictor.is_table and is_nested:
             return pd.DataFrame(rows.iloc[0].to_dict())
         return rows
+
+
+def _is_list_of_text(cell: Any) -> bool:
+    return isinstance(cell, list) and all(isinstance(item, str) for item in cell)
 
 
 def _load_pyfunc(data_path: str) -> _Pyfunc:

@@ -18,6 +18,12 @@ from .layout import DATA, MLMODEL, PREDICTION, probability_column
 
 _REQUIREMENTS, _CONDA_ENV, _PYTHON_ENV = "requirements.txt", "conda.yaml", "python_env.yaml"
 _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+# What a request may say of its rows: the fields of `ReadingOptions`.
+_PARAMS = [
+    {"name": "keep", "type": "string", "default": [], "shape": [-1]},
+    {"name": "date_format", "type": "string", "default": "auto", "shape": None},
+    {"name": "decimal", "type": "string", "default": "auto", "shape": None},
+]
 
 
 def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Study) -> None:
@@ -52,7 +58,7 @@ def write_mlmodel(model: Path, bundle: Path, requirements: list[str], study: Stu
         },
     }
     for name, tree in trees.items():
-        (model / name).write_text(yaml.safe_dump(tree))
+        (model / name).write_text(yaml.dump(tree, Dumper=yaml.CSafeDumper))
     (model / _REQUIREMENTS).write_text("".join(f"{line}\n" for line in requirements))
 
 
@@ -70,7 +76,7 @@ def _signature(study: Study) -> dict[str, str | None]:
     return {
         "inputs": _schema(inputs) if inputs else None,
         "outputs": _schema(outputs),
-        "params": None,
+        "params": json.dumps(_PARAMS),
     }
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from regsweep.core.errors import InputError
 from regsweep.data.encode.features import CategoryEncoding, DateEncoding, NumberEncoding
 from regsweep.data.encode.restore import encoder_from_json
-from regsweep.data.encode.table import TableEncoder
 from regsweep.data.table.column import Column
 from regsweep.data.table.dates import parse_dates
 from regsweep.data.table.numerals import NumberFormat
@@ -180,14 +179,3 @@ def test_bins_are_ramps_between_knots_that_a_mass_of_zeros_does_not_crowd_out():
         >= 7
     )
     assert NumberEncoding.fit(np.array([0.0, 1, 1]), n_bins=8).width == 1
-
-
-@pytest.mark.parametrize("serial", [45292, "45292.5"])
-def test_a_spreadsheets_day_number_is_not_taken_for_a_blank_date(serial):
-    encoder = TableEncoder.fit((Column("day", "date"),), pd.DataFrame({"day": [0.0, 1e6, 2e6]}))
-    assert encoder.transform(pd.DataFrame({"day": ["2024-01-01", "unknown", None]})).shape == (
-        3,
-        encoder.width,
-    )
-    with pytest.raises(InputError, match="column day: 45292"):
-        encoder.transform(pd.DataFrame({"day": [serial]}))

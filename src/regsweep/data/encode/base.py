@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from ...core.layout import InputLayout
+from ..table.rows import ParsedRows
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RawRows: TypeAlias = "pd.DataFrame | np.ndarray"
+Encodable: TypeAlias = ParsedRows | np.ndarray
 
 
 class Encoder(Protocol):
@@ -30,8 +32,8 @@ class Encoder(Protocol):
     def transform(self, rows: RawRows) -> np.ndarray:
         """Returns float32, (rows, *input_shape), for raw rows."""
 
-    def encode(self, rows: RawRows) -> np.ndarray:
-        """Does the same for rows that are already parsed, so that all folds share one parse."""
+    def encode(self, rows: Any) -> np.ndarray:
+        """Does the same for `Encodable` rows, which are parsed, so that folds share one parse."""
 
     def padded(self, input_shape: tuple[int, ...]) -> "Encoder":
         """Returns an encoder that appends zeros to fill this shape."""

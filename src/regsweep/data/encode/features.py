@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+
+from ..table.rows import Words
 
 _CLIP = 3.0
 _MAX_ONE_HOT = 32
@@ -26,6 +27,7 @@ class NumberEncoding:
         knots: Between each two, a further input rises from 0 to 1, less its training mean in
             `ramp_means`. This is the piecewise-linear encoding of Gorishniy, Rubachev and Babenko:
             it lets a network follow sharp turns in one column, as trees do.
+        low: With `high` and `blank_share`, what training saw. Rows to predict are held against it.
     """
 
     centre: float
@@ -33,19 +35,29 @@ class NumberEncoding:
     flags_blanks: bool
     knots: tuple[float, ...] = ()
     ramp_means: tuple[float, ...] = ()
+    low: float = 0.0
+    high: float = 0.0
+    blank_share: float = 0.0
 
     @classmethod
     def fit(cls, values: np.ndarray, n_bins: int = 0) -> Self:
-        finite = values[np.isfinite(values)]
-        low, median, high = 0.0, 0.0, 1.0
-        if len(finite):
-            low, median, high = np.quantile(finite, [0.25, 0.5, 0.75])
-        scale = high - low
-        if not scale:
-            scale = finite.std() if np.ptp(finite) else 1.0
-        knots = _place_knots(finite, n_bins)
-        means = _ramps(finite, knots).mean(axis=0).tolist() if knots else []
-        return cls(float(median), float(scale), bool(np.isnan(values).any()), knots, tuple(means))
+        return cls.fit_many(values[None], n_bins)[0]
+
+    @classmethod
+    def fit_many(cls, columns: np.ndarray, n_bins: int = 0) -> list[Self]:
+        """Fits each of (columns, rows)."""
+        quantiles = _quantiles(columns).tolist()
+        blank_shares = np.isnan(columns).mean(axis=1).tolist()
+        encodings = []
+        for values, points, blank_share in zip(columns, quantiles, blank_shares, strict=True):
+            low, lower_quartile, median, upper_quartile, high = points
+            scale = upper_quartile - lower_quartile
+            if not scale:
+                scale = float(values[np.isfinite(values)].std()) if high > low else 1.0
+            knots, means = _fit_ramps(values, n_bins) if n_bins else ((), ())
+            flags_blanks = blank_share > 0
+            encodings.append(cls(median, scale, flags_blanks, knots, means, low, high, blank_share))
+        return encodings
 
     @property
     def width(self) -> int:
@@ -53,23 +65,49 @@ class NumberEncoding:
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Returns (rows, width)."""
+        squashed = squash(values, self.centre, self.scale)
+        return np.hstack([squashed[:, None], self.encode_extras(values)])
+
+    def encode_extras(self, values: np.ndarray) -> np.ndarray:
+        """Returns the inputs after the first, (rows, width − 1)."""
         is_blank = np.isnan(values)
-        filled = np.where(is_blank, self.centre, values)
-        with np.errstate(over="ignore"):
-            z = np.clip((filled - self.centre) / self.scale, -1e9, 1e9)
-        clipped = z / np.sqrt(1 + np.square(z / _CLIP))
-        inputs = [clipped[:, None]]
-        if self.flags_blanks:
-            inputs.append(is_blank[:, None])
-        if self.knots:
-            inputs.append(_ramps(filled, self.knots) - self.ramp_means)
-        return np.hstack(inputs)
+        flags = is_blank[:, None] if self.flags_blanks else np.empty((len(values), 0))
+        if not self.knots:
+            return flags
+        ramps = _ramps(np.where(is_blank, self.centre, values), self.knots) - self.ramp_means
+        return np.hstack([flags, ramps])
+
+
+def squash(values: np.ndarray, centre: Any, scale: Any) -> np.ndarray:
+    """Returns a `NumberEncoding`'s first input, for one column or for several at once."""
+    filled = np.where(np.isnan(values), centre, values)
+    with np.errstate(over="ignore"):
+        z = np.clip((filled - centre) / scale, -1e9, 1e9)
+    return z / np.sqrt(1 + np.square(z / _CLIP))
+
+
+def _quantiles(columns: np.ndarray) -> np.ndarray:
+    """Returns the least, the quartiles and the greatest of each column's finite values."""
+    is_finite = np.isfinite(columns)
+    ordered = np.sort(np.where(is_finite, columns, np.nan), axis=1)
+    counts = is_finite.sum(axis=1)
+    quantiles = np.zeros((len(columns), 5))
+    for count in np.unique(counts[counts > 0]):
+        alike = counts == count
+        quantiles[alike] = np.quantile(ordered[alike, :count], [0, 0.25, 0.5, 0.75, 1], axis=1).T
+    return quantiles
+
+
+def _fit_ramps(values: np.ndarray, n_bins: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Returns the knots, and each ramp's mean."""
+    finite = values[np.isfinite(values)]
+    knots = _place_knots(finite, n_bins)
+    means = _ramps(finite, knots).mean(axis=0).tolist() if knots else []
+    return knots, tuple(means)
 
 
 def _place_knots(values: np.ndarray, n_bins: int) -> tuple[float, ...]:
     """Returns quantiles in which a value weighs √count, so that many zeros leave bins to spare."""
-    if not n_bins:
-        return ()
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) > n_bins + 1:
         weights = np.cumsum(np.sqrt(counts))
@@ -124,16 +162,19 @@ class CategoryEncoding:
 
     Attributes:
         levels: The commonest first.
+        n_rows: The training rows, those of rare levels included.
     """
 
     levels: tuple[str, ...]
     counts: tuple[int, ...]
+    n_rows: int
 
     @classmethod
-    def fit(cls, values: pd.Categorical) -> Self:
+    def fit(cls, values: Words) -> Self:
         counts = np.bincount(values.codes, minlength=len(values.categories))
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= 2)]
-        return cls(tuple(values.categories[order].tolist()), tuple(counts[order].tolist()))
+        levels = values.categories[order].tolist()
+        return cls(tuple(levels), tuple(counts[order].tolist()), len(values))
 
     @property
     def width(self) -> int:
@@ -141,9 +182,13 @@ class CategoryEncoding:
             len(self.levels) if len(self.levels) <= _MAX_ONE_HOT else _MAX_ONE_HOT + _CODE_BITS + 1
         )
 
-    def encode(self, values: pd.Categorical) -> np.ndarray:
-        present, codes = np.unique(values.codes, return_inverse=True)
-        places = [self._places.get(level, -1) for level in values.categories[present].tolist()]
+    def encode(self, values: Words) -> np.ndarray:
+        levels = values.categories
+        codes = values.codes
+        if len(levels) > len(codes):  # look up only those that occur
+            present, codes = np.unique(codes, return_inverse=True)
+            levels = levels[present]
+        places = [self._places.get(level, -1) for level in levels.tolist()]
         return self._table[np.array(places, np.int64)[codes]]
 
     @cached_property
@@ -176,6 +221,13 @@ ENCODINGS: dict[str, type[Encoding]] = {
     "date": DateEncoding,
     "category": CategoryEncoding,
 }
+
+
+def encoding_to_json(encoding: Encoding) -> dict[str, Any]:
+    """Returns an encoding's fields. `asdict` would copy each, which is slow for thousands."""
+    if isinstance(encoding, DateEncoding):
+        return {"trend": encoding_to_json(encoding.trend), "periods": encoding.periods}
+    return {name: getattr(encoding, name) for name in encoding.__dataclass_fields__}
 
 
 def encoding_from_json(kind: str, state: dict[str, Any]) -> Encoding:

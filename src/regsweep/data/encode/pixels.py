@@ -65,7 +65,23 @@ class PixelEncoder:
             raise InputError(
                 f"each row has shape {pixels.shape[1:]}, but the model takes {self.input_shape}"
             )
+        self._refuse_other_scale(images)
         return self.encode(images)
+
+    def _refuse_other_scale(self, images: np.ndarray) -> None:
+        """Refuses pixels from 0 to 1 where training's ran to 255, and the reverse."""
+        finite = images[np.isfinite(images)]
+        if not finite.size:
+            raise InputError("every pixel is blank; give images like those of training")
+        reach = max(map(abs, self.mean)) + max(self.deviation)
+        sizes = np.abs(finite)
+        is_too_large = reach < 2 and sizes.mean() > 8 * reach and sizes.max() > 100 * reach
+        is_too_small = reach > 20 and sizes.max() <= 1 and (finite != finite.round()).any()
+        if is_too_large or is_too_small:
+            raise InputError(
+                f"the pixels run from {finite.min():.3g} to {finite.max():.3g}, but training's had "
+                f"a mean of {np.mean(self.mean):.3g}; give them on the training images' scale"
+            )
 
     def encode(self, rows: RawRows) -> np.ndarray:
         encoded = np.array(rows, dtype=np.float32, order="C")

@@ -1,8 +1,9 @@
 """Encodes rows of features: a table's named columns, or those of a two-dimensional array."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, islice
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,18 @@ import pandas as pd
 
 from ...core.errors import InputError
 from ...core.layout import ColumnSpan, InputLayout
-from ..table.column import Column, select
-from ..table.dates import refuse_serial_dates
-from .base import RawRows
-from .features import ENCODINGS, Encoding, NumberEncoding, encoding_from_json
+from ..table.column import Column, columns_from_json, columns_to_json, parse_columns, to_rows
+from ..table.names import select
+from ..table.rows import CELLS_PER_BATCH, each_column
+from .base import Encodable, RawRows
+from .features import (
+    ENCODINGS,
+    Encoding,
+    NumberEncoding,
+    encoding_from_json,
+    encoding_to_json,
+    squash,
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class TableEncoder:
 
     Attributes:
         columns: None for an array, whose columns are nameless numbers.
+        encodings: One for each of the columns' `parts`.
     """
 
     columns: tuple[Column, ...] | None
@@ -29,13 +39,20 @@ class TableEncoder:
     width: int
 
     @classmethod
-    def fit(cls, columns: tuple[Column, ...] | None, rows: RawRows, bins: int | str = 0) -> Self:
-        kinds = _kinds(columns, rows.shape[1])
+    def fit(cls, columns: tuple[Column, ...] | None, rows: Encodable, bins: int | str = 0) -> Self:
+        kinds = [kind for _, kind in _parts(columns, rows.shape[1])]
         n_bins = bins if isinstance(bins, int) else auto_bins(len(rows), kinds.count("number"))
-        encodings = tuple(
-            NumberEncoding.fit(values, n_bins) if kind == "number" else ENCODINGS[kind].fit(values)
-            for kind, values in zip(kinds, each_column(rows), strict=True)
-        )
+        fitted: dict[int, Encoding] = {}
+        for batch in _batches(rows):
+            for kind, kind_bins in (("number", n_bins), ("boolean", 0)):
+                numbers = {place: values for place, values in batch if kinds[place] == kind}
+                if numbers:
+                    many = NumberEncoding.fit_many(np.array(list(numbers.values())), kind_bins)
+                    fitted.update(zip(numbers, many, strict=True))
+            for place, values in batch:
+                if place not in fitted:
+                    fitted[place] = ENCODINGS[kinds[place]].fit(values)
+        encodings = tuple(fitted[place] for place in range(len(kinds)))
         return cls(columns, encodings, max(1, sum(encoding.width for encoding in encodings)))
 
     @property
@@ -50,52 +67,55 @@ class TableEncoder:
 
     @property
     def layout(self) -> InputLayout:
-        kinds = self.input_columns
-        if kinds is None:
-            kinds = {str(position): "number" for position in range(len(self.encodings))}
         spans = []
-        start = 0
-        for (name, kind), encoding in zip(kinds.items(), self.encodings, strict=True):
-            spans.append(ColumnSpan(name, kind, start, start + encoding.width))
-            start += encoding.width
+        for place, (name, kind) in enumerate(_parts(self.columns, len(self.encodings))):
+            spans.append(ColumnSpan(name, kind, self._starts[place], self._starts[place + 1]))
         return InputLayout(self.input_shape, tuple(spans))
 
     def transform(self, rows: RawRows) -> np.ndarray:
         if self.columns is None:
-            return self.encode(self._as_array(rows))
+            return self.encode(self.as_array(rows))
         rows = select(pd.DataFrame(rows), [column.name for column in self.columns])
-        parsed = pd.DataFrame(
-            {column.name: column.parse(rows[column.name]) for column in self.columns}
-        )
-        for name in (column.name for column in self.columns if column.kind == "date"):
-            refuse_serial_dates(rows[name][parsed[name].isna().to_numpy()])
-        return self.encode(parsed)
+        return self.encode(to_rows(self.columns, parse_columns(self.columns, rows)))
 
-    def encode(self, rows: RawRows) -> np.ndarray:
+    def encode(self, rows: Encodable) -> np.ndarray:
         encoded = np.zeros((len(rows), self.width), np.float32)
-        start = 0
-        for encoding, values in zip(self.encodings, each_column(rows), strict=True):
-            encoded[:, start : start + encoding.width] = encoding.encode(values)
-            start += encoding.width
+        for batch in _batches(rows):
+            numbers = []
+            for place, values in batch:
+                encoding = self.encodings[place]
+                start, stop = self._starts[place : place + 2]
+                if not isinstance(encoding, NumberEncoding):
+                    encoded[:, start:stop] = encoding.encode(values)
+                    continue
+                numbers.append((start, values, encoding.centre, encoding.scale))
+                if stop > start + 1:
+                    encoded[:, start + 1 : stop] = encoding.encode_extras(values)
+            if numbers:
+                starts, columns, centres, scales = map(np.array, zip(*numbers, strict=True))
+                encoded[:, starts] = squash(columns.T, centres, scales)
         return encoded
 
     def padded(self, input_shape: tuple[int, ...]) -> Self:
         return replace(self, width=input_shape[0])
 
     def to_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps({"encoder": "table"} | asdict(self)))
+        return {
+            "encoder": "table",
+            "columns": None if self.columns is None else columns_to_json(self.columns),
+            "encodings": list(map(encoding_to_json, self.encodings)),
+            "width": self.width,
+        }
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        columns = None
-        if state["columns"] is not None:
-            columns = tuple(map(Column.from_json, state["columns"]))
-        kinds = _kinds(columns, len(state["encodings"]))
-        return cls(
-            columns, tuple(map(encoding_from_json, kinds, state["encodings"])), state["width"]
-        )
+        columns = None if state["columns"] is None else columns_from_json(state["columns"])
+        kinds = [kind for _, kind in _parts(columns, len(state["encodings"]))]
+        encodings = tuple(map(encoding_from_json, kinds, state["encodings"]))
+        return cls(columns, encodings, state["width"])
 
-    def _as_array(self, rows: RawRows) -> np.ndarray:
+    def as_array(self, rows: RawRows) -> np.ndarray:
+        """Returns the rows of an encoder without columns as it takes them."""
         try:
             array = np.asarray(rows, np.float64)
         except (TypeError, ValueError) as error:
@@ -107,6 +127,11 @@ class TableEncoder:
             )
         return array
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each encoding's inputs start, and where the last one's stop."""
+        return [0, *accumulate(encoding.width for encoding in self.encodings)]
+
 
 def auto_bins(n_rows: int, n_numbers: int) -> int:
     """Returns each number's bins: about 150 rows to a bin, within 512 inputs and 400 MB in all."""
@@ -114,15 +139,15 @@ def auto_bins(n_rows: int, n_numbers: int) -> int:
     return n_bins if n_bins >= 4 else 0
 
 
-def each_column(rows: RawRows) -> Iterator[Any]:
-    """Yields parsed rows by column: a Categorical for a category, else float64."""
-    if isinstance(rows, np.ndarray):
-        return (values.astype(np.float64) for values in rows.T)
-    return (
-        values.array if values.dtype == "category" else values.to_numpy()
-        for _, values in rows.items()
-    )
+def _batches(rows: Encodable) -> Iterator[list[tuple[int, Any]]]:
+    """Yields some columns at a time, each with its place."""
+    step = max(1, CELLS_PER_BATCH // max(1, len(rows)))
+    columns = enumerate(each_column(rows))
+    for _ in range(0, rows.shape[1], step):
+        yield list(islice(columns, step))
 
 
-def _kinds(columns: tuple[Column, ...] | None, n_columns: int) -> list[str]:
-    return ["number"] * n_columns if columns is None else [column.kind for column in columns]
+def _parts(columns: tuple[Column, ...] | None, n_parts: int) -> list[tuple[str, str]]:
+    if columns is None:
+        return [(str(position), "number") for position in range(n_parts)]
+    return [part for column in columns for part in column.parts]

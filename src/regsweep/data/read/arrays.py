@@ -1,8 +1,6 @@
 """Reads NumPy arrays: rows of features, or images."""
 
 import math
-import zipfile
-import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +11,7 @@ import pandas as pd
 
 from ...config.data import DataConfig
 from ...core.errors import InputError
-from ..description import Reading, shorten
+from ..description import Reading
 from ..encode.base import Encoder
 from ..encode.pixels import PixelEncoder, channels_first
 from ..encode.plain import PlainEncoder
@@ -22,7 +20,8 @@ from ..source import MAIN, Source, origins
 from ..table.kinds import ColumnDetector
 from ..table.target import read_target
 from .files import KEYS, find_all
-from .limit import check_size
+from .limit import check_size, check_width
+from .npz import read_npz
 
 
 def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] | None) -> Source:
@@ -38,11 +37,15 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
     for origin, arrays in files.items():
         where = f"data.{KEYS[origin]}" if origin in paths else "(x, y)"
         files[origin] = _check(arrays, where, as_stored)
+        x = files[origin][0]
+        check_size(4 * x.size, f"the rows of {where}, encoded,", config)
+        if x.ndim == 2 and not as_stored:
+            check_width(x.shape[1], f"x of {where}")
     _check_shapes_agree(files)
     origin_of = origins({origin: len(arrays[0]) for origin, arrays in files.items()})
     y = pd.concat([pd.Series(arrays[1], name="y") for arrays in files.values()], ignore_index=True)
-    y_column = ColumnDetector(pd.DataFrame({"y": files[MAIN][1]}), config).column("y")
-    target = read_target(y, y_column, origin_of == MAIN, config)
+    detector = ColumnDetector(pd.DataFrame({"y": files[MAIN][1]}), config, is_typed=True)
+    target = read_target(y, origin_of == MAIN, detector)
     kept = slice(None) if target.is_present.all() else target.is_present
     x = _join(files, 0)[kept]
     origin_of = origin_of[kept]
@@ -57,9 +60,9 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
         notes=tuple(notes),
     )
     groups = times = None
-    if config.group is not None:
+    if config.named_group is not None:
         groups = np.unique(_join(files, 2), return_inverse=True)[1][kept]
-    if config.time is not None:
+    if config.named_time is not None:
         times = _read_times(_join(files, 2)[kept], origin_of == MAIN, config)
     fit = _choose_encoder(x, as_stored, config)
     return Source(reading, x, target.y, origin_of, fit, groups, times)
@@ -69,7 +72,7 @@ def _read_files(
     paths: dict[int, Path], given: tuple[np.ndarray, np.ndarray] | None, config: DataConfig
 ) -> dict[int, list[np.ndarray]]:
     """Returns x, y and any array to split by, for each origin."""
-    extras = [str(name) for name in (config.group, config.time) if name is not None]
+    extras = [str(name) for name in (config.named_group, config.named_time) if name is not None]
     files = {}
     if given is not None:
         if extras:
@@ -115,32 +118,6 @@ def _read_times(values: np.ndarray, is_main: np.ndarray, config: DataConfig) -> 
 def _is_meant_as_stored(x: np.ndarray) -> bool:
     """Finds token numbers and sequences, which scaling or an added channel axis would spoil."""
     return x.dtype != np.uint8 and (x.ndim == 3 or (x.ndim == 2 and x.dtype.kind in "iu"))
-
-
-def read_npz(path: Path, names: list[str], config: DataConfig) -> list[np.ndarray]:
-    """Returns the named arrays of an .npz file. It never unpickles."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            sizes = {
-                member.filename.removesuffix(".npy"): member.file_size
-                for member in archive.infolist()
-            }
-        absent = [name for name in names if name not in sizes]
-        if absent:
-            raise InputError(
-                f"{path} has no array {absent[0]}, only {shorten(sizes)}; "
-                "save it as np.savez(path, x=x, y=y)"
-            )
-        check_size(sum(sizes[name] for name in names), str(path), config)
-        with np.load(path, allow_pickle=False) as arrays:
-            return [arrays[name] for name in names]
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
-        reason = str(error)
-        if "pickle" in reason:
-            reason = "it holds Python objects, which are never unpickled"
-        raise InputError(
-            f"{path} cannot be read as .npz: {reason}; save numbers or text with np.savez"
-        ) from None
 
 
 def _check(arrays: list[np.ndarray], where: str, as_stored: bool) -> list[np.ndarray]:

@@ -15,12 +15,15 @@ from ...config.data import DataConfig
 from ...core.errors import InputError
 from . import workbook
 from .text import copy_text
+from .wide import read_wide, sniff_wide
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
+_LEAST_CHUNK_ROWS = 64
+_LINE_BYTES = 2_000_000  # DuckDB's default limit
 _ADVICE = "mend the file, or set data.separator, data.skip_rows or data.encoding"
 
 
@@ -38,10 +41,7 @@ def open_grid(
     path: Path, config: DataConfig, cells_per_chunk: int, notes: list[str]
 ) -> Iterator[Grid]:
     """Streams a file, and adds to `notes` what was guessed."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        duckdb.connect(config=_OFFLINE | {"temp_directory": folder}) as db,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         # DuckDB sees only this copy: one encoding, one line end, and no path to expand as a glob.
         copy = Path(folder) / "table.csv"
         if path.suffix.lower() in workbook.SUFFIXES:
@@ -52,18 +52,24 @@ def open_grid(
             separator = _SEPARATOR_NAMES.get(config.separator, config.separator)
         if not copy.stat().st_size:
             raise InputError(f"{path} is empty; point to a table with rows in it")
-        db.execute("SET enable_progress_bar = false")
-        try:
-            options, has_header = _sniff(db, copy, separator)
-            if options["skiprows"]:
-                notes.append(
-                    f"skipped {options['skiprows']} lines above the table (data.skip_rows)"
-                )
-            query = db.read_csv(str(copy), header=False, auto_detect=False, **options)
-            batches = query.to_arrow_reader(max(64, cells_per_chunk // len(options["columns"])))
-            yield Grid(_to_frames(batches, path), has_header, options["skiprows"])
-        except duckdb.Error as error:
-            raise _explain(path, error) from None
+        with copy.open("rb") as file:
+            longest_line = max(file, key=len)
+        wide = sniff_wide(copy, separator, longest_line.decode(), path)
+        if wide:
+            n_rows = max(_LEAST_CHUNK_ROWS, cells_per_chunk // wide.n_columns)
+            yield Grid(read_wide(copy, wide, n_rows, path), wide.has_header, wide.n_skipped)
+            return
+        line_bytes = max(_LINE_BYTES, 2 * len(longest_line))
+        with duckdb.connect(config=_OFFLINE | {"temp_directory": folder}) as db:
+            db.execute("SET enable_progress_bar = false")
+            try:
+                options, has_header = _sniff(db, copy, separator, line_bytes)
+                query = db.read_csv(str(copy), header=False, auto_detect=False, **options)
+                n_rows = max(_LEAST_CHUNK_ROWS, cells_per_chunk // len(options["columns"]))
+                frames = _to_frames(query.to_arrow_reader(n_rows), path)
+                yield Grid(frames, has_header, options["skiprows"])
+            except duckdb.Error as error:
+                raise _explain(path, error) from None
 
 
 def _to_frames(batches: Any, path: Path) -> Iterator[pd.DataFrame]:
@@ -86,10 +92,10 @@ def _explain(path: Path, error: Exception) -> InputError:
 
 
 def _sniff(
-    db: duckdb.DuckDBPyConnection, path: Path, separator: str
+    db: duckdb.DuckDBPyConnection, path: Path, separator: str, line_bytes: int
 ) -> tuple[dict[str, Any], bool]:
     # The first quote may come after the sample, and a row that starts with # is data.
-    fixed: dict[str, Any] = {"quote": '"', "comment": ""}
+    fixed: dict[str, Any] = {"quote": '"', "comment": "", "max_line_size": line_bytes}
     if separator != "auto":
         fixed["delim"] = separator
 
@@ -108,6 +114,7 @@ def _sniff(
     options = {
         "delimiter": found["Delimiter"],
         "quotechar": '"',
+        "max_line_size": line_bytes,
         "escapechar": "\\" if found["Escape"] == "\\" else '"',
         "skiprows": found["SkipRows"],
         "columns": {f"c{position}": "VARCHAR" for position in range(len(found["Columns"]))},

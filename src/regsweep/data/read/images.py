@@ -13,16 +13,18 @@ from ..description import Reading, shorten
 from ..encode.pixels import PixelEncoder, read_images
 from ..source import MAIN, Source, origins
 from .files import KEYS, find_all
+from .image_folders import find_splits, list_images
 from .limit import check_size
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 _MAX_AUTO_SIDE = 32
 _SAMPLE_IMAGES = 500
 
 
 def read_image_source(config: DataConfig) -> Source:
     """Reads the main folder, and any validation and test folders. Subfolders name the labels."""
-    folders = find_all(config, are_folders=True)
+    notes: list[str] = []
+    given = find_all(config, are_folders=True)
+    folders = find_splits(given, notes)
     labelled = {origin: _label_images(folder) for origin, folder in folders.items()}
     classes = sorted(set(labelled[MAIN].values()))
     if len(classes) < 2:
@@ -37,7 +39,7 @@ def read_image_source(config: DataConfig) -> Source:
                 "remove them"
             )
     paths = [path for labels in labelled.values() for path in labels]
-    shape, notes = _choose_shape(list(labelled[MAIN]), config)
+    shape = _choose_shape(list(labelled[MAIN]), config, notes)
     check_size(
         4 * len(paths) * math.prod(shape), f"{len(paths):,} images at this data.image_size", config
     )
@@ -48,7 +50,7 @@ def read_image_source(config: DataConfig) -> Source:
         classes, [label for labels in labelled.values() for label in labels.values()]
     )
     reading = Reading(
-        name=folders[MAIN].resolve().name,
+        name=given[MAIN].resolve().name,
         task="classification",
         classes=tuple(classes),
         notes=tuple(notes),
@@ -59,23 +61,6 @@ def read_image_source(config: DataConfig) -> Source:
     )
 
 
-def list_images(folder: Path) -> list[Path]:
-    """Returns the images in and below a folder, sorted. Hidden entries are passed over."""
-    images = []
-    for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if _is_hidden(path):
-            continue
-        if path.is_dir():
-            images += list_images(path)
-        elif path.suffix.lower() in _SUFFIXES:
-            images.append(path)
-    return images
-
-
-def _is_hidden(path: Path) -> bool:
-    return path.name.startswith((".", "__MACOSX"))
-
-
 def _label_images(folder: Path) -> dict[Path, str]:
     parts = {path: path.relative_to(folder).parts for path in list_images(folder)}
     labels = {path: names[0] for path, names in parts.items() if len(names) > 1}
@@ -83,15 +68,10 @@ def _label_images(folder: Path) -> dict[Path, str]:
         raise InputError(
             f"{folder} has no images in folders; lay them out as {folder / 'CLASS' / 'picture.png'}"
         )
-    if {"train", "test"} <= set(labels.values()):
-        raise InputError(
-            f"{folder} holds splits, not classes; "
-            f"set data.path={folder / 'train'} and data.test_path"
-        )
     return labels
 
 
-def _choose_shape(paths: list[Path], config: DataConfig) -> tuple[tuple[int, int, int], list[str]]:
+def _choose_shape(paths: list[Path], config: DataConfig, notes: list[str]) -> tuple[int, int, int]:
     """By default takes the commonest size, shrunk for a small network, and colour if any has it."""
     sizes = Counter[tuple[int, int]]()
     is_colour = False
@@ -111,7 +91,6 @@ def _choose_shape(paths: list[Path], config: DataConfig) -> tuple[tuple[int, int
     channels = 3 if is_colour else 1
     if config.image_channels != "auto":
         channels = config.image_channels
-    notes = []
     if set(sizes) != {(height, width)}:
         notes.append(f"images are resized to {height}x{width} (data.image_size)")
-    return (channels, height, width), notes
+    return channels, height, width

@@ -1,218 +1,199 @@
 """Understands a table: its target, its inputs, and what divides its rows."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from ...config.data import DataConfig
-from ...config.section import suggest
 from ...core.errors import InputError
-from ..description import Reading, shorten
+from ..description import Dependence, Reading, shorten
 from ..encode.table import TableEncoder
 from ..source import MAIN, Source, origins
-from ..table.cells import as_text, find_name, fold
-from ..table.column import Column, select
-from ..table.kinds import ColumnDetector, describe_strays, has_id_name, why_useless
-from ..table.target import read_target
+from ..split.dependence import Evidence, find_dependence
+from ..table.adapt import adapt_columns
+from ..table.cells import fold
+from ..table.column import Column, ParsedColumn, parse_columns, to_rows
+from ..table.kinds import ColumnDetector
+from ..table.names import name_columns, select
+from ..table.strays import describe_strays, refuse_mostly_strays
+from ..table.target import Target, read_target
 from .files import KEYS, find_all
-from .limit import check_size
-from .table_file import name_columns, read_table
-
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?")
-
-
-@dataclass(frozen=True)
-class _Roles:
-    """The config's columns, by their names in the table."""
-
-    target: str
-    group: str | None
-    time: str | None
-    drop: list[str]
-    keep: list[str]
-    types: dict[str, str]
+from .filler import without_filler
+from .inputs import Inputs, choose_inputs
+from .limit import check_size, check_width
+from .roles import Roles, find_roles
+from .table_file import read_table
 
 
 def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     """Reads the main table, or takes the given one, and then any validation and test files."""
     paths = find_all(config, needs_main=given is None)
     notes: list[str] = []
-    if given is None:
-        main = read_table(paths[MAIN], config, None, notes)
-    else:
-        check_size(8 * given.size, "the DataFrame", config)
-        main = given.set_axis(name_columns(given.columns), axis=1)
-    roles = _find_roles(config, list(main.columns))
-    detector = ColumnDetector(_without_filler(main, notes), config)
-    target_column = detector.column(roles.target, roles.types.get(roles.target))
-    labelled = read_target(
-        detector.table[roles.target], target_column, np.ones(len(detector.table), bool), config
-    )
-    columns, left_out = _choose_inputs(detector, labelled.is_present, roles, notes)
+    main = read_table(paths[MAIN], config, None, notes) if given is None else _take(given, config)
+    names = list(main.columns)
+    main = _with_index_as_columns(without_filler(main, notes))
+    roles = find_roles(config, names, list(main.columns[len(names) :]))
+    detector = ColumnDetector(main, config)
+    is_main = np.ones(len(main), bool)
+    target = read_target(main[roles.target], is_main, detector, roles.types.get(roles.target))
+    labelled = _keep_rows(main, target.is_present)
+    inputs = choose_inputs(detector, labelled, names, roles)
+    notes += [detector.doubts[name] for name in _doubted(inputs, detector, roles)]
+    dependence = _find_dependence(inputs, target, roles, config)
+    if dependence and dependence.is_applied:
+        roles = _apply(dependence, roles, inputs)
+    if not inputs.columns:
+        reasons = shorten((f"{name} ({reason})" for name, reason in inputs.left_out.items()), 5)
+        raise InputError(f"no column is left to learn from: {reasons}; name some in data.keep")
     reading = Reading(
         name=paths[MAIN].stem if given is None else "table",
-        task=labelled.task,
+        task=target.task,
         target=roles.target,
-        classes=labelled.classes,
-        columns={column.name: column.kind for column in columns},
-        left_out=left_out,
-        file_columns=tuple(main.columns),
+        classes=target.classes,
+        columns={name: column.kind for name, column in inputs.columns.items()},
+        left_out=inputs.left_out,
+        file_columns=tuple(names),
+        dependences=(dependence,) if dependence else (),
     )
-    needed = list(
-        dict.fromkeys([*reading.columns, *filter(None, (roles.target, roles.group, roles.time))])
-    )
-    tables = {MAIN: detector.table[needed]}
+    tables = {MAIN: main}
     for origin in sorted(paths.keys() - {MAIN}):
-        later = _without_filler(read_table(paths[origin], config, reading, []), notes)
-        tables[origin] = select(later, needed, f"data.{KEYS[origin]}={paths[origin]}")
-    return _assemble(
-        tables, reading.model_copy(update={"notes": tuple(notes)}), columns, roles, detector
-    )
+        tables[origin] = _read_later(origin, paths[origin], reading, roles, config, notes)
+    reading = reading.model_copy(update={"notes": tuple(notes)})
+    return _assemble(tables, reading, inputs, roles, detector)
 
 
-def _find_roles(config: DataConfig, names: list[str]) -> _Roles:
-    if len(names) < 2:
-        raise InputError(
-            f"the table has only one column, `{shorten(names)[:60]}`; "
-            "set data.separator, or close a quote"
-        )
-    if config.target is None:
-        raise InputError(
-            f"data.target is not set; name the column to predict, one of {shorten(names)}"
-        )
-    find = partial(_find_column, names)
-    return _Roles(
-        target=find("target", config.target),
-        group=None if config.group is None else find("group", config.group),
-        time=None if config.time is None else find("time", config.time),
-        drop=[find("drop", name) for name in config.drop],
-        keep=[find("keep", name) for name in config.keep],
-        types={find("types", name): kind for name, kind in config.types.items()},
-    )
+def _take(given: pd.DataFrame, config: DataConfig) -> pd.DataFrame:
+    check_width(given.shape[1], "the DataFrame")
+    check_size(8 * given.size, "the DataFrame", config)
+    return given.set_axis(name_columns(given.columns), axis=1)
 
 
-def _find_column(names: list[str], key: str, wanted: int | str) -> str:
-    position = find_name(wanted, names)
-    if position is not None:
-        return names[position]
-    if re.fullmatch(r"-?\d+", str(wanted)) and -len(names) <= int(wanted) < len(names):
-        return names[int(wanted)]
-    advice = suggest(str(wanted), names)
-    if not advice.endswith("?"):
-        advice = (
-            f"give a position from 0, or one of {shorten(names)}; see data.header, data.skip_rows"
-        )
-    raise InputError(f"data.{key}={wanted}: there is no such column; {advice}")
-
-
-def _without_filler(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drops blank rows, repeats of the header, and a last row of totals."""
-    filler = np.union1d(
-        _rows_like(table, [""] * table.shape[1]), _rows_like(table, list(table.columns))
-    )
+def _with_index_as_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Appends the index's levels that have a name or hold dates, so that rows can split by them."""
+    levels = {}
+    for position, label in enumerate(table.index.names):
+        values = table.index.get_level_values(position)
+        name = name_columns(["index" if label is None else label])[0]
+        if name not in table.columns and (label is not None or values.dtype.kind == "M"):
+            levels[name] = values.array
     table = table.reset_index(drop=True)
-    table = table.drop(index=filler).reset_index(drop=True) if len(filler) else table
-    if table.empty:
-        raise InputError("the table has no rows of data; point data.path to one with rows in it")
-    name, label = next(table.iloc[-1].dropna().items())
-    if _TOTAL.fullmatch(fold(label)) and (table[name] == label).sum() == 1:
-        notes.append(f"the last row, `{label}`, is taken for totals and left out")
-        return table.iloc[:-1]
-    return table
+    return pd.concat([table, pd.DataFrame(levels)], axis=1) if levels else table
 
 
-def _rows_like(table: pd.DataFrame, texts: list[str]) -> np.ndarray:
-    rows = np.arange(len(table))
-    for name, text in zip(table, texts, strict=True):
-        if len(rows):
-            rows = rows[as_text(table[name].iloc[rows]).fillna("").str.strip() == text]
-    return rows
+def _keep_rows(table: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
+    return table if is_kept.all() else table[is_kept].reset_index(drop=True)
 
 
-def _choose_inputs(
-    detector: ColumnDetector, has_target: np.ndarray, roles: _Roles, notes: list[str]
-) -> tuple[list[Column], dict[str, str]]:
-    columns = []
-    left_out = {}
-    for name in detector.table.columns.drop(roles.target):
-        if name in roles.drop:
-            left_out[name] = "by data.drop"
-            continue
-        if name == roles.group and name not in roles.keep:
-            left_out[name] = "the group"
-            continue
-        column = detector.column(name, roles.types.get(name))
-        if name not in roles.keep and name not in roles.types:
-            values = column.parse(detector.table[name])[has_target]
-            reason = why_useless(name, column.kind, values)
-            if reason:
-                left_out[name] = reason
-                continue
-        if name not in roles.types:
-            # Repeated numbers under a name such as store_id have no order.
-            if column.kind == "number" and has_id_name(name):
-                column = replace(column, kind="category")
-            doubt = detector.doubt(column)
-            if doubt:
-                notes.append(doubt)
-        columns.append(column)
-    if not columns:
-        reasons = shorten((f"{name} ({reason})" for name, reason in left_out.items()), 5)
-        raise InputError(f"no column is left to learn from: {reasons}; name some in data.keep")
-    return columns, left_out
+def _doubted(inputs: Inputs, detector: ColumnDetector, roles: Roles) -> list[str]:
+    """Returns the inputs, and the columns left out as useless, whose kind needs a note."""
+    shown = (inputs.columns.keys() | inputs.left_out.keys()) - roles.drop - {roles.group}
+    return [name for name in detector.doubts if name in shown]
+
+
+def _find_dependence(
+    inputs: Inputs, target: Target, roles: Roles, config: DataConfig
+) -> Dependence | None:
+    if roles.group is not None or roles.time is not None:
+        return None
+    read = {
+        name: (column.kind, inputs.parsed[name].values) for name, column in inputs.columns.items()
+    }
+    evidence = Evidence(
+        inputs=read,
+        bystanders=inputs.bystanders,
+        y=target.y,
+        is_regression=target.task == "regression",
+    )
+    return find_dependence(evidence, config, settled=roles.keep | roles.drop)
+
+
+def _apply(dependence: Dependence, roles: Roles, inputs: Inputs) -> Roles:
+    if dependence.key == "time":
+        return replace(roles, time=dependence.column)
+    if dependence.column in inputs.columns:
+        inputs.leave_out(dependence.column, "the group")
+    return replace(roles, group=dependence.column)
+
+
+def _read_later(
+    origin: int, path: Path, reading: Reading, roles: Roles, config: DataConfig, notes: list[str]
+) -> pd.DataFrame:
+    table = without_filler(read_table(path, config, reading, []), notes)
+    needed = dict.fromkeys([*reading.columns, *_special_columns(roles)])
+    return select(table.reset_index(drop=True), list(needed), f"data.{KEYS[origin]}={path}")
+
+
+def _special_columns(roles: Roles) -> list[str]:
+    names = dict.fromkeys([roles.target, roles.group, roles.time])
+    return [name for name in names if name is not None]
 
 
 def _assemble(
     tables: dict[int, pd.DataFrame],
     reading: Reading,
-    columns: list[Column],
-    roles: _Roles,
+    inputs: Inputs,
+    roles: Roles,
     detector: ColumnDetector,
 ) -> Source:
-    raw = pd.concat(tables.values(), ignore_index=True)
-    origin = origins({origin: len(table) for origin, table in tables.items()})
-    target_column = detector.column(roles.target, roles.types.get(roles.target))
-    target = read_target(raw[roles.target], target_column, origin == MAIN, detector.config)
-    if not target.is_present.all():
-        raw = raw[target.is_present].reset_index(drop=True)
-        origin = origin[target.is_present]
-    unlabelled = tables.keys() - set(np.unique(origin).tolist())
-    if unlabelled:
-        raise InputError(
-            f"data.{KEYS[min(unlabelled)]}: no row has a value of {roles.target}; "
-            "fill them in, or unset it"
-        )
-    notes = [*reading.notes, *target.notes]
+    special = [table[_special_columns(roles)] for table in tables.values()]
+    raw = pd.concat(special, ignore_index=True)
+    origin_of = origins({origin: len(table) for origin, table in tables.items()})
+    target = read_target(
+        raw[roles.target], origin_of == MAIN, detector, roles.types.get(roles.target)
+    )
     # In the order of their names, so that moving a column changes no result.
-    columns = sorted(columns, key=lambda column: (fold(column.name), column.name))
-    parsed = {column.name: _parse(column, raw[column.name], notes) for column in columns}
+    columns = sorted(inputs.columns.values(), key=lambda column: (fold(column.name), column.name))
+    files = [[inputs.parsed[column.name] for column in columns]]
+    for origin in sorted(tables.keys() - {MAIN}):
+        labelled = _keep_rows(tables[origin], target.is_present[origin_of == origin])
+        files.append(_parse_later(columns, labelled, f"data.{KEYS[origin]}", roles.target))
+    parsed = list(map(_join, zip(*files, strict=True)))
+    notes = [*reading.notes, *target.notes]
+    for column, cells in zip(columns, parsed, strict=True):
+        notes += describe_strays(column, cells)
+    raw = _keep_rows(raw, target.is_present)
     groups = times = None
     if roles.group is not None:
         groups = _read_groups(raw[roles.group], detector)
     if roles.time is not None:
         times = detector.read_times(raw[roles.time], roles.types.get(roles.time))
     n_dropped = int((~target.is_present).sum())
-    reading = reading.model_copy(update={"notes": tuple(notes), "n_dropped": n_dropped})
-    fit = partial(TableEncoder.fit, tuple(columns), bins=detector.config.bins)
-    return Source(reading, pd.DataFrame(parsed, copy=False), target.y, origin, fit, groups, times)
+    return Source(
+        reading.model_copy(update={"notes": tuple(notes), "n_dropped": n_dropped}),
+        to_rows(columns, parsed),
+        target.y,
+        origin_of[target.is_present],
+        partial(TableEncoder.fit, tuple(columns), bins=detector.config.bins),
+        groups,
+        times,
+        time_column=roles.time,
+    )
 
 
-def _parse(column: Column, raw: pd.Series, notes: list[str]) -> Any:
-    values = column.parse(raw)
-    if isinstance(values, np.ndarray):
-        strays = describe_strays(column, raw, values)
-        if strays:
-            notes.append(strays)
-        n_infinite = np.isinf(values).sum()
-        if n_infinite:
-            notes.append(
-                f"{column.name}: {n_infinite:,} infinite cells count as its most extreme values"
-            )
-    return values
+def _parse_later(
+    columns: list[Column], labelled: pd.DataFrame, key: str, target: str
+) -> list[ParsedColumn]:
+    if labelled.empty:
+        raise InputError(f"{key}: no row has a value of {target}; fill them in, or unset it")
+    table = labelled[[column.name for column in columns]]
+    columns = adapt_columns(columns, table)
+    parsed = parse_columns(columns, table)
+    for column, cells in zip(columns, parsed, strict=True):
+        refuse_mostly_strays(column, cells, key)
+    return parsed
+
+
+def _join(parts: tuple[ParsedColumn, ...]) -> ParsedColumn:
+    if len(parts) == 1:
+        return parts[0]
+    values = [part.values for part in parts]
+    if isinstance(values[0], pd.Categorical):
+        return ParsedColumn(union_categoricals(values, sort_categories=True), [])
+    return ParsedColumn(np.concatenate(values), [text for part in parts for text in part.strays])
 
 
 def _read_groups(raw: pd.Series, detector: ColumnDetector) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Reads a table's file as chunks of raw cells under their column names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ...config.data import DataConfig
 from ...core.errors import InputError
 from ..description import Reading
 from ..table.cells import fold, tidy
+from ..table.names import name_columns
+from . import parquet
 from .delimited import open_grid
 from .limit import check_size
 
@@ -47,7 +47,12 @@ def read_table(
         chunks.append(chunk)
     if not n_cells:
         raise InputError(f"{path} has no rows of data; point to a table with rows in it")
-    return pd.concat(chunks, ignore_index=True)
+    table = pd.concat(chunks, ignore_index=True)
+    if len(chunks) > 1:  # chunks with different levels lose the type
+        for name, dtype in chunks[0].dtypes.items():
+            if isinstance(dtype, pd.CategoricalDtype):
+                table[name] = table[name].astype("category")
+    return table
 
 
 def read_chunks(
@@ -61,8 +66,8 @@ def read_chunks(
         notes: Receives what was guessed.
     """
     suffix = path.suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        return _read_parquet(path)
+    if suffix in parquet.SUFFIXES:
+        return parquet.read_parquet(path, config, known, _CELLS_PER_CHUNK)
     if suffix in _UNREAD:
         advice = "give it as CSV (plain or .gz), Parquet or xlsx"
         if suffix == ".npz":
@@ -78,9 +83,9 @@ def _read_grid(
         first = next(grid.chunks, None)
         if first is None:
             return
-        head = [
-            [tidy(cell) for cell in row] for row in first.head(_HEADER_ROWS).fillna("").to_numpy()
-        ]
+        if grid.n_skipped:
+            notes.append(f"skipped {grid.n_skipped} lines above the table (data.skip_rows)")
+        head = first.head(_HEADER_ROWS).to_numpy(object, na_value="").tolist()
         row = _find_header(head, config, known, grid.seems_to_have_header, notes)
         if row is None and grid.n_skipped and _expected_names(config, known, first.shape[1]):
             # What was skipped may have been the header, or rows that are owed a prediction.
@@ -98,32 +103,6 @@ def _read_grid(
                 yield chunk.set_axis(names, axis=1).reset_index(drop=True)
 
 
-def name_columns(header: Iterable[object]) -> list[str]:
-    """Tidies names, and makes blank and repeated ones distinct."""
-    names: dict[str, None] = {}
-    for position, cell in enumerate(header):
-        name = stem = tidy(cell) or f"column{position}"
-        n_repeats = 0
-        while name in names:
-            n_repeats += 1
-            name = f"{stem}.{n_repeats}"
-        names[name] = None
-    return list(names)
-
-
-def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
-    try:
-        with path.open("rb") as file:
-            parquet = pq.ParquetFile(file)
-            names = name_columns(parquet.schema_arrow.names)
-            for batch in parquet.iter_batches(max(64, _CELLS_PER_CHUNK // max(1, len(names)))):
-                yield batch.to_pandas(ignore_metadata=True).set_axis(names, axis=1)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{path} is empty or not Parquet ({tidy(error)}); write it again"
-        ) from None
-
-
 def _find_header(
     head: list[list[str]],
     config: DataConfig,
@@ -134,7 +113,7 @@ def _find_header(
     """Returns the row that holds the expected names. Without such names, DuckDB's guess decides."""
     if config.header is False and known is None:
         return None
-    filled = [sum(map(bool, row)) for row in head]
+    filled = [sum(map(bool, map(str.strip, row))) for row in head]
     # A title fills few cells.
     candidates = [row for row, n_filled in enumerate(filled) if n_filled > max(filled) / 2]
     expected = {fold(name) for name in _expected_names(config, known, len(head[0]))}
@@ -146,13 +125,14 @@ def _find_header(
         if known and known.file_columns == tuple(_stand_in_names(len(known.file_columns))):
             return None
         # As pandas saves an array.
-        is_numbered = head[0] == [str(position) for position in range(len(head[0]))]
+        is_numbered = list(map(tidy, head[0])) == list(map(str, range(len(head[0]))))
         if not (sniffed or is_numbered or config.header is True) or not candidates:
             return None
         row = candidates[0]
         if config.header == "auto":
+            start = tidy(head[row][0])
             notes.append(
-                f"took the row that starts with `{head[row][0]}` for the column names (data.header)"
+                f"took the row that starts with `{start}` for the column names (data.header)"
             )
     if row:
         notes.append(f"skipped {row} rows above the header (data.skip_rows)")

@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ import chardet
 
 from ...config.data import DataConfig
 from ...core.errors import InputError
+from .limit import MAX_COLUMNS, MAX_LINE_CHARACTERS, check_expansion, check_size
 
 # A few accents cannot tell one single-byte code page from another, so only the commonest is here.
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -22,8 +24,8 @@ def copy_text(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> N
     """Writes the lines that are neither blank nor above `data.skip_rows`."""
     encoding = config.encoding
     try:
+        sample = _sample(path, config)
         if encoding == "auto":
-            sample = _sample(path)
             encoding = _detect_encoding(sample)
             if encoding != "utf-8" and not sample.isascii():
                 notes.append(f"read as {encoding} text (data.encoding)")
@@ -31,10 +33,8 @@ def copy_text(path: Path, copy: Path, config: DataConfig, notes: list[str]) -> N
             _open(path, "rt", encoding=encoding) as source,
             copy.open("w", encoding="utf-8", newline="") as target,
         ):
-            for line in islice(source, config.n_skipped_rows, None):
-                line = line.removeprefix("\ufeff")
-                if line.lstrip(" \n"):
-                    target.write(line)
+            lines = islice(_read_lines(source, path), config.n_skipped_rows, None)
+            target.writelines(line for line in lines if line.lstrip(" \n"))
     except UnicodeError:
         raise InputError(
             f"{path} is not {encoding} text; set data.encoding, as in cp1252 or cp1251"
@@ -57,16 +57,33 @@ def _detect_encoding(sample: bytes) -> str:
     return found["encoding"] or "utf-8"  # None means that it is no text at all
 
 
-def _sample(path: Path) -> bytes:
-    """Returns a file's start and its blocks that are not ASCII, so that it need not fit memory."""
+def _sample(path: Path, config: DataConfig) -> bytes:
+    """Returns a file's start and its blocks that are not ASCII, so that it need not fit memory.
+
+    This pass over the file also refuses one that unpacks to too much.
+    """
+    n_packed = path.stat().st_size
+    sample = b""
+    n_bytes = 0
     with _open(path, "rb") as file:
-        sample = file.read(_BLOCK_BYTES)
         for block in iter(partial(file.read, _BLOCK_BYTES), b""):
-            if not block.isascii():
+            if not sample or (len(sample) < _SAMPLE_BYTES and not block.isascii()):
                 sample += block
-            if len(sample) >= _SAMPLE_BYTES:
-                break
+            n_bytes += len(block)
+            if n_bytes > n_packed:
+                check_expansion(n_packed, n_bytes, str(path), config)
+                check_size(n_bytes, f"{path}, unpacked only in part,", config)
     return sample
+
+
+def _read_lines(source: IO[str], path: Path) -> Iterator[str]:
+    for line in iter(partial(source.readline, MAX_LINE_CHARACTERS + 1), ""):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, the limit; "
+                f"give each row a line, and at most {MAX_COLUMNS:,} columns"
+            )
+        yield line.removeprefix("\ufeff")
 
 
 def _open(path: Path, mode: str, encoding: str | None = None) -> IO[Any]:

@@ -9,9 +9,10 @@ import pandas as pd
 from ...config.data import DataConfig
 from ...core.errors import InputError
 from ..description import DataDescription
-from .arrays import read_npz
+from ..table.cells import fold, is_text
 from .files import find
-from .images import list_images
+from .image_folders import list_images
+from .npz import read_npz
 from .table_file import read_chunks
 
 _IMAGES_PER_CHUNK = 512
@@ -33,7 +34,8 @@ def read_rows(
                 f"{path}: this model was trained on a table; "
                 "give it a CSV, TSV, Parquet or xlsx file"
             )
-        yield from read_chunks(path, config, description, [])
+        for chunk in read_chunks(path, config, description, []):
+            yield _mark_blanks(chunk, description)
     elif path.is_dir() and len(description.input_shape) == 3:
         images = [str(image) for image in list_images(path)]
         if not images:
@@ -47,3 +49,13 @@ def read_rows(
         step = max(1, _VALUES_PER_CHUNK // max(1, x[:1].size))
         for start in range(0, len(x), step):
             yield x[start : start + step]
+
+
+def _mark_blanks(chunk: pd.DataFrame, description: DataDescription) -> pd.DataFrame:
+    """Spells a category's blanks as "", so that none is taken for an NA that pandas has blanked."""
+    categories = {fold(name) for name, kind in description.columns.items() if kind == "category"}
+    has_blanks = chunk.isna().any().tolist()
+    for name, dtype, is_partly_blank in zip(chunk.columns, chunk.dtypes, has_blanks, strict=True):
+        if is_partly_blank and is_text(dtype) and fold(name) in categories:
+            chunk[name] = chunk[name].fillna("")
+    return chunk

@@ -1,14 +1,16 @@
 """Finds rows that repeat. A copy on both sides of a split would reward a network for memorising."""
 
 import hashlib
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...config.data import DataConfig
-from ..encode.base import RawRows
-from ..encode.table import each_column
+from ..encode.base import Encodable
 from ..source import MAIN, Copies, Source
+from ..table.rows import as_numbers, each_column
 
 # If chance alone would give this share of the rows a twin, repeats are separate observations.
 _NATURAL_SHARE = 0.05
@@ -36,25 +38,31 @@ def find_copies(source: Source, config: DataConfig) -> Copies:
     return Copies(units if config.copies_together else None, n_duplicates, tuple(notes))
 
 
-def _hash_rows(rows: RawRows) -> np.ndarray:
+def hash_columns(columns: Iterable[Any], n_rows: int) -> np.ndarray:
+    """Returns a number for each row of these parsed columns. Equal rows get equal numbers."""
+    hashes = np.zeros(n_rows, np.uint64)
+    for values in columns:
+        for part in as_numbers(values).reshape(n_rows, -1).T:  # a column of lists has several
+            hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(part)
+    return hashes
+
+
+def _hash_rows(rows: Encodable) -> np.ndarray:
     if not isinstance(rows, np.ndarray):
-        hashes = np.zeros(len(rows), np.uint64)
-        for values in each_column(rows):
-            cells = values.codes if isinstance(values, pd.Categorical) else values
-            hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(cells)
-        return hashes
+        return hash_columns(each_column(rows), len(rows))
     return np.frombuffer(
         b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows), np.uint64
     )
 
 
-def _are_natural(rows: RawRows) -> bool:
+def _are_natural(rows: Encodable) -> bool:
     """Works out how many twins a row would have if the columns were independent."""
     n_twins = float(len(rows))
     for values in each_column(
         rows.reshape(len(rows), -1) if isinstance(rows, np.ndarray) else rows
     ):
-        shares = np.bincount(pd.factorize(values, use_na_sentinel=False)[0]) / len(rows)
+        codes, _ = pd.factorize(as_numbers(values), use_na_sentinel=False)
+        shares = np.bincount(codes) / len(rows)
         n_twins *= np.square(shares).sum()
         if n_twins < _NATURAL_SHARE:
             return False

@@ -1,11 +1,13 @@
 """Looks in the training rows for columns that nearly give the target away."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from ..description import shorten
-from ..encode.table import each_column
 from ..source import Source
+from ..table.rows import Words, as_numbers, each_column
 
 _MAX_ROWS = 10_000
 _MIN_ROWS = 20
@@ -15,8 +17,16 @@ _TOGETHER = 0.999
 _ADVICE = "if that is not known when predicting, leave it out (data.drop)"
 
 
-def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> tuple[str, ...]:
-    """Returns a sentence for the columns that do so alone, or else for a linear combination."""
+@dataclass(frozen=True)
+class Leaks:
+    """As in `DataDescription`."""
+
+    sentences: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+
+
+def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> Leaks:
+    """Names the columns that do so alone, or else a linear combination that does."""
     # Shuffled, so that ties sort at random.
     sample = np.random.default_rng(0).permutation(train)[:_MAX_ROWS]
     if copies is not None:  # they agree with each other whatever the column
@@ -24,34 +34,40 @@ def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> 
     rows = source.take(sample)
     y = source.y[sample]
     if len(y) < _MIN_ROWS or not np.ptp(y):
-        return ()
+        return Leaks()
     if isinstance(rows, np.ndarray):
         names = [f"x[:, {i}]" for i in range(rows.shape[1])]
     else:
-        names = list(rows.columns)
+        names = rows.names
     columns = dict(zip(names, each_column(rows), strict=True))
+    # For these, the cure is another split.
+    for name in (source.time_column, *(each.column for each in source.reading.dependences)):
+        columns.pop(str(name), None)
     is_regression = source.reading.task == "regression"
     alone = [
         name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE
     ]
     if alone:
         each = "each of " if len(alone) > 1 else ""
-        return (f"the target nearly follows from {each}{shorten(alone, 5)}; {_ADVICE}",)
+        return _name(f"the target nearly follows from {each}", alone, source)
     numbers = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
     together = _linear_terms(numbers, y) if is_regression else []
     if together:
-        return (f"the target is nearly a linear combination of {shorten(together, 5)}; {_ADVICE}",)
-    return ()
+        return _name("the target is nearly a linear combination of ", together, source)
+    return Leaks()
 
 
-def _explained(values: np.ndarray | pd.Categorical, y: np.ndarray, is_regression: bool) -> float:
+def _name(finding: str, names: list[str], source: Source) -> Leaks:
+    droppable = tuple(name for name in names if name in source.reading.columns)
+    return Leaks((f"{finding}{shorten(names, 5)}; {_ADVICE}",), droppable)
+
+
+def _explained(values: np.ndarray | Words, y: np.ndarray, is_regression: bool) -> float:
     """Estimates the share of the target's variation that any function of one column explains.
 
     In the order of such a column, neighbouring rows have nearly the same target.
     """
-    ordered = y[
-        np.argsort(values.codes if isinstance(values, pd.Categorical) else values, kind="stable")
-    ]
+    ordered = y[np.argsort(as_numbers(values), kind="stable")]
     if is_regression:
         return 1 - np.square(np.diff(ordered)).mean() / (2 * y.var())
     counts = np.bincount(y)

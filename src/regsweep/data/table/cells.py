@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ MISSING = _BLANKS + _WINDOWS_NANS + _SPREADSHEET_ERRORS
 # Among inputs these are blanks too. Among a target's words they are more likely classes.
 MAYBE_MISSING = ("none", "missing", "-", "--", "–", "—", ".")
 PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+
+# A column with fewer rows than this for each value holds measurements, not codes or classes.
+REPEATS = 5
 
 _WHOLE = re.compile(r"[+-]?[0-9]{1,40}")
 _PLAIN = re.compile(PLAIN_NUMBER)
@@ -40,6 +44,11 @@ def as_text(values: pd.Series) -> pd.Series:
         return values.map(str, na_action="ignore").astype("str")
 
 
+def is_text(dtype: object) -> bool:
+    """Says whether cells of this type can be text, as all of a CSV file's are."""
+    return pd.api.types.is_string_dtype(dtype)
+
+
 def distinct_texts(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Returns each cell's place in a list of the distinct cells' tidied texts. A blank is ""."""
     codes, texts = pd.factorize(as_text(values), use_na_sentinel=False)
@@ -62,15 +71,20 @@ class Spelling:
 
     Attributes:
         missing: The words, as `word` gives them, that stand for no value.
+        as_written: 007 and 7, or 1.1 and 1.10, are different words. Otherwise they are one, so
+            that codes still match after a spreadsheet or pandas has made numbers of them.
     """
 
     missing: tuple[str, ...] = MISSING + MAYBE_MISSING
     case_sensitive: bool = False
+    as_written: bool = False
 
     def word(self, text: str) -> str:
         """Returns the one spelling of a tidied text, or "" if it stands for no value."""
         word = text.casefold()
-        if _WHOLE.fullmatch(word):
+        if self.as_written and _PLAIN.fullmatch(word):
+            word = re.sub(r"\.0*$", "", word).removeprefix("+")
+        elif _WHOLE.fullmatch(word):
             word = str(int(word))
         elif _PLAIN.fullmatch(word):
             number = float(word)
@@ -80,6 +94,11 @@ class Spelling:
         elif self.case_sensitive and word not in self.missing:
             return text
         return "" if word in self.missing else word
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The numbers that stand for no value, such as -999."""
+        return [float(word) for word in self.missing if _PLAIN.fullmatch(word)]
 
     def words(self, values: pd.Series) -> pd.Categorical:
         """Returns each cell's word. The categories are sorted."""

@@ -1,8 +1,8 @@
-"""Decides what each column of a table is, and whether it can help."""
+"""Decides what each column of a table is."""
 
-import re
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,19 @@ import pandas as pd
 from ...config.data import DataConfig
 from ...core.errors import InputError
 from ..description import shorten
-from .cells import MAYBE_MISSING, MISSING, Spelling, as_text, tidy
+from .cells import MAYBE_MISSING, MISSING, Spelling, as_text, is_text, tidy
+from .codes import keep_codes_apart, why_codes
 from .column import Column
-from .dates import DATE_LIKE, ORDERS, parse_dates
-from .numerals import NumberFormat, decimal_marks, readings
+from .dates import DATE_LIKE, ORDERS, find_order, find_unix_form, parse_dates
+from .lists import common_length, find_nested
+from .numerals import NumberFormat, decimal_marks, format_for, readings, seconds_in
+from .plain import PlainNumbers, find_plain_numbers, sample_cells
 
-_SAMPLE_CELLS = 5_000
 _BOOLEAN_SETS = ({"yes", "no", "1", "0"}, {"y", "n"}, {"t", "f"})
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|unnamed: 0|__index_level_0__)$)|[a-z](ID|Id)$"
-)
+# Fewer times of day than this, such as shifts, serve better as levels.
+_MANY_DURATIONS = 32
+_UNIX_TIME = "%s"
+_RECENT_YEARS = (1990, 2060)
 
 
 def spelling_of(config: DataConfig, missing: tuple[str, ...] = MISSING + MAYBE_MISSING) -> Spelling:
@@ -31,34 +34,61 @@ def spelling_of(config: DataConfig, missing: tuple[str, ...] = MISSING + MAYBE_M
     return Spelling(("", *words), config.case_sensitive)
 
 
-@dataclass(frozen=True)
 class ColumnDetector:
-    """Looks at the main file alone, so that the user's validation and test files decide nothing."""
+    """Looks at the main file alone, so that the user's validation and test files decide nothing.
 
-    table: pd.DataFrame
-    config: DataConfig
+    Attributes:
+        doubts: For a column whose kind could surprise the user, a note that says why.
+    """
 
-    def column(self, name: str, kind: str | None = None) -> Column:
-        """Returns how to read a column: as the given kind, or else as its cells suggest."""
-        values = self.table[name]
-        if values.dtype.kind == "M":
+    def __init__(self, table: pd.DataFrame, config: DataConfig, *, is_typed: bool = False) -> None:
+        """`is_typed` says that somebody chose the types, even if all of them are text."""
+        self.table = table
+        self.config = config
+        self.doubts: dict[str, str] = {}
+        self.nested = find_nested(table)
+        self._dtypes = dict(zip(table.columns, table.dtypes, strict=True))
+        self._is_typed = is_typed or not all(map(is_text, set(self._dtypes.values())))
+        self._spelling = spelling_of(config)
+        self._number_format = cache(self._find_number_format)
+
+    def column(self, name: str, kind: str | None = None, *, is_quantity: bool = False) -> Column:
+        """Returns how to read a column: as the given kind, or else as its type or cells suggest.
+
+        Args:
+            is_quantity: Numbers in it are to be taken for numbers, even if they look like codes.
+        """
+        if kind is None and self._is_unix_time(name):
+            kind = "date"
+        if kind == "date":
+            return Column(name, kind, self._spelling, date_format=self._date_format(name))
+        if kind == "category":
+            return Column(name, kind, keep_codes_apart(self._spelling, self.table[name]))
+        if self._dtypes[name].kind == "M":
             return Column(name, kind or "date", self._spelling)
-        if values.dtype.kind in "biuf":
-            is_binary = values.dropna().astype(float).isin([0, 1]).all()
-            return Column(name, kind or ("boolean" if is_binary else "number"), self._spelling)
-        counts = self._sample(name)
-        column = Column(name, kind or self._kind(counts), self._spelling)
-        if column.kind == "category":
-            return column
-        if column.kind == "date":
-            return replace(column, date_format=self._date_format(values))
-        return replace(column, numbers=self._number_format(counts))
+        if self._dtypes[name].kind == "m":
+            return Column(name, "number", self._spelling, NumberFormat(has_durations=True))
+        if name in self._plain:
+            plain = self._plain[name]
+            numbers = self._number_format(plain.examples)
+            return Column(name, kind or plain.kind, self._spelling, numbers)
+        if name in self.nested:
+            return self._list_column(name, sample_cells(self.table[name].dropna()))
+        return self._text_column(name, kind, is_quantity)
+
+    def is_declared_text(self, name: str) -> bool:
+        """Says whether a column's cells are text by choice, and not just for being in a file."""
+        if not self._is_typed:
+            return False
+        values = self.table[name]
+        cells = values.cat.categories if values.dtype == "category" else values
+        return pd.api.types.infer_dtype(cells) == "string"
 
     def read_times(self, raw: pd.Series, kind: str | None = None) -> np.ndarray:
         """Returns the column `data.time` of all files as numbers. Every row needs one."""
-        column = self.column(str(raw.name), kind)
+        column = self.column(str(raw.name), kind, is_quantity=True)
         times = np.full(len(raw), np.nan)
-        if column.kind != "category":
+        if column.kind not in ("category", "list"):
             times = np.asarray(column.parse(raw))
         is_unread = ~np.isfinite(times)
         if is_unread.any():
@@ -68,123 +98,155 @@ class ColumnDetector:
             )
         return times
 
-    def doubt(self, column: Column) -> str | None:
-        """Returns a note if a column was taken for a category though most cells are numbers."""
-        counts = self._sample(column.name) if column.kind == "category" else {}
-        words = [text for text in counts if not readings(text)]
-        if not words or sum(counts[word] for word in words) > sum(counts.values()) / 2:
-            return None
-        return (
-            f"{column.name} is mostly numbers, but is read as a category because of "
-            f"{shorten(words, 3)} (data.types.{column.name}=number)"
-        )
-
     @cached_property
-    def _spelling(self) -> Spelling:
-        return spelling_of(self.config)
+    def _plain(self) -> dict[str, PlainNumbers]:
+        is_candidate = [
+            dtype.kind in "biuf" or (not self._is_typed and name not in self.nested)
+            for name, dtype in self._dtypes.items()
+        ]
+        return find_plain_numbers(self.table.loc[:, is_candidate], self._spelling)
 
-    def _sample(self, name: str) -> dict[str, int]:
-        """Counts the texts in some of a column's cells, blanks aside."""
-        values = self.table[name].dropna()
-        if len(values) > _SAMPLE_CELLS:
-            values = values.iloc[
-                np.sort(np.random.default_rng(0).choice(len(values), _SAMPLE_CELLS, replace=False))
-            ]
-        counts: dict[str, int] = {}
-        for text in map(tidy, as_text(values).tolist()):
-            counts[text] = counts.get(text, 0) + 1
-        return {text: count for text, count in counts.items() if self._spelling.word(text)}
+    def _text_column(self, name: str, kind: str | None, is_quantity: bool) -> Column:
+        counts = self._count_texts(name)
+        found = self._kind(counts)
+        if found == "duration" or (kind and _mostly(counts, _durations(counts))):
+            return Column(name, "number", self._spelling, NumberFormat(has_durations=True))
+        if kind is None and not is_quantity:
+            if self._dtypes[name] == "category" and found != "boolean":
+                return self.column(name, "category")
+            if found == "number" and self._holds_codes(name, counts):
+                return self.column(name, "category")
+        kind = kind or found
+        if kind == "list":
+            return self._list_column(name, counts)
+        if kind == "date":
+            return self.column(name, kind)
+        if kind == "category":
+            return self._category_column(name, counts)
+        marked = tuple(text for text in counts if "," in text or "." in text)
+        return Column(name, kind, self._spelling, self._find_number_format(marked))
 
-    def _kind(self, counts: dict[str, int]) -> str:
+    def _list_column(self, name: str, cells: Iterable[object]) -> Column:
+        length = common_length(cells)
+        if not length:
+            return Column(name, "category", self._spelling)
+        return Column(name, "list", self._spelling, length=length)
+
+    def _category_column(self, name: str, counts: Counter[str]) -> Column:
+        words = [text for text in counts if not readings(text)]
+        if words and sum(counts[word] for word in words) <= counts.total() / 2:
+            self._doubt(
+                name, f"is mostly numbers, but is read as a category because of {shorten(words, 3)}"
+            )
+        if len(words) == len(counts) and counts.total() == len(self.table):
+            return Column(name, "category", self._spelling)  # no two codes to keep apart
+        return self.column(name, "category")
+
+    def _holds_codes(self, name: str, counts: Counter[str]) -> bool:
+        reason = why_codes(counts, is_declared_text=self.is_declared_text(name))
+        if reason:
+            self._doubt(name, f"is read as codes, since {reason}")
+        return reason is not None
+
+    def _doubt(self, name: str, what: str) -> None:
+        self.doubts[name] = f"{name} {what} (data.types.{name}=number)"
+
+    def _count_texts(self, name: str) -> Counter[str]:
+        """Counts the texts in a sample of a column's cells, blanks aside."""
+        values = sample_cells(self.table[name])
+        cells = values.tolist()
+        if not set(map(type, cells)) <= {str, type(None)}:
+            cells = as_text(values).tolist()
+        counts = Counter[str]()
+        for cell, count in Counter(cells).items():
+            text = tidy(cell) if isinstance(cell, str) else ""
+            if self._spelling.word(text):
+                counts[text] += count
+        return counts
+
+    def _kind(self, counts: Counter[str]) -> str:
+        """Returns a column's kind, or `duration` for a number that is written as one."""
         if len(counts) < 20:
             words = {self._spelling.word(text).lower() for text in counts}
             if any(words <= known for known in _BOOLEAN_SETS):
                 return "boolean"
         if _mostly(counts, [text for text in counts if readings(text)]):
             return "number"
-        texts = pd.Series(
-            [text for text in counts if "%" in self.config.date_format or DATE_LIKE.match(text)]
-        )
-        if _mostly(counts, texts.tolist()):
-            dates = texts[
-                ~np.isnan(parse_dates(texts, self._date_format(texts, on_a_tie=ORDERS[0])))
-            ]
-            if _mostly(counts, dates.tolist()):
-                return "date"
+        if self._are_dates(counts):
+            return "date"
+        if len(counts) > _MANY_DURATIONS and _mostly(counts, _durations(counts)):
+            return "duration"
+        bracketed = [text for text in counts if text.startswith("[") and text.endswith("]")]
+        # A few that recur, such as [0, 5], name ranges.
+        if _mostly(counts, bracketed) and len(counts) > counts.total() / 2:
+            return "list"
         return "category"
 
-    def _date_format(self, values: pd.Series, on_a_tie: str = "auto") -> str:
-        if self.config.date_format != "auto":
-            return self.config.date_format
-        by_day, by_month = (np.isnan(parse_dates(values, order)).sum() for order in ORDERS)
-        if by_day == by_month:
-            return on_a_tie
-        return "day_first" if by_day < by_month else "month_first"
+    def _are_dates(self, counts: Counter[str]) -> bool:
+        form = self.config.date_format
+        has_pattern = "%" in form and form != _UNIX_TIME
+        texts = [text for text in counts if has_pattern or DATE_LIKE.match(text)]
+        if not _mostly(counts, texts):
+            return False
+        cells = pd.Series(texts, dtype="str")
+        is_date = np.zeros(len(texts), bool)
+        for candidate in [form] if has_pattern else ORDERS:
+            is_date[~is_date] = ~np.isnan(parse_dates(cells[~is_date], candidate))
+        return _mostly(counts, cells[is_date].tolist())
 
-    def _number_format(self, counts: dict[str, int]) -> NumberFormat:
-        marked = [text for text in counts if "," in text or "." in text]
+    def _is_unix_time(self, name: str) -> bool:
+        if self.config.date_format != _UNIX_TIME or name not in self._plain:
+            return False
+        return find_unix_form(self.table[name], _RECENT_YEARS) is not None
+
+    def _date_format(self, name: str) -> str:
+        values = self.table[name]
+        form = self.config.date_format
+        if values.dtype.kind == "M":
+            return "auto"
+        unix_form = find_unix_form(sample_cells(values))
+        if unix_form and (form == _UNIX_TIME or not self._reads_any(values, form)):
+            return unix_form
+        if form == _UNIX_TIME and name in self._plain:
+            return "unix_s"
+        return find_order(values) if form in ("auto", _UNIX_TIME) else form
+
+    def _reads_any(self, values: pd.Series, form: str) -> bool:
+        """Says whether long numbers are dates in digits, such as 20240131120000."""
+        seconds = parse_dates(sample_cells(values), form if "%" in form else ORDERS[0])
+        return bool(np.isfinite(seconds).mean() > 0.5)
+
+    def _find_number_format(self, marked: tuple[str, ...] | None) -> NumberFormat:
+        """Takes the texts that have a point or a comma, or None for cells that are no text."""
+        if marked is None:
+            return NumberFormat()
         marks = decimal_marks(marked) if self.config.decimal == "auto" else {self.config.decimal}
         if marked and not marks:
             marks = self._table_marks
         if len(marks) != 1:
             return NumberFormat()
         (decimal,) = marks
-        other = "," if decimal == "." else "."
-        is_grouped = any(other in text and decimal in readings(text) for text in marked)
-        return NumberFormat(decimal, other if is_grouped else "")
+        return format_for(decimal, marked)
 
     @cached_property
     def _table_marks(self) -> set[str]:
         """The decimal marks of all numeric columns, for one whose own cells could go either way."""
-        samples = (
-            self._sample(name) for name in self.table if self.table[name].dtype.kind not in "biufM"
-        )
-        return {
-            mark
-            for counts in samples
-            if self._kind(counts) == "number"
-            for mark in decimal_marks(counts)
-        }
+        texts: set[str] = set()
+        for name, dtype in self._dtypes.items():
+            if name in self._plain:
+                texts.update(self._plain[name].examples or ())
+            elif is_text(dtype) and name not in self.nested:
+                counts = self._count_texts(name)
+                if _mostly(counts, [text for text in counts if readings(text)]):
+                    texts.update(counts)
+        return decimal_marks(texts)
 
 
-def _mostly(counts: dict[str, int], fitting: list[str]) -> bool:
+def _durations(texts: Iterable[str]) -> list[str]:
+    return [text for text in texts if not np.isnan(seconds_in(text))]
+
+
+def _mostly(counts: Counter[str], fitting: list[str]) -> bool:
     """Says whether the other cells are strays: few, or a few fixed words among many values."""
-    share = sum(counts[text] for text in fitting) / max(1, sum(counts.values()))
+    share = sum(counts[text] for text in fitting) / max(1, counts.total())
     return share >= 0.9 or (len(counts) - len(fitting) <= 3 and len(fitting) > 10)
-
-
-def has_id_name(name: str) -> bool:
-    return _ID_NAME.search(name) is not None
-
-
-def why_useless(name: str, kind: str, values: np.ndarray | pd.Categorical) -> str | None:
-    """Returns why a parsed column cannot help a model, if it cannot."""
-    column = pd.Series(values)
-    filled = column[column != ""] if kind == "category" else column.dropna()
-    if filled.empty:
-        return "empty"
-    if len(filled) == len(column) and (filled == filled.iloc[0]).all():
-        return "constant"
-    if kind == "category":
-        distinct_share = filled.nunique() / len(filled)
-        if distinct_share > 0.5 and filled.head(200).astype("str").str.count(" ").mean() >= 3:
-            return "free text"
-        return "an ID" if distinct_share > 0.9 and len(filled) > 1 else None
-    if kind == "number" and np.isfinite(filled).all() and (filled == filled.round()).all():
-        n_distinct = filled.nunique()
-        counts_rows = n_distinct >= max(20, 0.9 * len(filled)) and np.ptp(filled) < 1.1 * n_distinct
-        if counts_rows or (has_id_name(name) and n_distinct > 0.9 * len(filled)):
-            return "an ID"
-    return None
-
-
-def describe_strays(column: Column, raw: pd.Series, parsed: np.ndarray) -> str | None:
-    """Returns a note on the cells that are neither blank nor of the column's kind."""
-    unread = raw[np.isnan(parsed)]
-    strays = unread[np.asarray(column.spelling.words(unread) != "")]
-    if strays.empty:
-        return None
-    examples = shorten(map(tidy, as_text(strays).unique()), 3)
-    return (
-        f"{column.name}: {len(strays):,} cells that are no {column.kind} count as blank: {examples}"
-    )

@@ -18,14 +18,20 @@ def _form(mark: str) -> re.Pattern[str]:
     """Returns the pattern of an unsigned number with this decimal mark."""
     gap = f"[{_OTHER_MARK[mark]} '’]"
     grouped = f"[1-9][0-9]{{0,2}}({gap}[0-9]{{3}}|({gap}[0-9]{{2}})+{gap}[0-9]{{3}})+"
-    whole = f"[0-9]+|{grouped}|(?=[{mark}][0-9])"
-    return re.compile(f"({whole})([{mark}][0-9]*)?(e[+-]?[0-9]+)?|inf|infinity")
+    fraction = f"([{mark}][0-9]*)?"
+    ungrouped = f"([0-9]+|(?=[{mark}][0-9])){fraction}(e[+-]?[0-9]+)?"
+    return re.compile(f"{ungrouped}|{grouped}{fraction}|inf|infinity")
 
 
 _FORMS = {mark: _form(mark) for mark in _OTHER_MARK}
 # As numbers, because pandas types a column of nothing else as booleans.
 _TRUTH = {"true": 1.0, "false": 0.0}
 _CURRENCY = "$€£¥₹₩₽ "
+# As pandas, Python and spreadsheets write one, or in ISO 8601.
+DURATION = re.compile(
+    r"(?P<days>-?\d+) days?(,? \+?(?=\d)|$)|(?=\d+:\d\d)|(?P<iso>P-?\d+DT[\d.HMS]+$)"
+)
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 
 @dataclass(frozen=True)
@@ -34,13 +40,17 @@ class NumberFormat:
 
     Attributes:
         thousands: The mark that was seen between thousands, or "".
+        has_durations: A cell such as `2 days 01:30:00` or `14:05` counts as its seconds.
     """
 
     decimal: str = "."
     thousands: str = ""
+    has_durations: bool = False
 
     def parse(self, values: pd.Series) -> np.ndarray:
         """Returns float64, with NaN for each cell that is not a number."""
+        if values.dtype.kind == "m" and self.has_durations:
+            return values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan, copy=True)
         if values.dtype.kind in "biuf":
             return values.to_numpy(np.float64, na_value=np.nan, copy=True)
         text = as_text(values)
@@ -62,6 +72,8 @@ class NumberFormat:
 
     def _choose(self, text: str, name: object) -> float:
         found = readings(text)
+        if not found and self.has_durations:
+            return seconds_in(text)
         if len(set(found.values())) < 2:
             return next(iter(found.values()), _TRUTH.get(text.lower(), math.nan))
         if "." in text:
@@ -70,7 +82,7 @@ class NumberFormat:
             return found[self.decimal]
         raise InputError(
             f"column {name}: {text} could be {found[',']:g} or {found['.']:g}; "
-            "write it without the comma, or train with data.decimal=, or data.decimal=."
+            "write it without the comma, or set data.decimal=, or data.decimal=."
         )
 
 
@@ -88,6 +100,22 @@ def readings(text: str) -> dict[str, float]:
     return found
 
 
+def seconds_in(text: str) -> float:
+    """Returns the length of a duration, or NaN if the text is none."""
+    start = DURATION.match(text)
+    if not start:
+        return math.nan
+    if start["iso"]:
+        return pd.to_timedelta(pd.Series([text]), errors="coerce").dt.total_seconds().item()
+    seconds = 86_400.0 * int(start["days"] or 0)
+    if start.end() == len(text):
+        return seconds
+    clock = _CLOCK.fullmatch(text, start.end())
+    if not clock:
+        return math.nan
+    return seconds + 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0)
+
+
 def _split_sign(text: str) -> tuple[int, str]:
     if text.startswith("(") and text.endswith(")"):
         return -1, text[1:-1]
@@ -102,6 +130,13 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
     """Returns the decimal marks that some of these texts cannot be read without."""
     found = (readings(text) for text in texts if "." in text or "," in text)
     return {mark for reading in found if len(reading) == 1 for mark in reading}
+
+
+def format_for(decimal: str, texts: Iterable[str]) -> NumberFormat:
+    """Returns the format of cells that have this decimal mark."""
+    other = _OTHER_MARK[decimal]
+    is_grouped = any(other in text and decimal in readings(text) for text in texts)
+    return NumberFormat(decimal, other if is_grouped else "")
 
 
 def _cast(text: pd.Series) -> np.ndarray:

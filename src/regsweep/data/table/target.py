@@ -1,5 +1,6 @@
 """Reads the target: which task it sets, its classes, and which rows have one."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,9 +11,10 @@ from ...config.data import DataConfig
 from ...core.errors import InputError
 from ..dataset import Task
 from ..description import Label, shorten
-from .cells import MISSING, Spelling, as_text, distinct_texts
-from .column import Column
-from .kinds import describe_strays, spelling_of
+from .cells import MISSING, PLAIN_NUMBER, REPEATS, Spelling, as_text, distinct_texts
+from .column import Column, parse_columns
+from .kinds import ColumnDetector, spelling_of
+from .strays import describe_strays, refuse_mostly_strays
 
 _FEW_VALUES = 20
 _FEW_ROWS = 5
@@ -33,52 +35,66 @@ class Target:
     notes: tuple[str, ...]
 
 
-def read_target(raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig) -> Target:
-    """Reads a target. Only the rows of the main file decide its task and classes."""
+def read_target(
+    raw: pd.Series, is_main: np.ndarray, detector: ColumnDetector, kind: str | None = None
+) -> Target:
+    """Reads the target of all files. Only the rows of the main file decide its task and classes."""
+    config = detector.config
+    name = str(raw.name)
+    column = detector.column(name, kind, is_quantity=config.task == "regression")
+    if column.kind == "list":
+        raise InputError(f"data.target={name}: it holds lists; choose one value for each row")
     if column.kind == "date" and config.task != "classification":
         raise InputError(
-            f"data.target={column.name}: it holds dates; "
-            "choose numbers or set data.task=classification"
+            f"data.target={name}: it holds dates; choose numbers or set data.task=classification"
         )
     if column.kind == "number" or (column.kind == "boolean" and config.task == "regression"):
-        numbers = np.asarray(column.parse(raw))
-        if np.isinf(numbers).any():
-            raise InputError(
-                f"the target {column.name} is infinite in {np.isinf(numbers).sum()} rows; "
-                "mend or blank them"
-            )
-        has_number = ~np.isnan(numbers)
-        if config.task == "regression" or (
-            config.task == "auto" and not _are_classes(numbers[has_number & is_main])
-        ):
-            if len(np.unique(numbers[has_number & is_main])) < 2:
-                raise InputError(
-                    f"the target {column.name} has fewer than two values; "
-                    "choose another data.target"
-                )
-            note = describe_strays(column, raw, numbers)
-            return Target(
-                "regression", (), numbers[has_number], has_number, (note,) if note else ()
-            )
-        # A word among numbered classes, as in 1, 2, 3+, is a class too.
-        raw = pd.Series(numbers).astype("str").where(has_number, as_text(raw).to_numpy())
-        return _read_classes(raw, column, is_main, config)
+        return _read_numbers(raw, column, is_main, config)
     if config.task == "regression":
         examples = shorten(raw[is_main].dropna().unique(), 3)
         raise InputError(
-            f"data.task=regression: the target {column.name} holds {examples}; "
-            "it should hold numbers"
+            f"data.task=regression: the target {name} holds {examples}; it should hold numbers"
         )
-    return _read_classes(
-        raw, replace(column, spelling=spelling_of(config, MISSING)), is_main, config
+    spelling = replace(column.spelling, missing=spelling_of(config, MISSING).missing)
+    keeps_text = column.kind == "category" and detector.is_declared_text(name)
+    target = _read_classes(
+        raw, replace(column, spelling=spelling), is_main, config, keeps_text=keeps_text
     )
+    if name in detector.doubts and config.task == "auto":
+        return replace(target, notes=(*target.notes, detector.doubts[name]))
+    return target
+
+
+def _read_numbers(
+    raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig
+) -> Target:
+    (parsed,) = parse_columns([column], raw.to_frame())
+    numbers = parsed.values
+    if np.isinf(numbers).any():
+        raise InputError(
+            f"the target {column.name} is infinite in {np.isinf(numbers).sum()} rows; "
+            "mend or blank them"
+        )
+    has_number = ~np.isnan(numbers)
+    main_numbers = numbers[has_number & is_main]
+    if config.task == "classification" or (config.task == "auto" and _are_classes(main_numbers)):
+        # A word among numbered classes, as in 1, 2, 3+, is a class too.
+        texts = pd.Series(numbers).astype("str").where(has_number, as_text(raw).to_numpy())
+        return _read_classes(texts, column, is_main, config)
+    refuse_mostly_strays(column, parsed, "the table")
+    if len(np.unique(main_numbers)) < 2:
+        raise InputError(
+            f"the target {column.name} has fewer than two values; choose another data.target"
+        )
+    notes = tuple(describe_strays(column, parsed))
+    return Target("regression", (), numbers[has_number], has_number, notes)
 
 
 def _are_classes(numbers: np.ndarray) -> bool:
     values, counts = np.unique(numbers, return_counts=True)
     if len(values) <= 2:
         return True
-    is_few = len(values) <= _FEW_VALUES and counts.mean() >= _FEW_ROWS
+    is_few = len(values) <= _FEW_VALUES and counts.mean() >= REPEATS
     is_numbering = (
         values[0] in (0, 1)
         and np.ptp(values) == len(values) - 1
@@ -88,14 +104,19 @@ def _are_classes(numbers: np.ndarray) -> bool:
 
 
 def _read_classes(
-    raw: pd.Series, column: Column, is_main: np.ndarray, config: DataConfig
+    raw: pd.Series,
+    column: Column,
+    is_main: np.ndarray,
+    config: DataConfig,
+    *,
+    keeps_text: bool = False,
 ) -> Target:
     codes, texts = distinct_texts(raw)
     spellings = _spellings(
         texts, np.bincount(codes[is_main], minlength=len(texts)), column.spelling
     )
-    labels = _labels(spellings)
-    words = sorted(labels, key=lambda word: word if isinstance(labels[word], str) else labels[word])
+    labels = _labels(spellings, keeps_text)
+    words = sorted(labels, key=lambda word: _sort_key(word, labels[word]))
     if len(words) < 2:
         found = f"only one class, {labels[words[0]]}" if words else "no values"
         raise InputError(
@@ -135,21 +156,32 @@ def _spellings(texts: list[str], counts: np.ndarray, spelling: Spelling) -> dict
     return spellings
 
 
-def _labels(spellings: dict[str, list[str]]) -> dict[str, Any]:
+def _labels(spellings: dict[str, list[str]], keeps_text: bool) -> dict[str, Any]:
     """Returns each class's label. All have one type: booleans, whole numbers, numbers or text."""
-    if all(same[0].lower() in ("true", "false") for same in spellings.values()):
+    written = {word: same[0] for word, same in spellings.items()}
+    if keeps_text:
+        return written
+    if all(text.lower() in ("true", "false") for text in written.values()):
         return {word: word == "yes" for word in spellings}
     for convert in (int, float):
         try:
             labels = {word: convert(word) for word in spellings}
         except ValueError:
             continue
-        if all(
-            str(label) in (word, f"{word}.0") and np.isfinite(float(label))
-            for word, label in labels.items()
-        ):
+        if all(_is_spelt(label, written[word]) for word, label in labels.items()):
             return labels
-    return {word: word if same[0] == f"{word}.0" else same[0] for word, same in spellings.items()}
+    return {word: word if text == f"{word}.0" else text for word, text in written.items()}
+
+
+def _is_spelt(number: float, text: str) -> bool:
+    """Says whether a number keeps all of a text's meaning: 7 does of 7.0, but not of 007."""
+    exact = Spelling(missing=(), as_written=True)
+    return bool(re.fullmatch(PLAIN_NUMBER, text)) and exact.word(str(number)) == exact.word(text)
+
+
+def _sort_key(word: str, label: Label) -> Any:
+    is_word = isinstance(label, str) and not re.fullmatch(PLAIN_NUMBER, label)
+    return word if is_word else label
 
 
 def _check_classes(name: str, classes: tuple[Label, ...], counts: np.ndarray) -> list[str]:
