@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from regsweep.analysis.evidence import Evidence
 from regsweep.analysis.rule import judge_rule
 from regsweep.config import OFF
 from regsweep.config.compose import load_config
 from regsweep.data.description import DataDescription
 from regsweep.results import folder
+from regsweep.results.effects import Effect
 from regsweep.results.runs import Run
 from regsweep.results.scores import Choice, Difference
 from regsweep.results.study import Exported, Study, Summary
@@ -48,6 +50,7 @@ class Sweep:
         self.objective = Objective(name="log_loss", higher_is_better=False)
         self.data = dict(DATA)
         self.summary = {}
+        self.exported_arm = "regularised"
         self.difference = {"mean": -0.1, "low": -0.15, "high": -0.05}
         self.test_by_seed = {"regularised": (0.5, 0.5), "baseline": (0.6, 0.6)}
         self.fresh = {arm: {"value": 0.5, **OVERFITTING} for arm in self.test_by_seed}
@@ -99,8 +102,24 @@ class Sweep:
     def add_predictions(self, y, predicted):
         (self.out / "study").mkdir(parents=True, exist_ok=True)
         safetensors.numpy.save_file(
-            {"y": np.array(y), "best": np.array(predicted)}, self.out / folder.TEST_PREDICTIONS
+            {"y": np.array(y), "exported": np.array(predicted)}, self.out / folder.TEST_PREDICTIONS
         )
+
+    def add_effect(self, key, verdict, interval, *, strength, is_on):
+        low, high = interval
+        mean = (low + high) / 2
+        self.summary.setdefault("effects", {})[key] = Effect(
+            mean=mean,
+            low=low,
+            high=high,
+            verdict=verdict,
+            validation=mean,
+            strength=strength,
+            is_on=is_on,
+        )
+
+    def evidence(self):
+        return Evidence(folder.read_study(self.write()))
 
     def write(self):
         runs = [Run(**trial) for trial in self.trials]
@@ -126,6 +145,7 @@ class Sweep:
 
     def _sum_up(self, choices, rule):
         best = choices["regularised"]
+        chosen = choices[self.exported_arm]
         difference = None
         if "baseline" in choices and self.config.confirm.seeds:
             difference = Difference(**self.difference, covers="seeds and test rows")
@@ -139,7 +159,12 @@ class Sweep:
             "baseline": choices.get("baseline"),
             "stopped_at": None,
             "exported": Exported(
-                arm=best.arm, kind="single", params={}, runs=(), n_networks=1, test=best.test
+                arm=chosen.arm,
+                kind="single",
+                params=chosen.params,
+                runs=chosen.runs[:1],
+                n_networks=1,
+                test=chosen.test,
             ),
             "rule": rule,
             "trials": Counter(trial["state"] for trial in self.trials),

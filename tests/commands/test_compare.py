@@ -58,7 +58,6 @@ def test_own_arms_repeat_over_a_key_and_a_repeat_trains_nothing(inline):
     assert inline.run("replay", out).count("MATCH") == 2
     (out / "summary.json").unlink()  # as DVC does to force a stage
     assert read_summary(inline.sweep(*words, command="compare"))["rows"] == rows
-    assert inline.trained
 
 
 def test_an_arm_whose_regulariser_could_never_be_on_is_refused(inline):
@@ -88,7 +87,8 @@ def test_arms_that_train_nothing_predict_with_anothers_networks(inline):
     )
     dropout, same, one, many, unscaled, together = read_summary(out)["rows"]
     assert {trial["arm"] for trial in read_trials(out)} == {"dropout"}
-    assert same["difference"] == {"mean": 0, "low": 0, "high": 0, "covers": "seeds and test rows"}
+    assert (same["difference"]["low"], same["difference"]["high"]) == (0, 0)
+    assert same["verdict"] == "same"
     assert one["mean"] > many["mean"]
     assert (together["n"], together["mean"]) == (1, pytest.approx(dropout["probes"]["ensemble"]))
     assert together["mean"] < dropout["mean"]  # Jensen's inequality

@@ -27,7 +27,7 @@ def test_a_sweep_writes_the_documented_files_and_says_what_it_found(tiny_sweep):
     printed = (tiny_sweep.parent / "stdout.txt").read_text()
     assert all(
         words in printed
-        for words in ("Winner", "95% interval", "learning-rate rule", "report.html", "MLflow")
+        for words in ("\nUse ", "95% interval", "out/best.yaml", "report.html", "MLflow")
     )
     assert "\x1b" not in printed
     assert (tiny_sweep.parent / "stderr.txt").read_text() == ""
@@ -85,7 +85,7 @@ def test_best_yaml_retrains_the_winner_to_the_bit(inline):
     )
     inline.run("train", out / "best.yaml", "out=again", "tracking.enabled=false")
     study, (again,) = read_study(out), read_study(out.parent / "again").runs
-    winner = next(run for run in study.runs if run.trial == study.summary.best.trial)
+    winner = next(run for run in study.runs if run.trial == study.summary.recommended.trial)
     assert (again.value, again.weights) == (winner.value, winner.weights)
     assert winner.value == min(winner.val)
     assert yaml.safe_load((out / "best.yaml").read_text())["train"]["epochs"] == 5
@@ -112,7 +112,7 @@ def test_a_winner_without_regularisers_gives_them_no_credit(inline):
         "reg.max_norm=null",
     )
     assert not read_summary(inline.sweep(*off, "search.trials=1"))["is_regularised"]
-    assert "The winner has no regulariser on" in inline.printed
+    assert "Use no regulariser" in inline.printed
     assert read_summary(inline.sweep(*off, "reg.max_norm=3", "search.trials=1"))["is_regularised"]
 
 
@@ -133,6 +133,7 @@ def test_the_rules_space_keeps_to_its_band_and_leaves_the_baseline_free(inline):
         )
         for arm in ("regularised", "baseline")
     ]
+    assert "learning-rate rule" in inline.printed
     assert read_summary(out)["rule"]["measured_multiplier"] == pytest.approx(rates[0] / rates[1])
 
 

@@ -2,10 +2,11 @@ import json
 import shutil
 
 import numpy as np
+import pytest
 from selenium.webdriver.common.by import By
 
-from regsweep.analysis.audit import audit_lines
 from regsweep.report.page import write_report
+from screens import OVERFLOWING, SMALLEST_TEXT, screen_of
 from support import read_summary
 
 MARKUP = '<i id="mine">a & "b"</i>'
@@ -24,17 +25,16 @@ def text_of(browser, selector):
 
 def test_a_real_sweeps_report_shows_whole_and_fetches_nothing(browser, tiny_sweep):
     browser.get((tiny_sweep / "report.html").as_uri())
-    assert len(text_of(browser, "section > h2")) == 7
+    assert len(text_of(browser, "section > h2")) == 8
     assert (
         f"{read_summary(tiny_sweep)['best']['test']['log_loss']:.4g}"
-        in text_of(browser, "#verdict .lead")[0]
+        in text_of(browser, "#answer .lead")[0]
     )
     assert json.loads((tiny_sweep / "run.json").read_text())["command"] in text_of(
         browser, "#reproduce dd"
     )
-    assert browser.execute_script(
-        "return [...document.images].map(image => image.naturalWidth > 0)"
-    ) == [True, True]
+    widths = browser.execute_script("return [...document.images].map(image => image.naturalWidth)")
+    assert min(widths) > 0
     assert (
         browser.execute_script(
             "return performance.getEntriesByType('resource').length + document.scripts.length"
@@ -45,9 +45,7 @@ def test_a_real_sweeps_report_shows_whole_and_fetches_nothing(browser, tiny_swee
     assert browser.get_log("browser") == []
 
     terminal = (tiny_sweep.parent / "stdout.txt").read_text()
-    findings = text_of(browser, ".findings span")
-    assert len(findings) == len(audit_lines(tiny_sweep)) > 0
-    assert all(finding in terminal for finding in findings)
+    assert text_of(browser, "#answer h2")[0] in terminal.splitlines()
 
 
 def test_a_rebuilt_report_shows_in_a_narrow_sandboxed_frame(browser, tiny_sweep, tmp_path):
@@ -76,5 +74,22 @@ def test_users_text_stays_text_in_any_script(browser, make_sweep):
     assert not browser.find_elements(By.CSS_SELECTOR, "#mine, u")
     assert text_of(browser, "h1") == [MARKUP]
     assert text_of(browser, ".matrix tbody th") == list(labels)
-    assert {"宽的", "<u>"} <= set(text_of(browser, "#effects text"))
+    assert {"宽的", "<u>"} <= set(text_of(browser, "#search text"))
     assert browser.execute_script(CUT_OFF) == []
+
+
+@pytest.mark.parametrize(("width", "height"), [(1366, 700), (390, 844)])
+def test_the_first_screen_has_the_answer_and_nothing_is_cut_off_or_tiny(
+    browser, sweep, width, height
+):
+    for key in ("reg.dropout.input", "reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm"):
+        sweep.add_effect(key, "no effect", (-0.00012, 0.00034), strength=1.585e-05, is_on=False)
+    sweep.add_predictions([0, 1, 2], np.eye(3))
+    sweep.add_weights({"0.weight": np.ones((2, 4), np.float32)})
+    with screen_of(browser, width, height):
+        browser.get(write_report(sweep.write()).as_uri())
+        for selector in ("#answer h2", "#answer .train code", "#answer .intervals"):
+            box = browser.find_element(By.CSS_SELECTOR, selector).rect
+            assert 0 < box["y"] + box["height"] <= height, selector
+        assert browser.execute_script(OVERFLOWING) == []
+        assert browser.execute_script(SMALLEST_TEXT) >= 11

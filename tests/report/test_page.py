@@ -13,15 +13,14 @@ from regsweep.core.errors import InputError
 from regsweep.report.page import write_report
 from regsweep.scoring.objective import Objective
 
-SECTIONS = ["verdict", "diagnosis", "effects", "rule", "audit", "inside", "reproduce"]
+SECTIONS = ["answer", "scores", "diagnosis", "audit", "search", "rule", "inside", "reproduce"]
 
 
 def build(sweep):
     """Returns each section's HTML."""
     page = write_report(sweep.write()).read_text()
-    assert str(sweep.out) not in page
     sections = dict(re.findall(r'<section id="(\w+)"[^>]*>(.*?)</section>', page, re.DOTALL))
-    assert list(sections) == SECTIONS
+    assert list(sections) == [name for name in SECTIONS if name in sections]
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r"base64,[^\"]+", "", page))
     return sections
 
@@ -43,13 +42,57 @@ def picture(markup):
     )
 
 
-def test_the_verdict_has_the_difference_and_the_settings(sweep):
-    verdict = words(build(sweep)["verdict"])
-    assert verdict.startswith(
-        "Regularisation helped Test log_loss 0.5 against the tuned baseline's 0.6"
-    )
-    assert "a difference of -0.1 (95% interval -0.15 to -0.05" in verdict
-    assert "reg.dropout.hidden 0.3 off" in verdict
+def test_the_answer_has_the_gain_the_effects_and_a_command_that_names_the_folder(sweep):
+    sweep.add_effect("reg.dropout.hidden", "helps", (-0.3, -0.1), strength=0.3, is_on=True)
+    sections = build(sweep)
+    assert list(sections) == SECTIONS
+    answer = words(sections["answer"])
+    assert "a difference of -0.1 (95% interval -0.15 to -0.05" in answer
+    assert f"regsweep train --config {sweep.out}/best.yaml" in answer
+    assert "dropout on at 0.3 helps -0.2 (-0.3 to -0.1)" in answer
+    assert "reg.dropout.hidden 0.3 off" in words(sections["scores"])
+    # The scale runs from -0.3 to a third of that beyond zero, with a twentieth more at each end.
+    assert "--zero: 72.7%" in sections["answer"]
+    assert "left: 4.5%; right: 50.0%" in sections["answer"]
+
+
+def test_the_best_trials_are_ranked_over_both_arms_and_the_chosen_one_is_marked(make_sweep):
+    sweep = make_sweep(30)
+    sweep.trials[0]["value"] = 0.9
+    rows = re.findall(r"<tr( class=\"marked\")?><th scope(.*?)</tr>", build(sweep)["search"], re.S)
+    cells = [words(f"<th{row}").split() for _, row in rows]
+    assert cells[0][:5] == ["1.", "1", "baseline", "0.501", "0.5"]
+    assert cells[1][:5] == ["2.", "2", "regularised", "0.502", "–"]
+    assert cells[-1][:6] == ["30.", "chosen", "0", "regularised", "0.9", "0.5"]
+    assert [bool(mark) for mark, _ in rows] == [False] * 10 + [True]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "rows"),
+    [
+        ({}, "1,500 rows: 1,000 for training, 200 for validation, 300 for testing"),
+        (
+            {
+                "n_train": 660,
+                "n_val": 824,
+                "n_test": 206,
+                "n_folds": 5,
+                "class_counts": (800, 20, 4),
+            },
+            "1,030 rows: 824 for 5-fold cross-validation, 206 for testing",
+        ),
+    ],
+)
+def test_the_header_counts_each_row_once(sweep, sizes, rows):
+    sweep.data |= sizes
+    assert rows in write_report(sweep.write()).read_text()
+
+
+def test_the_inside_is_that_of_the_exported_arm(sweep):
+    sweep.add_weights({"0.weight": np.ones((2, 4), np.float32)})
+    assert "has 8 weights" in build(sweep)["inside"]
+    sweep.exported_arm = "baseline"
+    assert "no weights" in build(sweep)["inside"]
 
 
 @pytest.mark.parametrize(
@@ -60,21 +103,25 @@ def test_the_best_epoch_is_marked(sweep, name, higher_is_better, epoch):
     assert words(build(sweep)["diagnosis"]).count(f"best epoch: {epoch}") == 2
 
 
-def test_underfitting_is_named(sweep):
-    assert "The baseline overfits" in build(sweep)["diagnosis"]
-    sweep.difference |= {"high": 0.1}
+def test_each_side_is_diagnosed_with_the_numbers_of_its_chart(sweep):
+    sweep.fresh["baseline"] |= {"val": (0.9, 0.7, 0.8, 0.9, 1), "train": (0.8, 0.3, 0.1, 0, 0)}
+    diagnosis = words(build(sweep)["diagnosis"])
+    assert "regularised network still overfits: at epoch 3, log_loss is 0.2 on the" in diagnosis
+    assert (
+        "baseline overfits: at epoch 2, log_loss is 0.3 on the training rows and 0.7" in diagnosis
+    )
+    assert "Baseline at epoch 2: training 0.3, validation 0.7" in diagnosis
+
     for run in [*sweep.trials, *sweep.fresh.values()]:
-        run["train"] = run["val"]
-    diagnosis = build(sweep)["diagnosis"]
-    assert "The trouble is underfitting" in diagnosis
-    assert "Dropout will not help" in diagnosis
+        run |= {"val": (0.9, 0.6, 0.5, 0.5, 0.5), "train": (0.9, 0.6, 0.5, 0.5, 0.5)}
+    assert words(build(sweep)["diagnosis"]).count("underfits") == 2
 
 
 def test_scores_of_different_epochs_never_share_a_scale(sweep):
     sweep.end([4], "pruned", value=0.001, val=(0.002, 0.001))
     sweep.end([6], "pruned", value=0.7, val=(0.8, 0.7))
     sweep.end([8], "diverged")
-    final, _, early = build(sweep)["effects"].partition("<details>")
+    final, _, early = build(sweep)["search"].partition("<details>")
     assert len(markers(final, "Score against reg.l2", "ran to the end")) == 3
     assert not markers(final, "Score against reg.l2", "pruned")
 
@@ -153,8 +200,8 @@ def test_one_trained_setting_of_one_epoch(make_sweep):
     sweep = make_sweep(1, {"train.epochs": 1, "confirm.seeds": 0})
     sweep.command, sweep.fresh = "train", {"regularised": {"val": (0.5,), "train": (0.2,)}}
     sections = build(sweep)
-    assert "One setting, trained" in sections["verdict"]
-    assert "nothing to compare" in sections["effects"]
+    assert "<h2>Trained with " in sections["answer"]
+    assert "search" not in sections
     assert "train.epochs=2" in sections["audit"]
 
 
@@ -163,14 +210,14 @@ def test_no_baseline_and_no_confirmation_give_no_verdict(make_sweep):
     sweep.trials = sweep.trials[::2]
     del sweep.fresh["baseline"]
     sections = build(sweep)
-    assert "No verdict" in sections["verdict"]
+    assert "No verdict" in sections["answer"]
     assert "search.baseline_trials=" in sections["audit"]
     assert "confirm.seeds=5" in sections["audit"]
 
 
 def test_searched_lists_and_text_are_categories(make_sweep):
     choices = {"space.model.hidden": [[8], [16, 16]], "space.model.activation": ["relu", "tanh"]}
-    effects = words(build(make_sweep(40, choices))["effects"])
+    effects = words(build(make_sweep(40, choices))["search"])
     assert "Score against model.hidden [8] [16,16]" in effects
     assert "Score against model.activation relu tanh" in effects
 
@@ -195,11 +242,11 @@ def test_a_lightning_module_needs_no_curves_weights_or_predictions(make_sweep):
         run |= {"train": (), "value": -3.0}
     sweep.add_weights({"best.ckpt": np.zeros(9, np.uint8)})
     sections = build(sweep)
-    assert "No training scores were recorded" in sections["diagnosis"]
+    assert "has no training scores" in sections["diagnosis"]
     assert "underfitting" not in sections["audit"]  # a check that could not look has not passed
     assert "no weights" in sections["inside"]
     assert "no test predictions" in sections["inside"]
-    assert "train.optimizer" not in sections["verdict"]
+    assert "SGD" not in sections["answer"] + sections["scores"]
 
 
 def test_two_thousand_trials_make_a_small_page_without_heavy_libraries(make_sweep):

@@ -25,14 +25,18 @@ class Edge:
 
 
 def find_edges(evidence: Evidence) -> Iterator[Edge]:
-    """Looks at the baseline too, since one that is tuned badly flatters the winner."""
+    """Looks at the baseline too, since one that is tuned badly flatters the regularisers."""
     config = evidence.study.config
     for side in evidence.sides:
+        if side is evidence.current:
+            continue
         is_baseline = side is evidence.baseline
         space = without_regularisers(config.space)[0] if is_baseline else config.space
         for key, dimension in space.dimensions.items():
-            value = side.choice.params[key]
-            if not isinstance(dimension, Range) or (dimension.or_off and is_off(key, value)):
+            value = side.choice.params.get(key)
+            if not isinstance(dimension, Range) or not isinstance(value, int | float):
+                continue
+            if is_off(key, value) and (dimension.or_off or value < dimension.low):
                 continue
             end = _nearby_end(key, dimension, value)
             if end is None:

@@ -15,11 +15,12 @@ from ..config.keys import lookup
 from ..config.section import show
 from ..core.errors import InputError
 from ..results import folder
-from ..results.runs import Run, stack_curves
+from ..results.runs import BASELINE, REGULARISED, Run, stack_curves
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
 from ..scoring.metrics import METRICS
 from ..scoring.objective import Objective
+from .settings import regularisers_on
 from .wording import metric_label
 
 
@@ -32,14 +33,25 @@ class Limit:
     value: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
-    """The winner or the baseline, with the runs that stand for it."""
+    """An arm's choice, with the runs that stand for it.
+
+    Attributes:
+        name: What a sentence calls it, after "the".
+        title: What a table or a chart calls it.
+    """
 
     name: str
+    title: str
     choice: Choice
     runs: list[Run]
     config: Config
+
+    @cached_property
+    def regularisers(self) -> dict[str, Any]:
+        """The strength of each that is on, by its key."""
+        return regularisers_on(self.config)
 
     @property
     def n_networks(self) -> int:
@@ -64,26 +76,60 @@ class Side:
 
 @dataclass(frozen=True)
 class Evidence:
-    out: Path
+    """A sweep's records.
+
+    Attributes:
+        home: Its results folder, as commands should name it.
+    """
+
     study: Study
-    summary: Summary
-    provenance: Provenance | None
-    winner: Side
-    baseline: Side | None
+    provenance: Provenance | None = None
+    home: Path = Path("OUT")
 
-    @classmethod
-    def gather(cls, out: Path, study: Study) -> "Evidence":
-        summary = study.summary
-        if summary is None:
-            raise InputError(f"{out} holds no finished sweep: {folder.STUDY} has no summary")
+    @property
+    def summary(self) -> Summary:
+        if self.study.summary is None:
+            raise InputError(f"{self.home} holds no finished sweep: {folder.STUDY} has no summary")
+        return self.study.summary
 
-        def side(name: str, choice: Choice) -> Side:
-            runs = [run for run in study.runs if run.name in choice.runs]
-            return Side(name, choice, runs, study.config.with_values(choice.params))
+    @cached_property
+    def regularised(self) -> Side:
+        if self.study.command == "train":
+            return self._side(self.summary.best, "network", "network")
+        return self._side(self.summary.best, "regularised network", REGULARISED)
 
-        winner = side("network" if study.command == "train" else "winner", summary.best)
-        baseline = side("baseline", summary.baseline) if summary.baseline else None
-        return cls(out, study, summary, folder.read_provenance(out), winner, baseline)
+    @cached_property
+    def baseline(self) -> Side | None:
+        choice = self.summary.baseline
+        return self._side(choice, BASELINE, BASELINE) if choice else None
+
+    @cached_property
+    def current(self) -> Side | None:
+        choice = self.summary.current
+        return self._side(choice, "module as written", "as written") if choice else None
+
+    @property
+    def sides(self) -> list[Side]:
+        """The recommended one comes first."""
+        sides = [side for side in (self.regularised, self.baseline, self.current) if side]
+        return sorted(sides, key=lambda side: side.choice is not self.summary.recommended)
+
+    @property
+    def recommended(self) -> Side:
+        return self.sides[0]
+
+    @property
+    def leader(self) -> Side:
+        """The best of the sides that were searched, on the validation rows."""
+        if self.recommended is not self.current:
+            return self.recommended
+        return min(self.sides[1:], key=lambda side: self.objective.loss(side.choice.validation))
+
+    def _side(self, choice: Choice, name: str, title: str) -> Side:
+        if choice is self.summary.recommended and self.study.command != "train":
+            title += " (recommended)"
+        runs = [run for run in self.study.runs if run.name in choice.runs]
+        return Side(name, title, choice, runs, self.study.config.with_values(choice.params))
 
     @property
     def objective(self) -> Objective:
@@ -93,10 +139,6 @@ class Evidence:
     def metric(self) -> str:
         """The objective's name in prose."""
         return metric_label(self.objective.name)
-
-    @property
-    def sides(self) -> list[Side]:
-        return [self.winner, self.baseline] if self.baseline else [self.winner]
 
     @cached_property
     def trials(self) -> list[Run]:

@@ -1,7 +1,8 @@
-"""Where a model goes wrong on the test rows."""
+"""Where the exported model goes wrong on the test rows."""
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
@@ -53,13 +54,13 @@ class Residuals:
         return f"mean {self.values.mean():+.3g}, standard deviation {self.values.std():.3g}"
 
 
-def find_mistakes(evidence: Evidence) -> Confusions | Residuals | None:
+def find_mistakes(evidence: Evidence, out: Path) -> Confusions | Residuals | None:
     """Returns None if the results folder holds no test predictions."""
-    path = evidence.out / folder.TEST_PREDICTIONS
+    path = out / folder.TEST_PREDICTIONS
     if not path.is_file():
         return None
     tensors = safetensors.numpy.load_file(path)
-    predicted = tensors["best"]
+    predicted = tensors["exported"]
     if predicted.ndim == 1:
         return Residuals(tensors["y"], predicted)
     classes = evidence.study.data.classes or range(predicted.shape[1])

@@ -40,7 +40,7 @@ def recipe_of(setting: Setting) -> Literal["high rate", "high momentum"] | None:
 
 def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Objective) -> Rule:
     ranked = sorted(ran_to_end(trials), key=lambda run: rank_key(run, objective))
-    settings = {trial.name: config.with_values(trial.params) for trial in ranked}
+    settings = {trial.name: config.with_values(trial.params).setting for trial in ranked}
 
     def tried(arm: str, fits: Callable[[Setting], bool]) -> list[Run]:
         return [trial for trial in ranked if trial.arm == arm and fits(settings[trial.name])]
@@ -66,7 +66,7 @@ def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Ob
     held = None
     if ratio and is_tuned(with_dropout) and is_tuned(plain):
         held = BAND[0] <= ratio <= BAND[1]
-    winning = config.with_values(winner.params)
+    winning = config.with_values(winner.params).setting
     return Rule(
         best_multiplier=winning.train.lr_multiplier,
         high_rate=high_rate.value if high_rate else None,
@@ -78,6 +78,12 @@ def judge_rule(trials: Sequence[Run], winner: Run, config: Config, objective: Ob
         measured_multiplier=ratio,
         held=held,
     )
+
+
+def is_about_rule(trials: Sequence[Run], config: Config) -> bool:
+    """Says whether the search keeps to the rule's conditions, as `space=dropout_rule` does."""
+    regularised = [trial for trial in trials if trial.arm == REGULARISED]
+    return all(is_under_rule(config.with_values(trial.params).setting) for trial in regularised)
 
 
 def ran_to_end(trials: Sequence[Run]) -> list[Run]:
@@ -95,7 +101,7 @@ def describe_support(trials: Sequence[Run], config: Config) -> str:
     for trial in trials:
         if trial.state != "complete":
             continue
-        setting = config.with_values(trial.params)
+        setting = config.with_values(trial.params).setting
         if trial.arm == REGULARISED and is_under_rule(setting):
             n_dropout += 1
         elif trial.arm == BASELINE and _uses_sgd(setting):

@@ -1,13 +1,19 @@
 """The result in words, shared by the terminal, the report and MLflow."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..config.catalogue import is_off
 from ..config.section import show
-from ..results.study import Rule, Summary
+from ..results.scores import Difference
+from ..results.study import Exported, Rule, Summary
 
+_OPENINGS = {
+    "better": "Regularisation helped",
+    "unclear": "It is unclear whether regularisation helped",
+    "worse": "Regularisation did worse",
+}
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -41,28 +47,50 @@ def format_params(params: Mapping[str, Any]) -> str:
     )
 
 
-def verdict_sentence(summary: Summary) -> str:
-    best = f"test {metric_label(summary.metric)} {format_score(summary.best.test[summary.metric])}"
-    if summary.baseline is None:
-        return f"No verdict, since there is no baseline to compare with: {best}."
-    scores = (
-        f"{best} against the tuned baseline's {format_score(summary.baseline.test[summary.metric])}"
-    )
-    if summary.verdict is None or summary.difference is None:
-        return f"No verdict, since nothing was confirmed on fresh seeds: {scores}."
-    opening = {
-        "better": "Regularisation helped",
-        "unclear": "It is unclear whether regularisation helped",
-        "worse": "Regularisation did worse",
-    }[summary.verdict]
-    if not summary.is_regularised:
-        opening = "The winner has no regulariser on, so none is shown to help"
-    difference = summary.difference
+def join_words(words: Sequence[str]) -> str:
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def describe_difference(difference: Difference) -> str:
     interval = f"{format_difference(difference.low)} to {format_difference(difference.high)}"
     return (
-        f"{opening}: {scores}, a difference of {format_difference(difference.mean)} "
-        f"(95% interval {interval}, over {difference.covers})."
+        f"a difference of {format_difference(difference.mean)} "
+        f"(95% interval {interval}, over {difference.covers})"
     )
+
+
+def describe_export(exported: Exported) -> str:
+    if exported.kind == "refit":
+        return "one network, trained on the training and validation rows"
+    if exported.n_networks > 1:
+        return f"an ensemble of {exported.n_networks} networks"
+    return "one network"
+
+
+def verdict_sentence(summary: Summary) -> str:
+    """Says whether regularisation helped, as against the baseline."""
+    metric = summary.metric
+    test = f"test {metric_label(metric)} is"
+    best = format_score(summary.best.test[metric])
+    if summary.learnt is False and summary.constant:
+        return (
+            f"Nothing was learnt: {test} {format_score(summary.exported.test[metric])}, "
+            f"and a constant prediction gives {format_score(summary.constant[metric])}."
+        )
+    if summary.baseline is None:
+        return f"No verdict, since there is no baseline to compare with: {test} {best}."
+    baseline = format_score(summary.baseline.test[metric])
+    scores = f"{test} {best} against {baseline} for the tuned baseline"
+    if summary.is_regularised:
+        scores = f"{test} {best} with regularisers and {baseline} for the tuned baseline without"
+    if summary.verdict is None or summary.difference is None:
+        return f"No verdict, since nothing was confirmed on fresh seeds: {scores}."
+    opening = _OPENINGS[summary.verdict]
+    if not summary.is_regularised:
+        opening = "The search ended with no regulariser on, so none is shown to help"
+    return f"{opening}: {scores}, {describe_difference(summary.difference)}."
 
 
 def rule_sentence(rule: Rule) -> str:
@@ -73,7 +101,8 @@ def rule_sentence(rule: Rule) -> str:
             f"{format_score(rule.high_rate)}, high momentum {format_score(rule.high_momentum)})."
         )
     follows = f"the {rule.winner_recipe} recipe" if rule.winner_recipe else "neither recipe"
-    winner = f" The winner follows {follows}, at a multiplier of {rule.best_multiplier:g}."
+    winner = f" The best regularised settings follow {follows}"
+    winner += f", at a multiplier of {rule.best_multiplier:g}."
     if rule.held is None:
         return (
             f"The trials cannot tell whether the 10–100× learning-rate rule holds.{recipes}{winner}"

@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from .svg import BLUE, ORANGE, Style
+from ..results.runs import BASELINE, CURRENT, REGULARISED
+from .svg import BLUE, ORANGE, PURPLE, Style
 
-WINNER = Style("winner", BLUE)
-BASELINE = Style("baseline", ORANGE)
+ARM_COLOURS = {REGULARISED: BLUE, BASELINE: ORANGE, CURRENT: PURPLE}
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,24 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Table:
-    """The first cell of each row names it."""
+    """The first cell of each row names it. On a phone, a wide table becomes a card for each row.
+
+    Attributes:
+        marked: The numbers of the rows to highlight.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
+    marked: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Named lines, to be pasted into a shell."""
+
+    items: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,7 @@ class Matrix:
     counts: list[list[int]]
 
 
-Block = Text | Gallery | Table | Facts | Matrix
+Block = Text | Gallery | Table | Commands | Facts | Matrix
 
 
 def embed_image(pixels: np.ndarray, description: str) -> Markup:
@@ -84,12 +96,9 @@ def as_png_address(pixels: np.ndarray) -> str:
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 
-def draw_bar(share: float, largest: float) -> Markup:
-    """Returns a table cell that shows a share as a bar and a number."""
-    length = 80 * share / max(largest, 0.25)
-    return Markup('<span class="bar"><i style="width: {:.0f}%"></i>{:.0%}</span>').format(
-        length, share
-    )
+def as_code(text: str) -> Markup:
+    """Returns a table cell to be copied."""
+    return Markup("<code>{}</code>").format(text) if text else Markup("–")
 
 
 def render(template: str, **values: Any) -> bytes:

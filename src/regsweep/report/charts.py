@@ -21,6 +21,8 @@ from .svg import (
     open_picture,
 )
 
+# Charts shrink to fit their column. At this width their text is still legible on a phone.
+WIDTH = 380
 _MUTED = "#566070"
 _GRID = "#e6e9ee"
 _SLOT = "#f3f5f8"
@@ -38,7 +40,7 @@ class Chart:
         title: str,
         x: Axis,
         y: Axis,
-        size: tuple[int, int] = (490, 270),
+        size: tuple[int, int] = (WIDTH, 240),
         legend: Sequence[Style] = (),
     ) -> None:
         self.x = x

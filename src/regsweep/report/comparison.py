@@ -1,80 +1,103 @@
-"""Renders what `regsweep compare` found: its table in four forms, its plot and its report."""
+"""Writes what `regsweep compare` found: its table in four forms, its plots and its report."""
 
 import json
-import math
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
-from ..analysis.comparison import conclusions, explain_table, rows_by_value
-from ..analysis.wording import format_params, format_score
+from ..analysis.comparison import (
+    best_settings,
+    compares_values,
+    conclusions,
+    explain_across,
+    explain_table,
+    find_best,
+    name_row,
+    rows_by_value,
+)
+from ..analysis.settings import spell_overrides, train_command
+from ..analysis.wording import one_line
 from ..config.section import show
 from ..core.errors import InputError
 from ..core.files import write_atomically
 from ..results import folder
-from ..results.comparison import Comparison, Row
-from .blocks import Block, Facts, Figure, Gallery, Table, Text, render
-from .comparison_plots import plot_differences, plot_features, plot_scores, plot_tuning
+from ..results.comparison import Comparison
+from ..results.study import Study
+from . import comparison_plots as plots
+from .blocks import Block, Commands, Facts, Figure, Gallery, Table, Text, embed_image, render
+from .comparison_table import (
+    count_names,
+    list_best,
+    list_metrics,
+    list_numbers,
+    list_probes,
+    tabulate,
+    tabulate_across,
+)
 from .features import FEATURES_CAPTION
 from .reproduce import introduce, show_reproduction
 from .tables import to_latex, to_markdown, to_terminal
 
-CSV, MARKDOWN, LATEX, PLOT = (f"comparison.{suffix}" for suffix in ("csv", "md", "tex", "svg"))
-_NOTHING = "–"
+CSV = "comparison.csv"
+MARKDOWN = "comparison.md"
+LATEX = "comparison.tex"
+PLOT = "comparison.svg"
+_SCORES_CAPTION = (
+    "With 95% intervals. These include the luck of the test rows, which all arms share. "
+    "So judge arms by their paired differences, not by whether these intervals overlap."
+)
 _TUNING_CAPTION = (
     "Trials that ran to the end. A line that is best at one of its ends may want a wider range."
 )
 
 
 def write_comparison(out: Path, home: Path | None = None) -> None:
-    """Writes the tables, the plot and the report of the comparison in `out`."""
-    study, comparison = folder.read_study(out), _read_comparison(out)
-    table = _tabulate(comparison, _probe_names(comparison))
-    n_left, caption = _count_names(comparison), explain_table(comparison)
-    folder.write_csv(out / CSV, _list_numbers(comparison))
-    write_atomically(out / MARKDOWN, to_markdown(table, n_left, caption))
-    write_atomically(
-        out / LATEX, to_latex(_tabulate(comparison), n_left, caption)
-    )  # a page has no room for probes
-    write_atomically(
-        out / folder.METRICS,
-        json.dumps(_list_metrics(comparison), indent=2, ensure_ascii=False) + "\n",
-    )
-    scores, tuning, features = (
-        plot_scores(comparison),
-        plot_tuning(study),
-        plot_features(out, study),
-    )
-    for name, picture in {PLOT: scores, folder.TUNING: tuning, folder.FEATURES: features}.items():
+    """Writes all that follows from the records of the comparison in `out`.
+
+    Args:
+        home: Where the folder will lie, if it is yet to be moved there. Commands name that place.
+    """
+    study = folder.read_study(out)
+    comparison = _read_comparison(out)
+    home = (home or out).absolute()
+    _write_tables(out, comparison)
+    settings = best_settings(comparison)
+    if settings is not None:
+        folder.write_best(out / folder.BEST, study, settings)
+    sheets = plots.picture_features(out, study)
+    pictures = {
+        PLOT: plots.plot_scores(comparison, for_file=True),
+        folder.TUNING: plots.plot_tuning(study, for_file=True),
+        folder.FEATURES: plots.plot_features(sheets),
+    }
+    for name, picture in pictures.items():
         if picture:
             write_atomically(out / name, f"{picture}\n")
-    extras = [
-        Gallery(title, caption, [Figure("", picture)], n_columns=1)
-        for title, caption, picture in (
-            ("Tuning", _TUNING_CAPTION, tuning),
-            ("First-layer features", FEATURES_CAPTION, features),
-        )
-        if picture
-    ]
+    features = [Figure(arm, embed_image(sheet, arm)) for arm, sheet in sheets.items()]
     page = render(
         "comparison.html",
         study=study,
         introduction=introduce(study),
-        result=_show_result(comparison),
-        plots=[*_show_plots(comparison), *extras],
-        settings=[_list_settings(comparison)],
-        reproduction=show_reproduction(study, folder.read_provenance(out)),
+        conclusions=conclusions(comparison),
+        result=[*_show_retraining(study, comparison, home), *_show_tables(comparison)],
+        plots=[
+            *_show_plots(study, comparison),
+            Gallery("First-layer features", FEATURES_CAPTION, features, n_columns=3),
+        ],
+        settings=_show_settings(study, comparison),
+        reproduction=show_reproduction(study, folder.read_provenance(out), home),
     )
     write_atomically(out / folder.REPORT, page)
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
-    """Returns the table for the terminal, and a line on how to read it."""
+    """Returns the conclusions, the table and a line on how to read it, for the terminal."""
+    table = to_terminal(tabulate(comparison), count_names(comparison))
     return [
-        *to_terminal(_tabulate(comparison), _count_names(comparison)),
-        explain_table(comparison),
+        *map(one_line, conclusions(comparison)),
+        "",
+        *table,
+        one_line(explain_table(comparison)),
     ]
 
 
@@ -87,151 +110,78 @@ def _read_comparison(out: Path) -> Comparison:
         ) from None
 
 
-def _count_names(comparison: Comparison) -> int:
-    return 2 if comparison.over else 1
+def _write_tables(out: Path, comparison: Comparison) -> None:
+    n_left = count_names(comparison)
+    caption = explain_table(comparison)
+    folder.write_csv(out / CSV, list_numbers(comparison))
+    with_probes = tabulate(comparison, list_probes(comparison))
+    write_atomically(out / MARKDOWN, to_markdown(with_probes, n_left, caption))
+    # A printed page has no room for the probes.
+    write_atomically(out / LATEX, to_latex(tabulate(comparison), n_left, caption))
+    metrics = json.dumps(list_metrics(comparison), indent=2, ensure_ascii=False)
+    write_atomically(out / folder.METRICS, f"{metrics}\n")
 
 
-def _probe_names(comparison: Comparison) -> list[str]:
-    return list(dict.fromkeys(name for row in comparison.rows for name in row.probes))
+def _show_retraining(study: Study, comparison: Comparison, home: Path) -> list[Block]:
+    best = find_best(comparison)
+    if best is None or best_settings(comparison) is None:
+        return []
+    return [Commands({f"Train “{name_row(comparison, best)}”": train_command(study.config, home)})]
 
 
-def _list_numbers(comparison: Comparison) -> list[list[Any]]:
-    probes, over = _probe_names(comparison), [comparison.over] if comparison.over else []
-    tuned = sorted({key for row in comparison.rows for key in row.tuned})
-    differences = ["difference", "difference_low", "difference_high"]
-    rows: list[list[Any]] = [
-        [
-            "arm",
-            *over,
-            "trials",
-            "n",
-            "mean",
-            "spread",
-            "low",
-            "high",
-            *differences,
-            "verdict",
-            *probes,
-            *tuned,
-        ]
-    ]
-    for row in comparison.rows:
-        names = [row.arm, *(row.at for _ in over)]
-        gap = [getattr(row.difference, name, None) for name in ("mean", "low", "high")]
-        scores = [row.n_trials, row.n, row.mean, row.spread, row.low, row.high]
-        rows.append(
-            [
-                *names,
-                *scores,
-                *gap,
-                row.verdict,
-                *map(row.probes.get, probes),
-                *map(row.tuned.get, tuned),
-            ]
-        )
-    return rows
-
-
-def _list_metrics(comparison: Comparison) -> dict[str, dict[str, float]]:
-    """DVC shows the numbers of nested mappings, but not those in the lists of summary.json."""
-    metrics = {}
-    for row in (row for row in comparison.rows if row.mean is not None):
-        numbers = {
-            comparison.metric: row.mean,
-            "difference": row.difference and row.difference.mean,
-            **row.probes,
-        }
-        metrics[_name_row(comparison, row)] = {
-            name: float(f"{x:.6g}") for name, x in numbers.items() if x is not None
-        }
-    return metrics
-
-
-def _name_row(comparison: Comparison, row: Row) -> str:
-    return f"{row.arm} at {show(row.at)}" if comparison.over else row.arm
-
-
-def _tabulate(comparison: Comparison, probes: Sequence[str] = ()) -> list[list[str]]:
-    over = [comparison.over] if comparison.over else []
-    table = [
-        [
-            "arm",
-            *over,
-            comparison.metric,
-            "spread",
-            "n",
-            "difference",
-            "interval",
-            "verdict",
-            *probes,
-        ]
-    ]
-    # All scores get the decimals that give the smallest four digits, so that the columns line up.
-    smallest = min((abs(row.mean) for row in comparison.rows if row.mean), default=1)
-    style = f",.{min(max(3 - math.floor(math.log10(smallest)), 0), 8)}f"
-    for row in (row for rows in rows_by_value(comparison) for row in rows):
-        gap = [_NOTHING, _NOTHING]
-        if difference := row.difference:
-            gap = [
-                f"{difference.mean:+{style}}",
-                f"{difference.low:+{style}} to {difference.high:+{style}}",
-            ]
-        role = "reference" if row.arm == comparison.reference else row.verdict or _NOTHING
-        scores = [
-            *(_NOTHING if x is None else format(x, style) for x in (row.mean, row.spread)),
-            str(row.n),
-        ]
-        names, measured = (
-            [row.arm, *(show(row.at) for _ in over)],
-            [_short(row.probes.get(name)) for name in probes],
-        )
-        table.append([*names, *scores, *gap, "failed" if row.mean is None else role, *measured])
-    return table
-
-
-def _short(value: float | None) -> str:
-    return _NOTHING if value is None else format_score(float(f"{value:.3g}"))
-
-
-def _show_result(comparison: Comparison) -> list[Block]:
-    groups = rows_by_value(comparison)
-    blocks: list[Block] = [Text(text, is_lead=True) for text in conclusions(comparison)]
-    for rows in groups:
-        part = comparison.model_copy(update={"rows": rows, "over": None})
-        header, *body = _tabulate(part, _probe_names(comparison))
-        title = f"{comparison.over}={show(rows[0].at)}" if comparison.over else ""
-        blocks.append(
-            Table(title, header, body, explain_table(comparison) if rows is groups[-1] else "")
-        )
+def _show_tables(comparison: Comparison) -> list[Block]:
+    header, *body = tabulate(comparison)
+    rows = [row for rows in rows_by_value(comparison) for row in rows]
+    best = list_best(comparison)
+    marked = [index for index, row in enumerate(rows) if row in best]
+    blocks: list[Block] = [Table("Scores", header, body, explain_table(comparison), marked)]
+    header, *body = tabulate_across(comparison)
+    if body and not compares_values(comparison):
+        title = f"Between the values of {comparison.over}"
+        blocks.append(Table(title, header, body, explain_across(comparison)))
     return blocks
 
 
-def _show_plots(comparison: Comparison) -> list[Block]:
-    scores = Figure("Test scores", plot_scores(comparison), "with 95% intervals")
-    caption = (
-        "A score's interval includes the luck of the test rows, which all arms share. "
-        "So judge arms by their paired differences, not by whether those intervals overlap."
-    )
-    differences = []
-    for rows in rows_by_value(comparison):
-        note = (
-            f"at {comparison.over}={show(rows[0].at)}"
-            if comparison.over
-            else "green is better, red worse"
-        )
-        differences.append(Figure("Paired differences", plot_differences(comparison, rows), note))
-    if comparison.over:
-        return [
-            Gallery("", caption, [scores], n_columns=1),
-            Gallery("", "Green is better, red worse.", differences),
-        ]
-    return [Gallery("", caption, [scores, *differences])]
+def _show_plots(study: Study, comparison: Comparison) -> list[Block]:
+    figures = []
+    if compares_values(comparison):
+        if comparison.level_across:
+            figures.append(Figure("Paired differences", plots.plot_across(comparison)))
+    elif any(row.difference for row in comparison.rows):
+        for rows in rows_by_value(comparison):
+            note = f"at {comparison.over}={show(rows[0].at)}" if comparison.over else ""
+            picture = plots.plot_differences(comparison, rows)
+            figures.append(Figure("Paired differences", picture, note))
+    legend = plots.style_arms(comparison.rows) if comparison.over else []
+    scores = [Figure("", plots.plot_scores(comparison))]
+    blocks: list[Block] = [
+        Gallery("", "Green is better, red worse.", figures),
+        Gallery("Test scores", _SCORES_CAPTION, scores, legend),
+    ]
+    tuning = plots.plot_tuning(study)
+    if tuning:
+        legend = plots.style_arms([row for row in comparison.rows if row.tuned])
+        blocks.append(Gallery("Tuning", _TUNING_CAPTION, [Figure("", tuning)], legend))
+    return blocks
 
 
-def _list_settings(comparison: Comparison) -> Facts:
+def _show_settings(study: Study, comparison: Comparison) -> list[Block]:
+    rows = [row for rows in rows_by_value(comparison) for row in rows]
     items = {}
-    for row in (row for row in comparison.rows if not row.of):
-        items[_name_row(comparison, row)] = (
-            format_params(row.best.params) if row.best else "no trial came through"
-        )
-    return Facts(items)
+    for row in rows:
+        if row.of:
+            continue
+        if row.best:
+            values = {comparison.over: row.at} if comparison.over else {}
+            settings = spell_overrides(study.config, values | row.best.params) or "the defaults"
+        else:
+            settings = "no trial came through"
+        items[name_row(comparison, row)] = settings
+    blocks: list[Block] = [Text("As regsweep train takes them."), Facts(items)]
+    probes = list_probes(comparison)
+    if probes:
+        n_names = count_names(comparison)
+        table = tabulate(comparison, probes)
+        header, *body = [cells[:n_names] + cells[-len(probes) :] for cells in table]
+        blocks.append(Table("Inside the networks", header, body))
+    return blocks

@@ -1,37 +1,41 @@
 """The plots of a comparison."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from markupsafe import Markup
 
+from ..analysis.comparison import rows_by_value
 from ..analysis.weights import read_layers
 from ..analysis.wording import metric_label
 from ..config.section import show
 from ..results.comparison import Comparison, Row
+from ..results.scores import Difference
 from ..results.study import Study
 from .axes import Axis, Place, span_of
 from .blocks import as_png_address
-from .charts import Chart, draw_sheets
+from .charts import WIDTH, Chart, draw_sheets
 from .features import draw_features
 from .svg import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Style
 
-_VERDICT_COLOURS = {"better": GREEN, "unclear": GREY, "worse": RED, None: INK}
+_VERDICT_COLOURS = {"better": GREEN, "unclear": GREY, "same": GREY, "worse": RED, None: INK}
 _ARM_COLOURS = (INK, ORANGE, BLUE, GREEN, PURPLE, SKY, RED, GREY)
 _ROW_HEIGHT = 26
 _SHOWN_SHARE = 0.7
 
 
-def plot_scores(comparison: Comparison) -> Markup:
+def plot_scores(comparison: Comparison, *, for_file: bool = False) -> Markup:
     """Returns each arm's test score with its interval, as lines against any varied key."""
     direction = "higher" if comparison.higher_is_better else "lower"
     label = f"test {metric_label(comparison.metric)}, {direction} is better"
     ends = [end for row in comparison.rows for end in _interval_of(row) or ()]
     if comparison.over:
-        return _plot_lines(comparison, comparison.over, label, ends)
-    chart = _open_rows(label, Axis(label, span_of(ends)), comparison.rows)
+        return _plot_lines(comparison, comparison.over, _axis_for(label, ends), for_file=for_file)
+    (ranked,) = rows_by_value(comparison)
+    chart = _open_rows(label, Axis(label, span_of(ends)), [row.arm for row in ranked])
     for row in comparison.rows:
         interval = _interval_of(row)
         if interval:
@@ -41,28 +45,35 @@ def plot_scores(comparison: Comparison) -> Markup:
 
 def plot_differences(comparison: Comparison, rows: Sequence[Row]) -> Markup:
     """Returns the paired differences of the rows that share one value of the varied key."""
-    differences = [row.difference for row in rows if row.difference]
-    span = span_of(
-        [0, *(end for difference in differences for end in (difference.low, difference.high))]
-    )
+    named = [(row.arm, row.difference, row.verdict) for row in rows]
+    return _plot_intervals(named, comparison.reference, comparison)
+
+
+def plot_across(comparison: Comparison) -> Markup:
+    """Returns one arm's differences between the values of the varied key."""
+    named = [(show(row.at), row.across, row.verdict_across) for row in comparison.rows]
+    return _plot_intervals(named, named[0][0], comparison)
+
+
+def _plot_intervals(
+    rows: Sequence[tuple[str, Difference | None, str | None]],
+    reference: str,
+    comparison: Comparison,
+) -> Markup:
+    ends = [end for _, gap, _ in rows if gap for end in (gap.low, gap.high)]
     good_side = "right" if comparison.higher_is_better else "left"
-    label = f"arm − {comparison.reference}; {good_side} of 0 is better"
-    chart = _open_rows("Paired differences", Axis(label, span), rows)
+    x = Axis(f"minus “{reference}”; {good_side} is better", span_of([0, *ends]))
+    chart = _open_rows("Paired differences", x, [name for name, _, _ in rows])
     chart.mark(0)
-    for row in rows:
-        difference = row.difference
-        if difference:
-            chart.interval(
-                row.arm,
-                (difference.low, difference.mean, difference.high),
-                _VERDICT_COLOURS[row.verdict],
-            )
+    for name, gap, verdict in rows:
+        if gap:
+            chart.interval(name, (gap.low, gap.mean, gap.high), _VERDICT_COLOURS[verdict])
     return chart.svg()
 
 
-def _open_rows(title: str, x: Axis, rows: Sequence[Row]) -> Chart:
-    y = Axis(before=tuple(row.arm for row in reversed(rows)))
-    return Chart(title, x, y, (490, 50 + _ROW_HEIGHT * len(rows)))
+def _open_rows(title: str, x: Axis, names: Sequence[str]) -> Chart:
+    y = Axis(before=tuple(reversed(names)))
+    return Chart(title, x, y, (WIDTH, 50 + _ROW_HEIGHT * len(names)))
 
 
 def _interval_of(row: Row) -> tuple[float, float, float] | None:
@@ -73,14 +84,14 @@ def _interval_of(row: Row) -> tuple[float, float, float] | None:
     return row.low, row.mean, row.high
 
 
-def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float]) -> Markup:
+def _plot_lines(comparison: Comparison, key: str, y: Axis, *, for_file: bool) -> Markup:
     values = [row.at for row in comparison.rows]
     is_numeric = _are_numbers(values)
     x = Axis(key, before=tuple(dict.fromkeys(map(show, values))))
     if is_numeric:
         x = replace(_axis_for(key, values), whole=all(type(at) is int for at in values))
-    styles = _style_arms([row.arm for row in comparison.rows])
-    chart = _open_lines(x, _axis_for(label, ends), styles)
+    styles = style_arms(comparison.rows)
+    chart = _open_lines(x, y, styles, for_file=for_file)
     for index, style in enumerate(styles):
         of_arm = [(row.at, _interval_of(row)) for row in comparison.rows if row.arm == style.label]
         points: list[tuple[Place, tuple[float, float, float]]] = [
@@ -97,7 +108,7 @@ def _plot_lines(comparison: Comparison, key: str, label: str, ends: list[float])
     return chart.svg()
 
 
-def plot_tuning(study: Study) -> Markup | None:
+def plot_tuning(study: Study, *, for_file: bool = False) -> Markup | None:
     """Returns each arm's validation score against the searched key, if that is one number."""
     rows = study.comparison.rows if study.comparison else []
     keys = {key for row in rows for key in row.tuned}
@@ -106,7 +117,7 @@ def plot_tuning(study: Study) -> Markup | None:
     (key,) = keys
     arms = [row.arm for row in rows if row.tuned]
     trials = [run for run in study.runs if run.kind == "trial" and run.arm in arms]
-    complete = [trial for trial in trials if trial.state == "complete"]
+    complete = [trial for trial in trials if trial.state == "complete" and key in trial.params]
     points = [(trial.arm, trial.params[key], trial.value or 0) for trial in complete]
     values = [at for _, at, _ in points]
     if not points or not _are_numbers(values):
@@ -114,9 +125,9 @@ def plot_tuning(study: Study) -> Markup | None:
     # A rate that is far too high scores like chance, and would flatten the rest.
     ranked = sorted((score for _, _, score in points), key=study.objective.loss)
     shown = ranked[: math.ceil(_SHOWN_SHARE * len(points))]
-    styles = _style_arms(arms)
+    styles = style_arms([row for row in rows if row.tuned])
     y = Axis(f"validation {metric_label(study.objective.name)}", span_of(shown))
-    chart = _open_lines(_axis_for(key, values), y, styles)
+    chart = _open_lines(_axis_for(key, values), y, styles, for_file=for_file)
     for style in styles:
         line = sorted((at, score) for arm, at, score in points if arm == style.label)
         chart.draw(line, style)
@@ -124,30 +135,38 @@ def plot_tuning(study: Study) -> Markup | None:
     return chart.svg()
 
 
-def plot_features(out: Path, study: Study) -> Markup | None:
+def picture_features(out: Path, study: Study) -> dict[str, np.ndarray]:
     """Returns what the first layer of one network of each arm looks for, if it reads images."""
     if not study.comparison or not study.runs:
-        return None
+        return {}
     runs = {run.name: run for run in study.runs}
-    pictures = {}
+    sheets = {}
     for row in study.comparison.rows:
         if row.of or not row.best:
             continue
         sheet = draw_features(study, read_layers(out, runs[row.best.runs[0]]))
         if sheet is not None:
-            pictures[row.arm] = as_png_address(sheet), sheet.shape[:2]
+            sheets[row.arm] = sheet
+    return sheets
+
+
+def plot_features(sheets: Mapping[str, np.ndarray]) -> Markup | None:
+    pictures = {arm: (as_png_address(sheet), sheet.shape[:2]) for arm, sheet in sheets.items()}
     return draw_sheets("First-layer features", pictures) if pictures else None
 
 
-def _style_arms(names: Sequence[str]) -> list[Style]:
+def style_arms(rows: Sequence[Row]) -> list[Style]:
     styles = []
-    for index, arm in enumerate(dict.fromkeys(names)):
+    for index, arm in enumerate(dict.fromkeys(row.arm for row in rows)):
         n_rounds, place = divmod(index, len(_ARM_COLOURS))
         styles.append(Style(arm, _ARM_COLOURS[place], "dashes" if n_rounds else "line"))
     return styles
 
 
-def _open_lines(x: Axis, y: Axis, styles: Sequence[Style]) -> Chart:
+def _open_lines(x: Axis, y: Axis, styles: Sequence[Style], *, for_file: bool) -> Chart:
+    """In a file the chart has its own legend. In the report the page gives it."""
+    if not for_file:
+        return Chart(y.label, x, y, (WIDTH, 280))
     return Chart(y.label, x, y, (900, max(380, 60 + 20 * len(styles))), styles)
 
 

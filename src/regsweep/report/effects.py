@@ -1,240 +1,60 @@
-"""What mattered: the score against each searched key, and the history of the search.
+"""The chart of the effects. It is laid out by the browser, so its text keeps its size anywhere."""
 
-Only trials that ran to the end show their final score. The others appear in lanes, or at one
-epoch that all reached.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import itertools
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-
-from ..analysis.evidence import Evidence, Side, final_scores, spell
-from ..analysis.importance import MIN_TRIALS, measure_importances, name_leaders
-from ..analysis.wording import count
-from ..config.catalogue import REGULARISERS, is_off, regulariser_of
-from ..config.space import Choices, Dimension
-from ..results.runs import Run, rank_key
-from .axes import Axis, Place, ScoreAxis, span_of
-from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, draw_bar
-from .charts import Chart
-from .svg import BLUE, GREY, INK, PURPLE, RED, Style
-
-CHOSEN = Style("chosen among the finalists", INK, "diamond")
-DIVERGED = Style("diverged", RED, "cross")
-_STATES = {
-    "pruned": Style("pruned", GREY, "dot", 0.7),
-    "complete": Style("ran to the end", BLUE, "dot", 0.75),
-    "diverged": DIVERGED,
-    "failed": Style("failed", PURPLE, "square"),
-}
-_MEANINGS = {key: regulariser.label for key, regulariser in REGULARISERS.items()}
-_MEANINGS |= dict.fromkeys(("train.lr_multiplier", "train.base_lr"), "learning rate")
-_MAX_PRUNED_LANES = 3
-_N_BEST = 5
-_NOTHING_SEARCHED = (
-    "Only one setting was trained, so there is nothing to compare. regsweep sweep tries many."
-)
+from ..analysis.answer import Answer
+from .axes import Axis, span_of
 
 
-def show_effects(evidence: Evidence) -> list[Block]:
-    trials = evidence.trials_of(evidence.winner)
-    if len(evidence.trials) < 2:
-        return [Text(_NOTHING_SEARCHED)]
-    blocks = _show_importances(evidence, trials)
-    final = final_scores(trials)
-    caption = (
-        f"The {count(len(final), evidence.winner.choice.arm + ' trial')} that ran to the end. "
-        "The search moves all keys at once and favours what did well, so a trend here is a hint, "
-        "not a controlled experiment."
-    )
-    blocks.append(_plot_keys(evidence, "Score against each setting", caption, final))
-    scored = [trial for trial in trials if trial.state in ("complete", "pruned") and trial.val]
-    stops = [len(trial.val) for trial in scored if trial.state == "pruned"]
-    if stops:
-        epoch = min(stops)
-        early = {trial.name: trial.val[:epoch][-1] for trial in scored}
-        title = f"The same with the pruned trials: all {len(early):,} at epoch {epoch}"
-        caption = (
-            "An early epoch favours fast learners and weak regularisers. "
-            "Do not compare these with final scores."
-        )
-        blocks.append(replace(_plot_keys(evidence, title, caption, early), is_folded=True))
-    return [*blocks, _show_history(evidence)]
+@dataclass(frozen=True)
+class IntervalRow:
+    """A named interval. Its places are percentages of the chart's width."""
+
+    name: str
+    note: str
+    verdict: str
+    numbers: str
+    low: float
+    mean: float
+    high: float
 
 
-def _show_importances(evidence: Evidence, trials: list[Run]) -> list[Block]:
-    space = evidence.study.config.space
-    shares = measure_importances(trials, space, evidence.objective)
-    if not shares:
-        return [
-            Text(
-                f"Importances need at least {MIN_TRIALS} trials in the arm, and a key that varies."
-            )
-        ]
-    complete = [trial for trial in trials if trial.state == "complete"]
-    best = sorted(complete, key=lambda trial: rank_key(trial, evidence.objective))[:_N_BEST]
+@dataclass(frozen=True)
+class Intervals:
+    """Intervals on one scale, on which zero lies at the percentage `zero`."""
+
+    title: str
+    caption: str
+    rows: Sequence[IntervalRow]
+    zero: float
+    left: str
+    right: str
+
+
+def chart_effects(answer: Answer, *, higher_is_better: bool) -> Intervals | None:
+    if not answer.effects:
+        return None
+    ends = [end for named in answer.effects for end in (named.effect.low, named.effect.high)]
+    reach = max(map(abs, ends))
+    # Both sides of zero get some room, so that both can be named.
+    axis = Axis(span=span_of([-reach / 3, reach / 3, *ends]))
+
+    def place(value: float) -> float:
+        return round(axis.locate(value, length=100, slot_size=0), 1)
+
     rows = [
-        [key, draw_bar(share, max(shares.values())), _sum_up(key, space.dimensions[key], best)]
-        for key, share in shares.items()
-    ]
-    lead = name_leaders(shares)
-    caption = (
-        f"Importance is the share of the ranking of all {len(trials):,} trials, pruned ones too, "
-        "that a key explains alone. Keys that move together share credit, so the sum is not 100%. "
-        "With few trials the order is rough."
-    )
-    header = ["", "importance", f"in the best {count(len(best), 'trial')}"]
-    return [Text(lead, is_lead=True), Table("Importances", header, rows, caption)]
-
-
-def _sum_up(key: str, dimension: Dimension, trials: list[Run]) -> str:
-    values = [trial.params[key] for trial in trials]
-    numbers = (
-        []
-        if isinstance(dimension, Choices)
-        else [value for value in values if not is_off(key, value)]
-    )
-    named = Counter(spell(key, value) for value in values if value not in numbers)
-    parts = [
-        name if number == len(values) else f"{name} ({count(number, 'trial')})"
-        for name, number in named.most_common()
-    ]
-    ends = dict.fromkeys(f"{end(numbers):.3g}" for end in (min, max) if numbers)
-    return ", ".join(filter(None, [" to ".join(ends), *parts]))
-
-
-def _plot_keys(evidence: Evidence, title: str, caption: str, scores: dict[str, float]) -> Gallery:
-    """Plots some trials' scores, by name, against each key. Diverged trials have a lane."""
-    trials = [
-        t for t in evidence.trials_of(evidence.winner) if t.name in scores or t.state == "diverged"
-    ]
-    lanes = ["diverged"] if len(trials) > len(scores) else []
-    y = ScoreAxis.fit(
-        f"validation {evidence.metric}", list(scores.values()), evidence.objective, lanes
-    )
-    heights = {
-        trial.name: y.place(scores[trial.name]) if trial.name in scores else "diverged"
-        for trial in trials
-    }
-    groups = {
-        style: [trial for trial in trials if trial.state == state]
-        for state, style in _STATES.items()
-    }
-    groups[CHOSEN] = [trial for trial in trials if trial.trial == evidence.winner.choice.trial]
-    dimensions = evidence.study.config.space.dimensions
-    figures = []
-    for key in sorted(dimensions, key=lambda key: (regulariser_of(key) not in _MEANINGS, key)):
-        dimension = dimensions[key]
-        if isinstance(dimension, Choices) and len(dimension.choices) < 2:
-            continue
-        x, place = _key_axis(key, dimension, trials)
-        chart = Chart(f"Score against {key}", x, y.axis, (325, 200))
-        for style, members in groups.items():
-            points = [(place(trial), heights[trial.name]) for trial in members]
-            shifts = [_scatter(trial, place(trial)) for trial in members]
-            chart.draw(points, style, shifts)
-        figures.append(Figure(key, chart.svg(), _MEANINGS.get(regulariser_of(key), "")))
-    return Gallery(
-        title,
-        caption,
-        figures,
-        [style for style, members in groups.items() if members],
-        n_columns=3,
-    )
-
-
-def _scatter(trial: Run, place: Place) -> float:
-    """Spreads out the trials in one slot, so that they do not hide each other."""
-    return (trial.trial * 0.618 % 1 - 0.5) * 22 if isinstance(place, str) else 0.0
-
-
-def _key_axis(
-    key: str, dimension: Dimension, trials: Sequence[Run]
-) -> tuple[Axis, Callable[[Run], Place]]:
-    if isinstance(dimension, Choices):
-        names = tuple(dict.fromkeys(spell(key, choice) for choice in dimension.choices))
-        return Axis(before=names), lambda trial: spell(key, trial.params[key])
-
-    def place(trial: Run) -> Place:
-        value = trial.params[key]
-        return "off" if dimension.or_off and is_off(key, value) else value
-
-    numbers = [value for value in map(place, trials) if not isinstance(value, str)]
-    span = span_of([dimension.low, dimension.high, *numbers], dimension.log)
-    slots = ("off",) if dimension.or_off else ()
-    return Axis("", span, log=dimension.log, whole=dimension.integer, before=slots), place
-
-
-def _show_history(evidence: Evidence) -> Gallery:
-    trials = evidence.trials
-    stops = sorted({trial.epochs for trial in trials if trial.state == "pruned"}, reverse=True)
-    pruned = {
-        epoch: f"pruned at {epoch}" if len(stops) <= _MAX_PRUNED_LANES else "pruned"
-        for epoch in stops
-    }
-    lanes = [
-        *dict.fromkeys(pruned.values()),
-        *sorted({"diverged", "failed"} & {trial.state for trial in trials}),
-    ]
-    scores = list(final_scores(trials).values())
-    y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
-    figures = [_draw_history(evidence, side, y, pruned) for side in reversed(evidence.sides)]
-    legend = [
-        style for state, style in _STATES.items() if any(trial.state == state for trial in trials)
-    ]
-    caption = (
-        "A trial that stopped short has no final score, "
-        "so it lies in a lane that says how it ended."
-    )
-    return Gallery(
-        "History of the search",
-        caption,
-        figures,
-        [*legend, Style("best so far", INK, "line"), CHOSEN],
-    )
-
-
-def _draw_history(evidence: Evidence, side: Side, y: ScoreAxis, pruned: dict[int, str]) -> Figure:
-    def height(trial: Run) -> Place:
-        if trial.state == "complete" and trial.value is not None:
-            return y.place(trial.value)
-        return pruned[trial.epochs] if trial.state == "pruned" else trial.state
-
-    trials = evidence.trials_of(side)
-    last = evidence.trials[-1].trial
-    title = f"{side.choice.arm.capitalize()} arm"
-    chart = Chart(
-        f"History of the {title.lower()}",
-        Axis("trial", span_of([0, last]), whole=True),
-        y.axis,
-        (490, 290),
-    )
-    done = [
-        (trial.trial, trial.value)
-        for trial in trials
-        if trial.state == "complete" and trial.value is not None
-    ]
-    records = itertools.accumulate(
-        (value for _, value in done), lambda *pair: min(pair, key=evidence.objective.loss)
-    )
-    stretches = itertools.pairwise([*(number for number, _ in done), last])
-    steps = [
-        (end, y.place(record))
-        for record, ends in zip(records, stretches, strict=True)
-        for end in ends
-    ]
-    chart.draw(steps, Style("best so far", INK, "line", 0.6))
-    colour = (WINNER if side is evidence.winner else BASELINE).colour
-    styles = _STATES | {"complete": replace(_STATES["complete"], colour=colour)}
-    for state, style in styles.items():
-        chart.draw(
-            [(trial.trial, height(trial)) for trial in trials if trial.state == state], style
+        IntervalRow(
+            name=named.name,
+            note=named.role,
+            verdict=named.effect.verdict,
+            numbers=named.numbers,
+            low=place(named.effect.low),
+            mean=place(named.effect.mean),
+            high=place(named.effect.high),
         )
-    chart.draw(
-        [(trial.trial, height(trial)) for trial in trials if trial.trial == side.choice.trial],
-        CHOSEN,
-    )
-    ends = Counter(trial.state for trial in trials)
-    note = ", ".join(f"{number:,} {state}" for state, number in sorted(ends.items()))
-    return Figure(title, chart.svg(), note)
+        for named in answer.effects
+    ]
+    left, right = ("hurts", "helps") if higher_is_better else ("helps", "hurts")
+    caption = f"{answer.effects_title}. The intervals hold together with 95%."
+    return Intervals("What each regulariser does", caption, rows, place(0), left, right)

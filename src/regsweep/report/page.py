@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
+from ..analysis.answer import give_answer
 from ..analysis.audit import audit
 from ..analysis.evidence import Evidence
+from ..analysis.settings import train_command
 from ..core.files import write_atomically
 from ..results import folder
 from .blocks import render
 from .comparison import write_comparison
 from .diagnosis import diagnose
-from .effects import show_effects
+from .effects import chart_effects
 from .predictions import show_predictions
 from .reproduce import introduce, show_reproduction
 from .rule import show_rule
-from .verdict import open_report
+from .search import show_search
+from .sides import compare_sides
 from .weights import show_weights
 
 
@@ -21,29 +24,34 @@ def write_report(out: Path, home: Path | None = None) -> Path:
     """Writes the report of the study in `out`, and returns its path.
 
     Args:
-        home: Where the folder will lie, if it is yet to be moved there.
+        home: Where the folder will lie, if it is yet to be moved there. Commands name that place.
     """
     study = folder.read_study(out)
     if study.command == "compare":
         write_comparison(out, home)
     else:
-        write_atomically(out / folder.REPORT, _render_sweep(Evidence.gather(out, study)))
+        evidence = Evidence(study, folder.read_provenance(out), (home or out).absolute())
+        write_atomically(out / folder.REPORT, _render_sweep(evidence, out))
     return out / folder.REPORT
 
 
-def _render_sweep(evidence: Evidence) -> bytes:
+def _render_sweep(evidence: Evidence, out: Path) -> bytes:
+    study = evidence.study
+    answer = give_answer(evidence)
     findings, passed = audit(evidence)
     return render(
         "sweep.html",
-        study=evidence.study,
-        introduction=introduce(evidence.study),
-        opening=open_report(evidence),
+        study=study,
+        introduction=introduce(study),
+        answer=answer,
+        effects=chart_effects(answer, higher_is_better=study.objective.higher_is_better),
+        command=train_command(study.config, evidence.home),
+        sides=compare_sides(evidence),
         diagnosis=diagnose(evidence),
-        effects=show_effects(evidence),
-        rule=show_rule(evidence),
         findings=findings,
         passed=passed,
-        subject=evidence.winner.name,
-        inside=show_weights(evidence) + show_predictions(evidence),
-        reproduction=show_reproduction(evidence.study, evidence.provenance),
+        search=show_search(evidence),
+        rule=show_rule(evidence),
+        inside=show_weights(evidence, out) + show_predictions(evidence, out),
+        reproduction=show_reproduction(study, evidence.provenance, evidence.home),
     )

@@ -1,6 +1,7 @@
-"""Where the winner goes wrong on the test rows: a confusion matrix, or residuals."""
+"""Where the exported model goes wrong on the test rows: a confusion matrix, or residuals."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..analysis.mistakes import Confusions, Residuals, find_mistakes
 from ..analysis.wording import count
 from .axes import Axis, span_of
 from .blocks import Block, Figure, Gallery, Matrix, Table, Text, embed_image
-from .charts import Chart
+from .charts import WIDTH, Chart
 from .svg import BLUE, INK, Style
 from .weights import draw_histograms
 
@@ -23,11 +24,11 @@ _NO_PREDICTIONS = (
 )
 
 
-def show_predictions(evidence: Evidence) -> list[Block]:
-    mistakes = find_mistakes(evidence)
+def show_predictions(evidence: Evidence, out: Path) -> list[Block]:
+    mistakes = find_mistakes(evidence, out)
     if mistakes is None:
         return [Text(_NO_PREDICTIONS)]
-    n_networks = evidence.winner.n_networks
+    n_networks = evidence.summary.exported.n_networks
     source = f"the mean prediction of {n_networks} networks" if n_networks > 1 else "one network"
     caption = f"On {count(len(mistakes.y), 'test row')}, from {source}."
     if isinstance(mistakes, Residuals):
@@ -67,7 +68,7 @@ def _show_residuals(residuals: Residuals, target: str, caption: str) -> Gallery:
     x = Axis(label, span_of([0, *residuals.values.tolist()]))
     styles = [Style("test rows", BLUE, "area", 0.7)]
     title = "Spread of the residuals"
-    histogram = draw_histograms(title, x, [residuals.values], styles, (490, 270))
+    histogram = draw_histograms(title, x, [residuals.values], styles, (WIDTH, 240))
     histogram.mark(0)
     thinning = f"one row in {stride}" if stride > 1 else ""
     figures = [

@@ -1,8 +1,11 @@
 """How to reproduce a study, and the line that introduces it."""
 
+import shlex
 from datetime import UTC, datetime
+from pathlib import Path
 
 from ..analysis.wording import count, format_duration
+from ..data.description import DataDescription
 from ..results import folder
 from ..results.study import Provenance, Study
 from .blocks import Block, Facts, Text
@@ -14,13 +17,21 @@ def introduce(study: Study) -> str:
     task = data.task if capabilities.splits_data else capabilities.noun
     parts = [f"{task} of {data.target}" if data.target else task]
     if data.n_train and not (study.comparison and study.comparison.over):
-        folds = f" in {data.n_folds} folds" if data.n_folds > 1 else ""
-        learning = f"{data.n_train:,} training, {data.n_val:,} validation{folds}"
-        parts.append(f"{learning} and {data.n_test:,} test rows")
+        parts.append(_describe_rows(data))
     n_trials = sum(run.kind == "trial" for run in study.runs)
     if study.comparison:  # one that joins several studies has no runs of its own
         n_trials = sum(row.n_trials for row in study.comparison.rows)
     return " · ".join([*parts, count(n_trials, "trial")])
+
+
+def _describe_rows(data: DataDescription) -> str:
+    if data.n_folds > 1:
+        n_learning = sum(data.class_counts) or data.n_val
+        learning = f"{n_learning:,} for {data.n_folds}-fold cross-validation"
+    else:
+        n_learning = data.n_train + data.n_val
+        learning = f"{data.n_train:,} for training, {data.n_val:,} for validation"
+    return f"{n_learning + data.n_test:,} rows: {learning}, {data.n_test:,} for testing"
 
 
 def _describe_compute(study: Study, provenance: Provenance | None) -> str:
@@ -36,11 +47,9 @@ def _describe_compute(study: Study, provenance: Provenance | None) -> str:
     return "; ".join(parts)
 
 
-def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block]:
+def show_reproduction(study: Study, provenance: Provenance | None, home: Path) -> list[Block]:
     items = {"Command": provenance.command} if provenance and provenance.command else {}
-    items["Check it"] = "regsweep replay OUT"
-    if study.command != "compare":
-        items["Retrain it"] = f"regsweep train --config OUT/{folder.BEST}"
+    items["Check it"] = f"regsweep replay {shlex.quote(str(home))}"
     items |= {
         "Data": "\n".join(study.data.lines()).removeprefix("Data: "),
         "Data hash": study.data.digest,
@@ -53,7 +62,7 @@ def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block
     if provenance is None:
         unknown = "the command, commit, versions and hardware are unknown"
         note = f"{folder.PROVENANCE} is missing, so {unknown}."
-        return [Text(f"OUT is the folder that holds this report. {note}"), Facts(items)]
+        return [Text(note), Facts(items)]
     commit = provenance.git_commit or "not run in a git repository"
     if provenance.git_dirty:
         commit += ", with uncommitted changes"
@@ -65,4 +74,4 @@ def show_reproduction(study: Study, provenance: Provenance | None) -> list[Block
         ),
         "Started": f"{datetime.fromtimestamp(provenance.started, UTC):%Y-%m-%d %H:%M} UTC",
     }
-    return [Text("OUT is the folder that holds this report."), Facts(items)]
+    return [Facts(items)]

@@ -11,12 +11,13 @@ from ..config.optimisers import OPTIMISERS
 from ..results.runs import Run
 from ..results.study import Rule
 from .axes import Axis, ScoreAxis, span_of
-from .blocks import BASELINE, Block, Figure, Gallery, Text
+from .blocks import Block, Figure, Gallery, Text
 from .charts import Chart, Point
-from .effects import CHOSEN, DIVERGED
-from .svg import BLUE, GREEN, SKY, Style
+from .search import CHOSEN, DIVERGED
+from .svg import BLUE, GREEN, ORANGE, SKY, Style
 
 _BAND = Style(f"{BAND[0]}–{BAND[1]}×", GREEN, "area", 0.1)
+_BASELINE = Style("baseline", ORANGE)
 _OTHER = Style("other regularised trials", SKY, "dot", 0.7)
 _UNDER_RULE = Style("dropout in its original scaling", BLUE, "square")
 
@@ -28,9 +29,9 @@ def show_rule(evidence: Evidence) -> list[Block]:
     rule = evidence.summary.rule
     config = evidence.study.config
     if rule is None:
-        return [Text("These trials cannot tell whether the 10–100× learning-rate rule holds.")]
+        return []
     ended = ran_to_end(evidence.trials)
-    settings = [config.with_values(trial.params) for trial in ended]
+    settings = [config.with_values(trial.params).setting for trial in ended]
     scores = [trial.value for trial in ended if trial.value is not None]
     lanes = ["diverged"] if len(scores) < len(ended) else []
     y = ScoreAxis.fit(f"validation {evidence.metric}", scores, evidence.objective, lanes)
@@ -44,7 +45,9 @@ def show_rule(evidence: Evidence) -> list[Block]:
     span = span_of([1, *BAND, *(setting.train.lr_multiplier for setting in settings)], log=True)
     x = Axis("train.lr_multiplier", span, log=True)
     used = {style for series in by_optimiser.values() for style in series}
-    legend = [style for style in (BASELINE, _OTHER, _UNDER_RULE, DIVERGED, CHOSEN) if style in used]
+    legend = [
+        style for style in (_BASELINE, _OTHER, _UNDER_RULE, DIVERGED, CHOSEN) if style in used
+    ]
     figures = []
     for name, optimiser in OPTIMISERS.items():
         if name not in by_optimiser:
@@ -72,10 +75,10 @@ def _describe_base(optimiser: str, settings: Sequence[Setting]) -> str:
 def _styles_of(evidence: Evidence, trial: Run, setting: Setting) -> list[Style]:
     if trial.value is None:
         return [DIVERGED]
-    if trial.arm != evidence.winner.choice.arm:
-        return [BASELINE]
+    if trial.arm != evidence.regularised.choice.arm:
+        return [_BASELINE]
     style = _UNDER_RULE if is_under_rule(setting) else _OTHER
-    return [style, CHOSEN] if trial.trial == evidence.winner.choice.trial else [style]
+    return [style, CHOSEN] if trial.trial == evidence.regularised.choice.trial else [style]
 
 
 def _explain(rule: Rule) -> str:

@@ -1,6 +1,7 @@
-"""Inside the winner: its weights, its units' norms, and what its first layer looks for."""
+"""Inside the exported model: its weights, its units' norms, and what its first layer looks for."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 
@@ -17,10 +18,10 @@ from ..analysis.weights import (
 from ..analysis.wording import count
 from ..config.catalogue import LIMITS, REGULARISERS
 from .axes import Axis
-from .blocks import BASELINE, WINNER, Block, Figure, Gallery, Table, Text, embed_image
+from .blocks import Block, Figure, Gallery, Table, Text, embed_image
 from .charts import Chart, outline
 from .features import FEATURES_CAPTION, draw_features
-from .svg import Style
+from .svg import BLUE, ORANGE, Style
 
 _MAX_DRAWN = 6
 _MAX_LISTED = 24
@@ -28,23 +29,26 @@ _MAX_SAMPLE = 200_000
 _N_BINS = 41
 
 
-def show_weights(evidence: Evidence) -> list[Block]:
-    winner = evidence.winner
-    layers = read_layers(evidence.out, winner.runs[0])
+def show_weights(evidence: Evidence, out: Path) -> list[Block]:
+    exported = evidence.summary.exported
+    first = next(run for run in evidence.study.runs if run.name in exported.runs)
+    layers = read_layers(out, first)
     if not layers:
         return [Text("There are no weights here that the report can read.")]
-    plain = read_layers(evidence.out, evidence.baseline.runs[0]) if evidence.baseline else {}
-    limit = norm_limit(winner)
+    side = evidence.recommended
+    plain = {}
+    if evidence.baseline and evidence.baseline is not side:
+        plain = read_layers(out, evidence.baseline.runs[0])
+    limit = norm_limit(side)
     n_weights, share_of_zeros = count_weights(layers)
-    is_alone = evidence.study.command == "train"
-    subject = "The network" if is_alone else f"One network of the {winner.name}"
+    subject = "Its first network" if exported.n_networks > 1 else "The network"
     lead = (
         f"{subject} has {count(n_weights, 'weight')}, "
         f"of which {share_of_zeros:.1%} are exactly zero."
     )
-    legend = [Style(winner.name, WINNER.colour, "area", 0.7)]
+    legend = [Style("exported", BLUE, "area", 0.7)]
     if plain:
-        legend.append(Style("baseline", BASELINE.colour, "line"))
+        legend.append(Style("baseline", ORANGE, "line"))
     values = []
     norms = []
     for name in _both_ends(list(layers), _MAX_DRAWN):
@@ -58,7 +62,7 @@ def show_weights(evidence: Evidence) -> list[Block]:
         _tabulate(layers, limit),
         Gallery("Weights", of_values, values, legend, n_columns=3),
         Gallery("Unit norms", of_norms, norms, legend, n_columns=3),
-        *_show_features(evidence, [layers, plain]),
+        *_show_features(evidence, {"Exported": layers, "Baseline": plain}),
     ]
 
 
@@ -131,11 +135,10 @@ def draw_histograms(
     return chart
 
 
-def _show_features(evidence: Evidence, networks: list[Layers]) -> list[Block]:
-    figures: list[Figure] = []
-    for side, layers in zip(evidence.sides, networks, strict=False):
+def _show_features(evidence: Evidence, networks: dict[str, Layers]) -> list[Block]:
+    figures = []
+    for name, layers in networks.items():
         sheet = draw_features(evidence.study, layers)
         if sheet is not None:
-            image = embed_image(sheet, f"First-layer features of the {side.name}")
-            figures.insert(0, Figure(side.name.capitalize(), image))
+            figures.append(Figure(name, embed_image(sheet, f"First-layer features: {name}")))
     return [Gallery("First-layer features", FEATURES_CAPTION, figures)] if figures else []

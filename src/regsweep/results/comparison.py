@@ -1,11 +1,18 @@
 """summary.json of `regsweep compare`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from ..core.record import Record
+from ..scoring.objective import Objective
 from .scores import Choice, Difference, Verdict
+
+RowVerdict = Verdict | Literal["same"]
+
+
+def judge_row(difference: Difference, objective: Objective) -> RowVerdict:
+    return "same" if difference.low == difference.high == 0 else difference.verdict(objective)
 
 
 class Row(Record):
@@ -20,6 +27,11 @@ class Row(Record):
         low: With `high`, the 95% interval of that mean, over seeds and test rows.
         difference: From the reference arm at the same value, paired by seed and row. None for
             the reference itself.
+        verdict: On that difference. Never "better" if a regulariser was idle.
+        idle: The keys of the arm's limits, such as max-norm, that never changed a weight.
+        no_better_than: An arm with only some of its regularisers, which it did not clearly beat.
+        across: Its difference from the same arm at the first value, on the same test rows.
+        changes: Where its value's study differs from the first value's, by dotted key.
         probes: Further measurements of its networks, such as the share of zero weights, by name.
         probe_intervals: The 95% interval over seeds, for each probe that is a mean over them.
         tuned: The values that the search chose.
@@ -36,7 +48,12 @@ class Row(Record):
     low: float | None = None
     high: float | None = None
     difference: Difference | None = None
-    verdict: Verdict | None = None
+    verdict: RowVerdict | None = None
+    idle: tuple[str, ...] = ()
+    no_better_than: str | None = None
+    across: Difference | None = None
+    verdict_across: RowVerdict | None = None
+    changes: dict[str, Any] = Field(default_factory=dict)
     probes: dict[str, float] = Field(default_factory=dict)
     probe_intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)
     tuned: dict[str, Any] = Field(default_factory=dict)
@@ -49,6 +66,7 @@ class Comparison(Record):
         over: The key whose values the arms were repeated over, if any.
         level: The confidence of each difference's interval. By Bonferroni's rule, all hold
             together with 95%.
+        level_across: The same for the differences between values, if there are any.
     """
 
     metric: str
@@ -58,3 +76,4 @@ class Comparison(Record):
     level: float
     rows: list[Row]
     stopped_at: dict[str, int] | None = None
+    level_across: float | None = None

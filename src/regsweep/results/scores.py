@@ -9,12 +9,17 @@ Verdict = Literal["better", "unclear", "worse"]
 
 
 class Difference(Record):
-    """One arm's test score minus another's, with its confidence interval."""
+    """One arm's test score minus another's, with its confidence interval.
+
+    Attributes:
+        row_error: The standard error that the test rows would leave with any number of seeds.
+    """
 
     mean: float
     low: float
     high: float
     covers: Literal["seeds and test rows", "seeds", "test rows"]
+    row_error: float | None = None
 
     def verdict(self, objective: Objective) -> Verdict:
         ends = objective.loss(self.low), objective.loss(self.high)
@@ -27,7 +32,9 @@ class Choice(Record):
     """An arm's best setting, chosen on validation data.
 
     Attributes:
-        search_value: Its validation score in the search, which is optimistic.
+        trial: The trial that it comes from. `params` differ from that trial's if a regulariser
+            was dropped or added afterwards.
+        search_value: The trial's validation score in the search, which is optimistic.
         validation: Its mean validation score over `runs`.
         runs: The names of its confirmation runs or, without confirmation, of its trial.
         test: Each metric's mean over those single networks.
@@ -42,3 +49,15 @@ class Choice(Record):
     runs: tuple[str, ...]
     test: dict[str, float]
     test_by_seed: tuple[float, ...]
+
+
+class Current(Choice):
+    """A user's LightningModule as it is written.
+
+    Attributes:
+        difference: The best settings that the search found, minus these. Those are the recommended
+            settings, unless they did not clearly beat these on the validation rows.
+    """
+
+    difference: Difference | None
+    verdict: Verdict | None

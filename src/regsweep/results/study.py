@@ -10,8 +10,9 @@ from ..core.record import Record
 from ..data.description import DataDescription
 from ..scoring.objective import Objective
 from .comparison import Comparison
+from .effects import Effect, StandIn
 from .runs import Run
-from .scores import Choice, Difference, Verdict
+from .scores import Choice, Current, Difference, Verdict
 
 # Raise this, and add a step to `migrations`, whenever a stored record changes its shape.
 FORMAT = 3
@@ -58,11 +59,18 @@ class Summary(Record):
     """summary.json.
 
     Attributes:
-        difference: Winner minus baseline, for single networks. The verdict rests on it.
+        best: The best regularised settings. What is recommended is `exported`, which may instead
+            have the settings of `baseline` or `current`.
+        difference: `best` minus `baseline`, for single networks. The verdict rests on it, but is
+            never "better" if `best` has no regulariser or nothing was learnt.
         ensemble_difference: The same for the ensembles of their confirmation members.
-        is_regularised: False if the winner has every regulariser off.
+        is_regularised: False if `best` has every regulariser off.
         trials: How many trials ended in each state.
         stopped_at: The trials of each arm that `search.timeout` allowed, if it ended the search.
+        effects: By each regulariser's key.
+        unmeasured: Why a regulariser that was to be measured has no effect listed.
+        constant: The test scores of predicting the class shares, or the target's mean.
+        learnt: Whether the exported model clearly beats that. None if that is not known.
     """
 
     metric: str
@@ -77,6 +85,20 @@ class Summary(Record):
     rule: Rule | None
     trials: dict[str, int]
     stopped_at: dict[str, int] | None
+    effects: dict[str, Effect] = Field(default_factory=dict)
+    stand_ins: list[StandIn] = Field(default_factory=list)
+    unmeasured: dict[str, str] = Field(default_factory=dict)
+    constant: dict[str, float] | None = None
+    learnt: bool | None = None
+    current: Current | None = None
+
+    @property
+    def recommended(self) -> Choice:
+        """The single networks whose settings are exported."""
+        for choice in (self.baseline, self.current):
+            if choice and choice.arm == self.exported.arm:
+                return choice
+        return self.best
 
 
 class Study(Record):

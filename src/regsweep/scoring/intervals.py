@@ -21,11 +21,31 @@ def paired_interval(
         clusters: (rows,), numbered from 0. Rows with one number are not independent. By default
             all rows are.
     """
+    mean = float(differences.mean())
+    variance, parts = _estimate_variance(differences, clusters)
+    if variance <= 0:
+        return mean, mean, mean
+    freedom = variance**2 / sum(part**2 / n_free for part, n_free in parts)
+    freedom = max(freedom, min(n_free for _, n_free in parts))
+    margin = float(stdtrit(freedom, (1 + level) / 2)) * math.sqrt(variance)
+    return mean, mean - margin, mean + margin
+
+
+def row_error(differences: np.ndarray, clusters: np.ndarray | None = None) -> float:
+    """Returns the standard error of the mean that would remain with any number of seeds."""
+    variance, parts = _estimate_variance(differences, clusters)
+    of_seeds = parts[0][0] if len(differences) > 1 else 0
+    return math.sqrt(max(variance - of_seeds, 0))
+
+
+def _estimate_variance(
+    differences: np.ndarray, clusters: np.ndarray | None
+) -> tuple[float, list[tuple[float, int]]]:
+    """Returns that of the mean, and its parts for seeds and rows with their degrees of freedom."""
     n_seeds, n_rows = differences.shape
     if clusters is None:
         clusters = np.arange(n_rows)
-    mean = float(differences.mean())
-    seed_effects = differences.mean(axis=1) - mean
+    seed_effects = differences.mean(axis=1) - float(differences.mean())
     # Each cluster's pull on the mean, so that large clusters weigh more.
     sums = np.stack([np.bincount(clusters, row - row.mean()) for row in differences])
     n_clusters = sums.shape[1]
@@ -33,20 +53,13 @@ def paired_interval(
     cluster_effects = pulls.mean(axis=0)
 
     parts = []
-    freedoms = []
     for effects in (seed_effects, cluster_effects):
-        n_effects = len(effects)
-        if n_effects > 1:
-            parts.append(float(np.square(effects).sum()) / (n_effects * (n_effects - 1)))
-            freedoms.append(n_effects - 1)
-    variance = sum(parts)
+        n_free = len(effects) - 1
+        if n_free:
+            parts.append((float(np.square(effects).sum()) / (len(effects) * n_free), n_free))
+    variance = sum(part for part, _ in parts)
     if len(parts) == 2:
         squares = np.square(pulls - cluster_effects).sum()
-        interaction = float(squares / (n_seeds * n_clusters * math.prod(freedoms)))
-        variance -= min(interaction, *parts)
-    if variance <= 0:
-        return mean, mean, mean
-    freedom = variance**2 / sum(part**2 / n for part, n in zip(parts, freedoms, strict=True))
-    freedom = max(freedom, min(freedoms))
-    margin = float(stdtrit(freedom, (1 + level) / 2)) * math.sqrt(variance)
-    return mean, mean - margin, mean + margin
+        interaction = float(squares / (n_seeds * n_clusters * (n_seeds - 1) * (n_clusters - 1)))
+        variance -= min(interaction, *(part for part, _ in parts))
+    return variance, parts

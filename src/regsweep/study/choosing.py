@@ -1,11 +1,15 @@
-"""Chooses what to export, on validation scores. Nothing here can reach the test rows."""
+"""Chooses what to recommend, on validation scores. Nothing here can reach the test rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..core.errors import RegsweepError
-from ..results.runs import REGULARISED, Run
-from .confirm.finalists import Finalist, refit_params
+from ..results.runs import CURRENT, REGULARISED, Run
+from .confirm.cost import measures_effects
+from .confirm.effects.ablation import Ablation, ablate
+from .confirm.extra_seeds import add_seeds
+from .confirm.finalists import Finalist, confirm, refit_params
+from .confirm.gains import measure_gain
 from .search.live import RunContext, train_to_end
 from .tuning import Tuned, all_runs
 
@@ -16,46 +20,109 @@ class Decision:
 
     Attributes:
         finalists: The best of each arm in which a trial came through, by the arm's name.
-        arm: The arm to export.
+        leader: The best of the arms that were searched.
+        arm: The arm to recommend: the leader, or the user's module as written.
         exported: The runs whose networks are exported.
+        ablation: The experiments on the leader, if there were any.
         runs: Every run of the study.
     """
 
     finalists: dict[str, Finalist]
+    leader: str
     arm: str
     exported: list[Run]
+    ablation: Ablation | None
     runs: list[Run]
 
 
 def choose(outcomes: Sequence[Tuned], context: RunContext) -> Decision:
     by_arm = {tuned.arm.name: tuned for tuned in outcomes}
     by_arm[REGULARISED].require_best()
-    finalists = {name: tuned.best for name, tuned in by_arm.items() if tuned.best}
-    loss = context.scheduler.objective.loss
-    arm = min(finalists, key=lambda name: loss(finalists[name].validation))
+    finalists = {arm: tuned.best for arm, tuned in by_arm.items() if tuned.best}
     runs = all_runs(outcomes)
-    kind = context.config.export.kind
-    if kind == "refit":
-        exported = [_refit(finalists[arm], context)]
-        runs += exported
-    elif kind == "single":
-        exported = finalists[arm].runs[:1]
-    else:
-        exported = finalists[arm].runs
-    return Decision(finalists, arm, exported, runs)
+    trials = by_arm[REGULARISED].trials
+
+    ablation = None
+    if measures_effects(context.config):
+        examined = finalists[_find_leader(finalists, context)]
+        ablation = ablate(examined, trials, context)
+        runs += ablation.runs
+        if ablation.centre.params != examined.params:
+            finalists[REGULARISED] = ablation.centre
+
+    finalists, extra_runs = _settle_on_more_seeds(finalists, by_arm, context)
+    runs += extra_runs
+    leader = _find_leader(finalists, context)
+    if ablation and ablation.centre.params != finalists[leader].params:
+        # Another setting has taken the lead, and the effects must be those of what is recommended.
+        ablation = ablate(finalists[leader], trials, context, may_change=False)
+        runs += ablation.runs
+    arm = leader
+    if CURRENT in finalists and not _beats(finalists[leader], finalists[CURRENT], context):
+        arm = CURRENT
+
+    exported = _runs_to_export(finalists[arm], context)
+    distinct = {run.name: run for run in runs + exported}
+    return Decision(finalists, leader, arm, exported, ablation, list(distinct.values()))
+
+
+def _find_leader(finalists: Mapping[str, Finalist], context: RunContext) -> str:
+    """Returns the best of the arms that were searched."""
+    loss = context.scheduler.objective.loss
+    searched = [arm for arm in finalists if arm != CURRENT]
+    return min(searched, key=lambda arm: loss(finalists[arm].validation))
+
+
+def _beats(challenger: Finalist, current: Finalist, context: RunContext) -> bool:
+    """A user's working setup is worth changing only for a gain that is clear over the seeds."""
+    objective = context.scheduler.objective
+    if not context.config.confirm.seeds:
+        return objective.loss(challenger.validation) < objective.loss(current.validation)
+    return measure_gain(challenger, current, objective).is_clear
+
+
+def _settle_on_more_seeds(
+    finalists: Mapping[str, Finalist], by_arm: Mapping[str, Tuned], context: RunContext
+) -> tuple[dict[str, Finalist], list[Run]]:
+    """Returns the finalists and their runs. One that diverges gives way to its arm's next best."""
+    settled = {}
+    runs = []
+    for arm, finalist in add_seeds(finalists, context).items():
+        runs += finalist.runs
+        if finalist.is_qualified:
+            settled[arm] = finalist
+            continue
+        task = confirm(by_arm[arm].trials, context, n_seeds=len(finalist.runs))
+        best, confirmations = context.scheduler.run([task])[0]
+        runs += confirmations
+        if arm == REGULARISED:
+            best = replace(by_arm[arm], best=best, confirmations=confirmations).require_best()
+        if best:
+            settled[arm] = best
+    return settled, runs
+
+
+def _runs_to_export(finalist: Finalist, context: RunContext) -> list[Run]:
+    config = context.config
+    if config.export.kind == "refit":
+        return [_refit(finalist, context)]
+    if config.export.kind == "single":
+        return finalist.runs[:1]
+    # Extra seeds serve the verdict. The model's size stays what the user has asked for.
+    return finalist.runs[: config.confirm.seeds or 1]
 
 
 def _refit(finalist: Finalist, context: RunContext) -> Run:
     """Trains one network on training and validation rows, for the epochs that its runs kept."""
-    trial = finalist.trial
+    template = finalist.template
     n_epochs = round(sum(run.kept_epoch for run in finalist.runs) / len(finalist.runs))
     planned = Run(
-        name=f"{trial.name}-refit",
+        name=f"{template.name}-refit",
         kind="refit",
-        arm=trial.arm,
-        trial=trial.trial,
-        params=refit_params(trial.params, n_epochs),
-        seed=trial.seed,
+        arm=template.arm,
+        trial=template.trial,
+        params=refit_params(template.params, n_epochs),
+        seed=template.seed,
     )
     (run,) = context.scheduler.run([train_to_end([planned], context)])[0]
     if run.state != "complete":

@@ -1,12 +1,18 @@
 """Tests a comparison's tuned arms, and makes the rows of its table."""
 
+from itertools import permutations
+
 import numpy as np
 
+from ..analysis.settings import regularisers_on
+from ..config import Config
+from ..config.catalogue import LIMITS
 from ..config.compare import ArmConfig
 from ..config.keys import lookup
-from ..results import folder
-from ..results.comparison import Comparison, Row
+from ..results.comparison import Comparison, Row, judge_row
 from ..results.study import Study
+from .compare_values import write_terms
+from .confirm.finalists import Finalist
 from .confirm.held_out import Tested
 from .confirm.probes import probe_runs
 from .confirm.testing import HeldOutScorer
@@ -35,8 +41,13 @@ def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> St
         changes = {"at": value}
         if tested and reference and tested is not reference:
             difference = scorer.difference(tested.terms, reference.terms, level)
-            changes |= {"difference": difference, "verdict": difference.verdict(objective)}
+            verdict = judge_row(difference, objective)
+            is_misnamed = row.idle and verdict == "better"
+            changes |= {"difference": difference, "verdict": None if is_misnamed else verdict}
         rows.append(row.model_copy(update=changes))
+    rows = _hold_against_parts(rows, tests, scorer, context)
+    if over:
+        write_terms(session.workspace.staging, tests, scorer.rows)
     comparison = Comparison(
         metric=objective.name,
         higher_is_better=objective.higher_is_better,
@@ -46,7 +57,6 @@ def conclude(session: Session, context: RunContext, outcomes: list[Tuned]) -> St
         rows=rows,
         stopped_at=session.workspace.ledger.stopped_at,
     )
-    folder.write_record(session.workspace.staging / folder.SUMMARY, comparison)
     return session.study.model_copy(update={"runs": all_runs(outcomes), "comparison": comparison})
 
 
@@ -73,7 +83,9 @@ def _make_row(
     if tested.ensemble:
         probes["ensemble"] = tested.ensemble.scores[context.scheduler.objective.name]
     if not arm.of:
-        chosen = {key: choice.params[key] for key in tuned.arm.space.dimensions}
+        chosen = {
+            key: choice.params[key] for key in tuned.arm.space.dimensions if key in choice.params
+        }
         for name, (mean, low, high) in probe_runs(tuned.best.runs, context).items():
             probes[name] = mean
             probe_intervals[name] = (low, high)
@@ -88,5 +100,30 @@ def _make_row(
             "probes": probes,
             "probe_intervals": probe_intervals,
             "tuned": chosen,
+            "idle": _find_idle(tuned.best, context.config),
         }
     )
+
+
+def _find_idle(finalist: Finalist, config: Config) -> tuple[str, ...]:
+    on = regularisers_on(config.with_values(finalist.params))
+    bound = {key for run in finalist.runs for key in run.bound}
+    return tuple(key for key in LIMITS if key in on and key not in bound)
+
+
+def _hold_against_parts(
+    rows: list[Row], tests: list[Tested | None], scorer: HeldOutScorer, context: RunContext
+) -> list[Row]:
+    """Notes where an arm that joins regularisers does not clearly beat one with only some."""
+    objective = context.scheduler.objective
+    trained = {}
+    for row, tested in zip(rows, tests, strict=True):
+        if row.best and tested and not row.of:
+            on = set(regularisers_on(context.config.with_values(row.best.params)))
+            trained[row.arm] = on, tested.terms
+    matched_by: dict[str, str] = {}
+    for (arm, (on, terms)), (part, (part_on, part_terms)) in permutations(trained.items(), 2):
+        is_part = part_on and part_on < on
+        if is_part and scorer.difference(terms, part_terms).verdict(objective) != "better":
+            matched_by.setdefault(arm, part)
+    return [row.model_copy(update={"no_better_than": matched_by.get(row.arm)}) for row in rows]

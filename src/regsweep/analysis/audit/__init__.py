@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from ...config.catalogue import LIMITS, REGULARISERS
-from ...results import folder
 from ..evidence import Evidence
 from ..fit import judge_fit
-from ..wording import one_line
 from . import rows, search, training
 from .finding import Finding
 
-__all__ = ["Finding", "audit", "audit_lines"]
+__all__ = ["Finding", "audit"]
 
 
 @dataclass(frozen=True)
@@ -32,21 +29,25 @@ def _has_columns(evidence: Evidence) -> bool:
     return bool(evidence.study.data.columns)
 
 
+def _has_counted_rows(evidence: Evidence) -> bool:
+    return evidence.study.data.n_test > 0
+
+
 def _has_training_scores(evidence: Evidence) -> bool:
-    return judge_fit(evidence).kind != "unknown"
+    return judge_fit(evidence, evidence.baseline or evidence.recommended).kind != "unknown"
 
 
 def _has_limits(evidence: Evidence) -> bool:
-    return bool(evidence.winner.limits)
+    return bool(evidence.recommended.limits)
 
 
 _LIMIT_NAMES = " or ".join(REGULARISERS[key].name for key in LIMITS)
 _CHECKS = (
-    _Check("leaking columns", rows.check_leaks, _has_columns),
+    _Check("leaks", rows.check_leaks, _has_columns),
     _Check("underfitting", training.check_fit, _has_training_scores),
     _Check("a search cut short or left unconfirmed", search.check_procedure, _has_searched),
     _Check("failed trials", search.check_failures, _has_searched),
-    _Check("too few test rows or seeds", rows.check_test_rows),
+    _Check("very few test rows", rows.check_test_rows, _has_counted_rows),
     _Check("still improving at the last epoch", training.check_last_epoch),
     _Check("a setting at the edge of its range", search.check_edges, _has_searched),
     _Check("many divergences", search.check_divergences, _has_searched),
@@ -66,9 +67,3 @@ def audit(evidence: Evidence) -> tuple[list[Finding], list[str]]:
             passed.append(check.name)
     findings.sort(key=lambda finding: not finding.is_warning)
     return findings, passed
-
-
-def audit_lines(out: Path) -> list[str]:
-    """Returns the findings on a sweep's results folder, a line each, for the terminal."""
-    findings, _ = audit(Evidence.gather(out, folder.read_study(out)))
-    return [one_line(f"Audit: {finding}") for finding in findings]

@@ -1,5 +1,6 @@
 """Checks of the search: how it was run, what went wrong in it, and how much it flatters."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean, median
@@ -11,6 +12,7 @@ from ..evidence import Evidence, final_scores
 from ..wording import format_score
 from .finding import Finding
 
+_FEW_TRIALS = 16  # in an arm
 _MANY_DIVERGED = 0.15
 # The share of its error by which the search's best score may flatter without a warning.
 _FLATTERS = 0.1
@@ -29,14 +31,21 @@ def check_procedure(evidence: Evidence) -> Iterator[Finding]:
         override = f"search.baseline_trials={2 * search.baseline_trials}"
         yield Finding("No baseline trial came through.", override)
     if not config.confirm.seeds:
-        text = "Nothing was confirmed on fresh seeds, so the winner may be luck."
+        text = "Nothing was confirmed on fresh seeds, so the choice may be luck."
         yield Finding(text, "confirm.seeds=5")
-    if evidence.summary.stopped_at:
+    stopped_at = evidence.summary.stopped_at
+    if stopped_at:
         text = f"The timeout ended the search after {len(evidence.trials):,} trials."
-        yield Finding(text, "search.timeout=null")
+        if max(stopped_at.values()) < _FEW_TRIALS:
+            yield Finding(text, "search.timeout=null")
+        else:
+            yield Finding(text, is_warning=False)
     n_scorings = evidence.provenance.n_test_scorings if evidence.provenance else 0
     if n_scorings > 1:
-        text = f"The test rows were scored {n_scorings} times; stopping on a good look flatters."
+        text = (
+            f"These test rows have now been scored {n_scorings} times. "
+            "If you keep trying until the score looks good, it will be optimistic."
+        )
         new_split = f"data.split_seed={config.data.split_seed + 1}"
         yield Finding(text, new_split if config.capabilities.splits_data else "")
 
@@ -49,7 +58,8 @@ def check_failures(evidence: Evidence) -> Iterator[Finding]:
     example = next(trial for trial in failed if trial.error == error)
     cause = " ".join((error or "no reason was given").split())[:160].rstrip(".")
     text = f"{len(failed):,} of {len(evidence.trials):,} trials failed, most often with: {cause}."
-    yield Finding(text, f"regsweep replay OUT --trial {example.trial}")
+    home = shlex.quote(str(evidence.home))
+    yield Finding(text, f"regsweep replay {home} --trial {example.trial}")
 
 
 def check_edges(evidence: Evidence) -> Iterator[Finding]:
@@ -79,7 +89,7 @@ def check_divergences(evidence: Evidence) -> Iterator[Finding]:
 
 def check_optimism(evidence: Evidence) -> Iterator[Finding]:
     loss = evidence.objective.loss
-    trials = evidence.trials_of(evidence.winner)
+    trials = evidence.trials_of(evidence.leader)
     if len(trials) < 2:
         return
     later = _later_scores(evidence, trials[0])
@@ -102,14 +112,14 @@ def check_optimism(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _later_scores(evidence: Evidence, trial: Run) -> dict[str, float]:
-    winner = evidence.winner
+    leader = evidence.leader
     scores = {}
     if evidence.study.config.confirm.seeds:
         # Where the folds rotate, only some seeds have the trials' validation rows.
-        same_rows = [run.value or 0 for run in winner.runs if run.fold == trial.fold]
+        same_rows = [run.value or 0 for run in leader.runs if run.fold == trial.fold]
         scores["fresh seeds'"] = fmean(same_rows)
-    if evidence.objective.name in winner.choice.test:
-        scores["test rows'"] = winner.choice.test[evidence.objective.name]
+    if evidence.objective.name in leader.choice.test:
+        scores["test rows'"] = leader.choice.test[evidence.objective.name]
     return scores
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ...config.section import show
 from ..evidence import Evidence, Side
 from ..fit import judge_fit
-from ..wording import format_score
 from .finding import Finding
 
 # The share by which a score must still improve over the last fifth of the epochs.
@@ -13,8 +12,8 @@ _STILL_IMPROVING = 0.02
 
 
 def check_fit(evidence: Evidence) -> Iterator[Finding]:
-    fit = judge_fit(evidence)
-    if fit.kind != "underfits" or fit.train is None:
+    fit = judge_fit(evidence, evidence.baseline or evidence.recommended)
+    if fit.kind != "underfits":
         return
     config = fit.side.config
     override = f"train.epochs={2 * config.train.epochs}"
@@ -22,13 +21,13 @@ def check_fit(evidence: Evidence) -> Iterator[Finding]:
         wider = show([2 * width for width in config.model.hidden] or [128])
         # Quoted, since a shell would take the list for a pattern.
         override = f"'model.hidden={wider}' {override}"
-    scores = f"training {format_score(fit.train)}, validation {format_score(fit.val)}"
-    text = f"The {fit.side.name} underfits ({scores}), which no regulariser cures."
+    text = f"The {fit.side.name} underfits ({fit.kept}), which no regulariser cures."
     yield Finding(text, override)
 
 
 def check_last_epoch(evidence: Evidence) -> Iterator[Finding]:
-    sides = [side for side in evidence.sides if _is_still_improving(evidence, side)]
+    searched = [side for side in evidence.sides if side is not evidence.current]
+    sides = [side for side in searched if _is_still_improving(evidence, side)]
     if not sides:
         return
     names = " and the ".join(side.name for side in sides)
@@ -52,9 +51,9 @@ def _is_still_improving(evidence: Evidence, side: Side) -> bool:
 
 
 def check_limits(evidence: Evidence) -> Iterator[Finding]:
-    winner = evidence.winner
-    for limit in winner.limits:
-        if not any(limit.key in run.bound for run in winner.runs):
+    side = evidence.recommended
+    for limit in side.limits:
+        if not any(limit.key in run.bound for run in side.runs):
             what = f"{limit.regulariser.name} of {limit.value:g}"
-            text = f"The {winner.name}'s {what} never bound, so it did nothing."
+            text = f"The {side.name}'s {what} never bound, so it did nothing."
             yield Finding(text, f"{limit.key}=null")

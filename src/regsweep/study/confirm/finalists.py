@@ -15,24 +15,43 @@ from ..search.live import RunContext, train_to_end
 
 @dataclass(frozen=True)
 class Finalist:
-    """A trial, and the runs that stand for it: those on fresh seeds, or else the trial itself."""
+    """A setting, and the runs that stand for it: those on fresh seeds, or else its trial.
+
+    Attributes:
+        trial: The trial that it comes from.
+        variant: A run that names the setting, if that is not the trial's own.
+    """
 
     trial: Run
     runs: list[Run]
+    variant: Run | None = None
+
+    @property
+    def template(self) -> Run:
+        """The run that further runs take their name, arm and settings from."""
+        return self.variant or self.trial
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.template.params
 
     @property
     def is_qualified(self) -> bool:
         return all(run.state == "complete" for run in self.runs)
 
     @property
-    def validation(self) -> float:
-        """The mean validation score. A refit trains on those rows, so there it is the trial's."""
+    def scores(self) -> list[float]:
+        """Those on the validation rows. A refit trains on these, so there it is the trial's."""
         runs = [self.trial] if self.runs[0].kind == "refit" else self.runs
-        return fmean(run.value for run in runs if run.value is not None)
+        return [run.value for run in runs if run.value is not None]
+
+    @property
+    def validation(self) -> float:
+        return fmean(self.scores)
 
 
 def confirm(
-    trials: Sequence[Run], context: RunContext, refit: bool = False
+    trials: Sequence[Run], context: RunContext, refit: bool = False, n_seeds: int | None = None
 ) -> Task[tuple[Finalist | None, list[Run]]]:
     """Returns the best finalist, if any qualifies, and all the confirmation runs.
 
@@ -52,9 +71,9 @@ def confirm(
     for start in range(0, len(candidates), n_finalists):
         batch = candidates[start : start + n_finalists]
         planned = [
-            _on_fresh_seed(trial, index, context, refit=refit)
+            on_fresh_seed(trial, index, context, refit=refit)
             for trial in batch
-            for index in range(settings.seeds)
+            for index in range(n_seeds or settings.seeds)
         ]
         runs = yield from train_to_end(planned, context, priority=math.inf)
         all_runs += runs
@@ -82,11 +101,12 @@ def refit_params(params: dict[str, Any], n_epochs: int) -> dict[str, Any]:
     return params | {"train.epochs": n_epochs, "train.restore_best": False, "train.patience": None}
 
 
-def _on_fresh_seed(trial: Run, index: int, context: RunContext, refit: bool) -> Run:
-    # Every finalist of every arm gets the same seeds and folds, so that differences are paired.
+def on_fresh_seed(trial: Run, index: int, context: RunContext, *, refit: bool = False) -> Run:
+    """Plans a run. Every setting gets the same seeds and folds, so that differences are paired."""
+    kind = "confirmation" if trial.kind == "trial" else trial.kind
     return Run(
         name=f"{trial.name}-seed-{index}",
-        kind="refit" if refit else "confirmation",
+        kind="refit" if refit else kind,
         arm=trial.arm,
         trial=trial.trial,
         params=refit_params(trial.params, trial.kept_epoch) if refit else trial.params,

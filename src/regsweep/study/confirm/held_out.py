@@ -9,8 +9,10 @@ import numpy as np
 
 from ...data.dataset import Dataset, HeldOut
 from ...executors.scheduler import Scheduler
+from ...scoring.intervals import paired_interval
 from ...scoring.metrics import METRICS, metrics_for
 from ...trainers.jobs import HeldOutInputs, HeldOutJob, Snapshot
+from .constant import predict_constant
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class Tested:
     ensemble: Ensemble | None = None
 
 
+@dataclass(frozen=True)
+class Constant:
+    """The scores of the prediction that ignores the inputs, and if a model clearly beats it."""
+
+    scores: dict[str, float]
+    is_beaten: bool
+
+
 class HeldOutRows(Protocol):
     """The test rows of one kind of model.
 
@@ -51,6 +61,10 @@ class HeldOutRows(Protocol):
 
     def score(self, snapshots: Sequence[Snapshot], n_runs: int) -> Tested:
         """Tests the members of some runs, which are listed run by run."""
+
+    def hold_against_constant(self, model: Tested) -> Constant | None:
+        """Returns None if regsweep does not hold the targets."""
+        return None
 
 
 class PredictedRows(HeldOutRows):
@@ -85,6 +99,20 @@ class PredictedRows(HeldOutRows):
             terms=np.reshape(terms, (n_runs, -1, len(self.y))).mean(axis=1),
             ensemble=Ensemble(mean, ensemble_scores, row_terms(self.y, mean)[None]),
         )
+
+    def hold_against_constant(self, model: Tested) -> Constant:
+        assert model.ensemble
+        dataset = self._dataset
+        metrics = metrics_for(dataset.task)
+        constants = {name: predict_constant(dataset, len(self.y), name) for name in metrics}
+        scores = {name: metrics[name].score(self.y, constants[name]) for name in metrics}
+        # Class weights shift the probabilities on purpose, which spoils all but their ranking.
+        name = self._scheduler.objective.name if dataset.class_weights is None else "roc_auc"
+        metric = metrics[name]
+        terms = metric.row_terms(self.y, model.ensemble.predicted)
+        gaps = terms - metric.row_terms(self.y, constants[name])
+        _, low, high = paired_interval(gaps[None], self.clusters)
+        return Constant(scores, is_beaten=low > 0 if metric.higher_is_better else high < 0)
 
     def _predict(self, snapshots: Sequence[Snapshot]) -> list[np.ndarray]:
         jobs = [HeldOutJob(snapshot, self._scheduler.objective) for snapshot in snapshots]

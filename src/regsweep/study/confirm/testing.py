@@ -8,7 +8,7 @@ import numpy as np
 
 from ...results.runs import Run, members_of
 from ...results.scores import Difference
-from ...scoring.intervals import paired_interval
+from ...scoring.intervals import paired_interval, row_error
 from ..search.live import RunContext, train_to_end
 from .held_out import HeldOutRows, Tested
 
@@ -19,6 +19,7 @@ class HeldOutScorer:
     def __init__(self, context: RunContext, rows: HeldOutRows) -> None:
         self._context = context
         self.rows = rows
+        self._tested: dict[str, Tested] = {}
 
     def test(
         self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None
@@ -28,6 +29,14 @@ class HeldOutScorer:
         Args:
             changes: Dropout settings to predict with, in place of those that the runs trained with.
         """
+        request = repr(([run.name for run in runs], n_folds, changes))
+        if request not in self._tested:
+            self._tested[request] = self._test(runs, n_folds, changes)
+        return self._tested[request]
+
+    def _test(
+        self, runs: Sequence[Run], n_folds: int | None, changes: dict[str, Any] | None
+    ) -> Tested:
         config = self._context.config
         scheduler = self._context.scheduler
         scheduler.run([train_to_end(runs, self._context, need_weights=True)])
@@ -44,11 +53,20 @@ class HeldOutScorer:
         self, terms: np.ndarray, reference: np.ndarray | float, level: float = 0.95
     ) -> Difference:
         """Returns the mean of `terms` less that of `reference`, paired by seed and by row."""
-        mean, low, high = paired_interval(terms - reference, self.rows.clusters, level)
-        n_seeds, n_rows = terms.shape
-        covers: Literal["seeds and test rows", "seeds", "test rows"] = "seeds and test rows"
-        if n_rows == 1:
-            covers = "seeds"
-        elif n_seeds == 1:
-            covers = "test rows"
-        return Difference(mean=mean, low=low, high=high, covers=covers)
+        return paired_difference(terms, reference, self.rows.clusters, level)
+
+
+def paired_difference(
+    terms: np.ndarray, reference: np.ndarray | float, clusters: np.ndarray | None, level: float
+) -> Difference:
+    gaps = terms - reference
+    mean, low, high = paired_interval(gaps, clusters, level)
+    n_seeds, n_rows = terms.shape
+    covers: Literal["seeds and test rows", "seeds", "test rows"] = "seeds and test rows"
+    if n_rows == 1:
+        covers = "seeds"
+    elif n_seeds == 1:
+        covers = "test rows"
+    return Difference(
+        mean=mean, low=low, high=high, covers=covers, row_error=row_error(gaps, clusters)
+    )

@@ -1,0 +1,1 @@
+"""The experiments that measure each regulariser. All but `verdicts` see validation alone."""
