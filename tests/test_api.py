@@ -101,6 +101,20 @@ def test_each_form_of_data_pairs_rows_with_their_targets(request_of, data, targe
     assert list(TABLE) == ["a", "b"]
 
 
+def test_a_target_may_have_two_levels_or_look_like_an_interpolation(request_of):
+    header = pd.MultiIndex.from_tuples([("a", "min"), ("a", "max"), ("y", "${z}")])
+    table = TABLE.assign(y=LABELS).set_axis(header, axis=1)
+    for arguments in (table, ("y", "${z}")), (table[["a"]], table["y", "${z}"]):
+        request = request_of(*arguments)
+        description = load_data(request.config.data, request.given).description
+        assert (description.target, list(description.columns)) == ("y_${z}", ["a_min", "a_max"])
+
+
+def test_a_huge_range_is_refused_before_it_is_listed():
+    with pytest.raises(regsweep.InputError, match="the limit is 10,000 values"):
+        regsweep.sweep(settings={"space.train.epochs": {"choices": range(10**30)}})
+
+
 def test_a_path_decides_the_kind_of_data(request_of, tmp_path):
     for path, kind in (
         (tmp_path, "images"),

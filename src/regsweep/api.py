@@ -13,6 +13,8 @@ import pandas as pd
 from .analysis.wording import verdict_sentence
 from .config.compose import load_config
 from .config.data import kind_of
+from .config.interpolation import escape
+from .config.limits import MOST_CHOICES
 from .config.overrides import spread
 from .core.errors import InputError
 from .data.load import Given
@@ -78,7 +80,7 @@ def sweep(
         InputError: The data or a setting cannot be used as given.
     """
     given, implied = _take_data(data, target)
-    values = _take_settings(settings or {}) | implied
+    values = _take_settings(settings or {}) | escape(implied)
     if out is not None:
         values["out"] = os.fspath(out)
     config = load_config(values)
@@ -171,6 +173,8 @@ def _take_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     """Returns a value as a YAML file would give it."""
+    if isinstance(value, range) and value[MOST_CHOICES:]:
+        raise InputError(f"a setting is {value}; the limit is {MOST_CHOICES:,} values")
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple | range):

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ..config import DataConfig
 from ..config.compose import load_config
+from ..config.interpolation import escape
 from ..core.errors import InputError
 from ..core.files import replacing
 from ..data.description import DataDescription
@@ -95,7 +96,7 @@ def _recall_reading(model: Path, data_values: dict[str, Any]) -> tuple[DataConfi
         raise InputError(f"{model / DATA / RECORD} is damaged ({error}); restore it") from None
     # The model keeps only the fields that a reader needs.
     description = DataDescription.model_construct(**record["description"])
-    return load_config(record["reading"] | data_values).data, description
+    return load_config(escape(record["reading"]) | data_values).data, description
 
 
 def _spell_labels(table: pd.DataFrame) -> pd.DataFrame:
