@@ -3,6 +3,7 @@
 import pytorch_lightning as pl
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader, random_split
 
 N_ROWS = 30
@@ -21,6 +22,16 @@ class Clear(nn.Module):
 
     def forward(self, x):
         return self.second(self.first(x * self.gain))
+
+
+class Checkpointed(Clear):
+    def __init__(self, n_inputs, reentrant):
+        super().__init__(n_inputs)
+        self.reentrant = reentrant
+
+    def forward(self, x):
+        first = checkpoint(self.first, x * self.gain, use_reentrant=self.reentrant)
+        return self.second(first)
 
 
 class Still(nn.Module):

@@ -1,4 +1,5 @@
-# The default for your own LightningModule, which keeps its optimiser. The multiplier scales the module's own rate.
+# The default for your own LightningModule, which keeps its optimiser. The multiplier scales the
+# module's own rate. docs/own-models.md says how these ranges are fitted to the module.
 reg.dropout.hidden: auto
 reg.l2: auto
 reg.max_norm: {low: 1.0, high: 5.0, log: true, or_off: true}

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 import own_probes
+from lightning_fits import TRAINER
 from regsweep.config.cohort import Cohort
 from regsweep.core.layout import InputLayout
 from regsweep.data.loaders import UserLoaders
@@ -15,8 +16,6 @@ from regsweep.nn.network import Blueprint
 from regsweep.nn.user.dropout import DrivenDropout
 from regsweep.scoring.objective import Objective
 from regsweep.trainers.jobs import HeldOutJob, TrainJob
-from regsweep.trainers.lightning import trainer
-from regsweep.trainers.lightning.checkpoints import unpack_files
 from support import random_dataset
 from training import fresh, train, weights_of
 
@@ -27,9 +26,6 @@ ONE_PLAIN_STEP = {
     "train.momentum": 0,
 }
 VAL_LOSS = Objective(name="val_loss", higher_is_better=False)
-OWN_DATA = UserLoaders(
-    source=None, args={}, sets_batch_size=False, trainer_args={}, test_metric=None
-)
 ONES, KEYS = torch.ones(1, 200, 200), torch.tensor([[1], [2]])
 
 
@@ -44,11 +40,11 @@ def probe(name, values):
 def fit_witness(values):
     start = probe("Witness", values)
     job = TrainJob((start,), start.member.setting.train.epochs, VAL_LOSS)
-    return trainer.train_own(job, OWN_DATA, "cpu")[0]
+    return TRAINER.run(job, UserLoaders())[0]
 
 
 def state_of(snapshot):
-    return torch.load(io.BytesIO(unpack_files(snapshot.state)[trainer.KEPT]))["state_dict"]
+    return torch.load(io.BytesIO(snapshot.state))["state_dict"]
 
 
 def clear_network(dropout):
@@ -161,5 +157,16 @@ def test_a_lightning_module_stops_early_and_keeps_the_right_epoch(values, n_epoc
 
 
 def test_a_lightning_module_meets_none_of_its_randomly_split_test_rows_before_the_test():
-    scores, _ = trainer.test_own(HeldOutJob(fit_witness({}), VAL_LOSS), OWN_DATA, "cpu")
+    scores, _ = TRAINER.run(HeldOutJob(fit_witness({}), VAL_LOSS), UserLoaders())
     assert scores == {"val_loss": 0, "n_rows_met": 20}
+
+
+@pytest.mark.parametrize("is_reentrant", [False, True])
+def test_a_modules_gradient_checkpointing_draws_the_same_mask_again(is_reentrant):
+    start = probe("Checkpointed", {"reg.dropout.hidden": 0.5, "model.args.reentrant": is_reentrant})
+    network = UserNetwork(Blueprint(Cohort([start.member]), [InputLayout((200,))], 200, ONES))
+    noise = network.forward(ONES, KEYS)
+    gradients = []
+    network.backward(ONES, lambda parameter, gradient: gradients.append(gradient))
+    assert_noise(noise, 0.75, 4)
+    torch.testing.assert_close(gradients, [noise.sum(dim=1, keepdim=True)])

@@ -53,6 +53,6 @@ USER_LIGHTNING = Capabilities(
     splits_data=False,
     chooses_optimiser=False,
     predicts=False,
-    pauses=True,
+    pauses=False,
     sites=("activations", "gradient", "weights"),
 )

@@ -144,6 +144,8 @@ def test_embeddings_and_attention_learn_from_token_numbers(inline):
             "model.hidden is set, but has no effect on your own model",
         ),
         ("h", [], "it should return a logit for each of the 10 classes"),
+        ("self.b(self.drop(h)).softmax(-1)", [], "returns probabilities"),
+        ("self.b(self.drop(h)).sigmoid()", [], "leave out its last sigmoid"),
         ("self.b(x)", [], "fails on a batch of shape (2, 1, 8, 8)"),
         ("self.b(self.drop(h))", ["model.args.depth=2"], "unexpected keyword argument 'depth'"),
     ],
@@ -158,7 +160,22 @@ def test_a_miswired_module_is_refused_by_name_before_any_training(inline, forwar
     assert inline.trained == []
 
 
-def test_a_lightning_module_is_swept_resumed_exactly_and_exported_as_its_checkpoint(inline):
+def test_max_norm_binds_a_normalised_layer_or_is_refused(inline):
+    words = ("train", "train.epochs=1", "reg.max_norm=0.05", "tracking.enabled=false", "out=out")
+    normed = "[nn.utils.parametrizations.{}(layer) for layer in (self.a, self.b)]".format
+    inline.run(*words, write_net("self.b(h)", normed("weight_norm")))
+    assert read_study(Path("out")).runs[0].bound == ("reg.max_norm",)
+    printed = inline.run(*words, write_net("self.b(h)", normed("spectral_norm")), expect=2)
+    assert "reg.max_norm has no effect" in printed
+
+
+def test_a_modules_arguments_may_describe_objects(inline):
+    model = write_net("self.b(self.last(h))", "self.last = last(0.5)", ", last")
+    target = "model.args.last={_target_:torch.nn.LeakyReLU,_partial_:true}"
+    assert "Layers" in inline.run("sweep", model, target, "reg.dropout.hidden=0", "--dry-run")
+
+
+def test_a_lightning_module_is_swept_replayed_and_exported_as_its_checkpoint(inline):
     write_lightning()
     words = (*LIGHTNING, "space.model.args.width=[8,16]", "space.train.batch_size=[32,64]")
     out = inline.sweep(*words)
@@ -168,9 +185,6 @@ def test_a_lightning_module_is_swept_resumed_exactly_and_exported_as_its_checkpo
         run for run in read_study(out).runs if run.name == summary["exported"]["runs"][0]
     )
     assert torch.load(out / "model/model.ckpt")["epoch"] + 1 == exported.kept_epoch
-    inline.before_job = pause_after_every_epoch
-    paused = inline.sweep(*words, out="paused")
-    assert (read_study(paused).runs, read_summary(paused)) == (read_study(out).runs, summary)
     assert "MATCH" in inline.run("replay", out)
 
 
@@ -188,10 +202,10 @@ def test_the_other_lightning_keeps_its_callbacks_and_needs_no_test_step(inline):
     } == {("complete", "3")}
     assert read_summary(out)["difference"]["covers"] == "seeds"
     inline.run("train", out / "best.yaml", "out=again", "tracking.enabled=false")
-    assert (
-        read_summary(Path("again"))["best"]["validation"]
-        == read_summary(out)["best"]["search_value"]
-    )
+    runs = read_study(out).runs
+    trial = next(run.trial for run in runs if run.name in read_summary(out)["exported"]["runs"])
+    chosen = next(run for run in runs if (run.kind, run.trial) == ("trial", trial))
+    assert read_study(Path("again")).runs[0].weights == chosen.weights
     assert read_summary(out)["best"]["test"]["val_loss"] != read_summary(out)["best"]["validation"]
 
 
@@ -222,7 +236,6 @@ def test_the_regularisers_reach_a_lightning_modules_weights(inline):
     ("word", "message"),
     [
         ("metric=val_acc", "the module logs val_loss"),
-        ("metric=val_score", "Set lightning.direction"),
         ("train.momentum=0.5", "train.momentum is set, but has no effect"),
         ("space=default", "has no effect on your own LightningModule"),
         ("data=digits", "is a LightningModule, which brings its own data"),

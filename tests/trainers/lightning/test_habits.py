@@ -5,9 +5,14 @@ from pathlib import Path
 import pytest
 import torch
 
+from regsweep.config.cohort import Cohort
+from regsweep.config.member import Member
+from regsweep.core.layout import InputLayout
+from regsweep.nn.architectures import UserNetwork
+from regsweep.nn.network import Blueprint
 from regsweep.results.folder import read_study
-from regsweep.trainers.lightning.logged import find_logged
-from support import ROOT, UNTRACKED, write_lightning
+from regsweep.trainers.lightning.logged import find_logged, is_higher_better, name_on_test
+from support import ROOT, UNTRACKED, default_config, write_lightning
 
 ONE_RUN = ("train", "model=lit.py:Classifier", "data=lit.py:Blobs", "train.epochs=2", UNTRACKED)
 FORWARD = "    def forward"
@@ -25,6 +30,30 @@ FORWARD = "    def forward"
 )
 def test_a_score_is_found_under_its_only_other_spelling(logged, found):
     assert find_logged("val_loss", logged) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "is_higher"),
+    [
+        ("val/top5_acc", True),
+        ("valAcc1", True),
+        ("val_F1", True),
+        ("val_rmse", False),
+        ("val_answer_match", None),
+        ("val_cancer_recall", True),
+        ("val_dice_loss", None),
+        ("val_neg_mse", None),
+        ("val_terrain_score", None),
+    ],
+)
+def test_a_direction_is_read_from_whole_words_only(name, is_higher):
+    assert is_higher_better(name) is is_higher
+
+
+def test_only_a_whole_word_becomes_test():
+    names = ["retrieval/val_acc", "eval_loss", "Loss/Validation", "valAcc"]
+    expected = ["retrieval/test_acc", "test_loss", "Loss/test", "testAcc"]
+    assert list(map(name_on_test, names)) == expected
 
 
 def test_slashed_names_prints_warnings_and_a_seed_at_import_change_nothing_and_show_once(inline):
@@ -50,17 +79,14 @@ def test_slashed_names_prints_warnings_and_a_seed_at_import_change_nothing_and_s
 
 
 def test_a_seed_at_import_does_not_decide_a_plain_modules_first_weights(inline):
-    from regsweep.config.member import Member
-    from regsweep.nn.architectures.user_module import UserNetwork
-    from support import default_config
-
     Path("seeded.py").write_text(
         (ROOT / "examples/own_module/net.py").read_text() + "\n__import__('torch').manual_seed(1)\n"
     )
     config = default_config().with_values({"model.name": "own", "model.source": "seeded.py:Net"})
     inline._start(config)
     member = Member(run="first", setting=config.setting, seed=0, fold=0)
-    first, second = (UserNetwork(member, (1, 8, 8), 10, torch.zeros(1)).tensors() for _ in range(2))
+    blueprint = Blueprint(Cohort([member]), [InputLayout((1, 8, 8))], 10, torch.zeros(1))
+    first, second = (UserNetwork(blueprint).tensors() for _ in range(2))
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
@@ -93,7 +119,6 @@ def test_a_checkpoint_callback_does_not_hide_that_a_searched_argument_is_ignored
     )
     write_lightning(
         ("width=64", "width=64, p=0.1"),
-        ("Dropout(0.1)", "Dropout(p)"),
         (FORWARD, callback + FORWARD),
     )
     printed = inline.run(

@@ -7,26 +7,29 @@ import torch
 from torch import nn
 
 from ...config.member import Member
+from ...core.environment import expand
 from ...core.errors import InputError
 from ...core.seeds import derive_seed
 from ...core.usercode import construct, import_class
 from ...regularisers.dropout import MASK_STREAM
 from ..network import Blueprint, Network
 from ..parameter import Update
-from ..user.checks import DropoutWatch, probe_input
+from ..user.checks import DropoutWatch, probe_input, refuse_probabilities
 from ..user.dropout import DrivenDropout
+from ..user.names import NO_LAYER_FOR_MAX_NORM
 from ..user.parameters import describe_parameters, find_parameters
+from ..user.targets import build_targets
 
 
 class UserNetwork(Network):
     runs_user_code = True
-    # One key for the dropout that regsweep drives, and one for PyTorch's generator.
-    key_streams = (MASK_STREAM, MASK_STREAM)
+    key_streams = (MASK_STREAM,)  # it seeds PyTorch's generator for each pass
 
     def __init__(self, blueprint: Blueprint) -> None:
         member = blueprint.cohort.only_member()
         like = blueprint.like
         self._n_outputs = blueprint.n_outputs
+        self._max_norm = member.setting.reg.max_norm
         self.module = _construct_module(member, blueprint.input_shape, blueprint.n_outputs)
         self.module.to(like)
         self.module.eval()
@@ -53,12 +56,13 @@ class UserNetwork(Network):
         return self._output.detach()
 
     def backward(self, gradient: torch.Tensor, update: Update) -> None:
-        gradients = torch.autograd.grad(
-            self._output, list(self._trained.values()), gradient, allow_unused=True
-        )
-        for parameter, found in zip(self.parameters, gradients, strict=True):
-            if found is not None:
-                update(parameter, found.to_dense().reshape(parameter.value.shape).contiguous())
+        # `autograd.grad` would refuse a module with reentrant gradient checkpointing.
+        self._output.backward(gradient.to(self._output.dtype))
+        for parameter, tensor in self._trained.items():
+            if tensor.grad is not None:
+                found = tensor.grad.to_dense().reshape(parameter.value.shape).contiguous()
+                tensor.grad = None
+                update(parameter, found)
 
     def evaluate(self, x: torch.Tensor, keys: torch.Tensor | None = None) -> torch.Tensor:
         if self.module.training:
@@ -68,23 +72,29 @@ class UserNetwork(Network):
 
     def _run(self, x: torch.Tensor, keys: torch.Tensor | None, share_mask: bool) -> torch.Tensor:
         if keys is not None:
-            # This makes whatever else the module draws repeatable too.
-            generator = (
-                torch.default_generator
-                if x.is_cpu
-                else torch.cuda.default_generators[x.device.index]
-            )
-            generator.manual_seed(int(keys[1]))
-        self.dropout.start_pass(None if keys is None else keys[0], share_mask)
+            seed = int(keys[0])
+            torch.default_generator.manual_seed(seed)
+            if not x.is_cpu:
+                torch.cuda.default_generators[x.device.index].manual_seed(seed)
+        self.dropout.start_pass(drops=keys is not None, share_mask=share_mask)
         output = self.module(self.dropout.drop_input(x[0].to(self._dtype)))
         return output.reshape(1, x.shape[1], self._n_outputs)
 
     def check(self, x: torch.Tensor, is_baseline: bool) -> None:
-        for is_training in (False, True):
-            self.module.train(is_training)
-            with closing(DropoutWatch(self.module, is_baseline)) as watch:
-                self.module(x[0].to(self._dtype))
-                watch.conclude(is_training)
+        rows = x[0].to(self._dtype)
+        self.module.eval()
+        with closing(DropoutWatch(self.module)) as watch, torch.enable_grad():
+            output = self.module(rows)
+        watch.refuse_dropout_in_evaluation()
+        refuse_probabilities(self.module, output)
+        self.module.train()
+        with closing(DropoutWatch(self.module)) as watch:
+            self.module(rows)
+        watch.refuse_dropout_off_in_training()
+        if is_baseline:
+            watch.refuse_dropout_in_baseline()
+        if self._max_norm and not any(parameter.has_units for parameter in self.parameters):
+            raise InputError(NO_LAYER_FOR_MAX_NORM)
 
     def describe(self) -> list[str]:
         return self.dropout.describe() + describe_parameters(self.parameters)
@@ -96,7 +106,7 @@ def _construct_module(member: Member, input_shape: tuple[int, ...], n_outputs: i
     sizes = {"n_inputs": math.prod(input_shape), "n_outputs": n_outputs, "input_shape": input_shape}
     import_class(model.source)  # before the seeding, since a file may set a seed of its own
     torch.default_generator.manual_seed(derive_seed("weights", member.seed, member.fold))
-    module = construct("model", model.source, model.args, sizes)
+    module = construct("model", model.source, build_targets(expand(model.args)), sizes)
     if not isinstance(module, nn.Module):
         raise InputError(
             f"model={model.source} makes a {type(module).__name__}, not a torch.nn.Module"

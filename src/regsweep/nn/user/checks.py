@@ -87,23 +87,36 @@ def _check_output(module: nn.Module, output: Any, n_rows: int, n_outputs: int) -
     )
 
 
+def refuse_probabilities(module: nn.Module, output: torch.Tensor) -> None:
+    """The loss applies softmax itself, and learns little where that is done twice."""
+    if output.ndim != 2 or output.shape[1] < 2:
+        return
+    sums = output.detach().sum(dim=1)
+    is_softmax = bool((output >= 0).all()) and torch.allclose(sums, torch.ones_like(sums))
+    if is_softmax or type(output.grad_fn).__name__.startswith("Sigmoid"):
+        raise InputError(
+            f"{type(module).__name__} returns probabilities, but the loss takes logits; leave out "
+            f"its last {'softmax' if is_softmax else 'sigmoid'}"
+        )
+
+
 class DropoutWatch(TorchFunctionMode):
-    """Watches one pass, from its making until `conclude`, for dropout that is wired wrongly.
+    """Watches one pass, from its making until `close`, for the dropout that it uses."""
 
-    Args:
-        is_baseline: The module is set up as the baseline, so any dropout at all is wrong.
-    """
-
-    def __init__(self, module: nn.Module, is_baseline: bool) -> None:
+    def __init__(self, module: nn.Module) -> None:
         super().__init__()
+        self._module = module
         self._name = type(module).__name__
-        self._layers = find_dropout_layers(module)
-        self._is_baseline = is_baseline
+        self._layer_calls: list[tuple[str, bool]] = []
         self._function_calls: list[dict[str, Any]] = []
         watching = ExitStack()
-        self._layer_calls = watching.enter_context(record_inputs(self._layers))
+        for name, layer in find_dropout_layers(module).items():
+            watching.enter_context(layer.register_forward_pre_hook(partial(self._record, name)))
         watching.enter_context(self)
         self.close = watching.close
+
+    def _record(self, name: str, layer: nn.Module, inputs: Any) -> None:
+        self._layer_calls.append((name, layer.training))
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -117,25 +130,50 @@ class DropoutWatch(TorchFunctionMode):
             self._function_calls.append({"p": p, "training": True})
         return function(*args, **kwargs or {})
 
-    def conclude(self, is_training: bool) -> None:
-        """Refuses dropout that was off in training, on in evaluation, or out of reach."""
-        self.close()
-        name = self._name
-        wrong = "off in training" if is_training else "on in evaluation"
-        for layer, _ in self._layer_calls:
-            if self._layers[layer].training != is_training:
-                raise InputError(
-                    f"{name}.{layer}: this dropout is {wrong}; let train() and eval() set its mode"
-                )
-        calls = [call for call in self._function_calls if call["p"]]
-        if any(call["training"] != is_training for call in calls):
+    def active_layers(self) -> set[str]:
+        """Returns the dropout layers that were called in training mode."""
+        return {name for name, is_training in self._layer_calls if is_training}
+
+    def function_rates(self) -> set[float]:
+        """Returns each p with which units were dropped by PyTorch's own functions."""
+        return {call["p"] for call in self._function_calls if call["p"] and call["training"]}
+
+    def refuse_dropout_in_evaluation(self) -> None:
+        layers = self.active_layers()
+        if layers:
+            raise self._wrong_mode(min(layers), "on in evaluation")
+        if self.function_rates():
+            raise self._wrong_call("training=True, so it is on in evaluation")
+
+    def refuse_dropout_off_in_training(self) -> None:
+        """A frozen part may be kept in evaluation mode."""
+        idle = [name for name, is_training in self._layer_calls if not is_training]
+        unfrozen = [name for name in idle if not self._is_frozen(name)]
+        if unfrozen:
+            raise self._wrong_mode(unfrozen[0], "off in training")
+        if not idle and any(call["p"] and not call["training"] for call in self._function_calls):
+            raise self._wrong_call("training=False, so it is off in training")
+
+    def refuse_dropout_in_baseline(self) -> None:
+        rates = self.function_rates()
+        if rates:
             raise InputError(
-                f"{name} calls dropout with training={not is_training}, so it is {wrong}; "
-                "use nn.Dropout"
-            )
-        if self._is_baseline and calls:
-            raise InputError(
-                f"{name} calls dropout as a function, with p={calls[0]['p']}, which would stay on "
-                "in the baseline; use nn.Dropout, or search p as an argument: "
+                f"{self._name} calls dropout as a function, with p={max(rates)}, which would stay "
+                "on in the baseline; use nn.Dropout, or search p as an argument: "
                 "space.model.args.p={low:0.1,high:0.5,baseline:0}"
             )
+
+    def _is_frozen(self, name: str) -> bool:
+        """Goes by the nearest module, from the layer outwards, that has parameters."""
+        while name and not list(self._module.get_submodule(name).parameters()):
+            name = name.rpartition(".")[0]
+        parameters = self._module.get_submodule(name).parameters()
+        return not any(tensor.requires_grad for tensor in parameters)
+
+    def _wrong_mode(self, layer: str, fault: str) -> InputError:
+        return InputError(
+            f"{self._name}.{layer}: this dropout is {fault}; let train() and eval() set its mode"
+        )
+
+    def _wrong_call(self, fault: str) -> InputError:
+        return InputError(f"{self._name} calls dropout with {fault}; use nn.Dropout")

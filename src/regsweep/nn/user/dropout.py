@@ -13,8 +13,6 @@ from ...config.section import show
 from ...core.errors import InputError
 from ...regularisers.dropout import Noise
 
-_KEY_STRIDE = 0x632BE5AB  # any large odd number: it sets apart the keys of one pass
-
 
 def find_dropout_layers(module: nn.Module) -> dict[str, nn.Module]:
     """Returns every layer that has a dropout rate, in the order of definition."""
@@ -24,6 +22,19 @@ def find_dropout_layers(module: nn.Module) -> dict[str, nn.Module]:
         if isinstance(layer, _DropoutNd | nn.MultiheadAttention)
         or (isinstance(layer, nn.RNNBase) and layer.num_layers > 1)
     }
+
+
+def rate_attribute(layer: nn.Module) -> str:
+    return "p" if isinstance(layer, _DropoutNd) else "dropout"
+
+
+def drop_by_own_key(noise: Noise, x: torch.Tensor, share_mask: bool = False) -> torch.Tensor:
+    """Draws the mask's key from PyTorch's generator.
+
+    Gradient checkpointing rewinds that before it runs a layer again, and so gets the same mask.
+    """
+    key = torch.randint(1 << 32, (1,)).to(x.device)
+    return noise.sample_one(x, key, share_mask=share_mask)
 
 
 class DrivenDropout:
@@ -42,8 +53,9 @@ class DrivenDropout:
         like: torch.Tensor,
         at_input: Collection[str],
     ) -> None:
+        self._module = module
         self._at_input = at_input
-        self.start_pass(None)
+        self.start_pass(drops=False)
         self._input = Noise([0 if at_input else config.input], [config], like)
         self.hidden = {
             name: layer
@@ -69,16 +81,15 @@ class DrivenDropout:
                 # A hook also keeps a transformer layer off its fused path, which would skip the
                 # test-time scaling.
                 layer.register_forward_hook(partial(self._after_layer, Noise([p], [config], like)))
-            if isinstance(layer, _DropoutNd):
-                layer.p = 0 if isinstance(layer, nn.Dropout) else p
-            elif isinstance(layer, nn.MultiheadAttention | nn.RNNBase):
-                layer.dropout = p
+            if isinstance(layer, nn.Dropout):
+                layer.p = 0
+            elif not isinstance(layer, nn.Embedding | nn.EmbeddingBag):
+                setattr(layer, rate_attribute(layer), p)
 
-    def start_pass(self, keys: torch.Tensor | None, share_mask: bool = False) -> None:
-        """Sets the key, (1,), of the coming forward pass. Without one, no unit is dropped."""
-        self._keys = keys
+    def start_pass(self, drops: bool, share_mask: bool = False) -> None:
+        """Says whether the coming forward pass drops units."""
+        self._drops = drops
         self._share_mask = share_mask
-        self._n_calls = 0
 
     def drop_input(self, x: torch.Tensor) -> torch.Tensor:
         return self._apply(self._input, x)
@@ -86,6 +97,8 @@ class DrivenDropout:
     def _after_layer(
         self, noise: Noise, layer: nn.Module, inputs: Any, output: torch.Tensor
     ) -> torch.Tensor:
+        if self._module.training and not layer.training:
+            return output  # a frozen part, which the module keeps in evaluation mode
         return self._apply(noise, output)
 
     def _apply(self, noise: Noise, x: torch.Tensor) -> torch.Tensor:
@@ -93,11 +106,9 @@ class DrivenDropout:
             return x
         if x.dtype in (torch.bfloat16, torch.float16):  # the kernels know neither
             return self._apply(noise, x.float()).to(x.dtype)
-        if self._keys is None:
-            return noise.expect(x.unsqueeze(0))[0]
-        self._n_calls += 1  # a layer that is called twice draws two masks
-        keys = (self._keys + self._n_calls * _KEY_STRIDE) & 0xFFFFFFFF
-        return noise.sample_one(x, keys, share_mask=self._share_mask)
+        if self._drops:
+            return drop_by_own_key(noise, x, self._share_mask)
+        return noise.expect(x.unsqueeze(0))[0]
 
     def describe(self) -> list[str]:
         lines = [f"{name}: reg.dropout.input" for name in self._at_input or ["input"]]

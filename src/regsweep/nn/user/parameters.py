@@ -4,18 +4,7 @@ from torch import nn
 
 from ...core.errors import InputError
 from ..parameter import Parameter
-
-# A row of these layers' weights is one unit's incoming weights. That is not so for embeddings or
-# transposed filters.
-_WITH_UNITS = (
-    nn.Linear,
-    nn.Conv1d,
-    nn.Conv2d,
-    nn.Conv3d,
-    nn.MultiheadAttention,
-    nn.RNNBase,
-    nn.RNNCellBase,
-)
+from .roles import Role, find_role
 
 
 def find_parameters(module: nn.Module) -> dict[Parameter, nn.Parameter]:
@@ -24,14 +13,11 @@ def find_parameters(module: nn.Module) -> dict[Parameter, nn.Parameter]:
     for name, tensor in module.named_parameters():
         if not tensor.requires_grad:
             continue
-        owner, _, local_name = name.rpartition(".")
-        layer = module.get_submodule(owner)
-        is_weight = (
-            tensor.ndim > 1 and "bias" not in local_name and "Norm" not in type(layer).__name__
-        )
+        role = find_role(module, name, tensor)
+        is_weight = role is not Role.BIAS
         tensor.data = tensor.data.contiguous()
         value = tensor.detach().view(1, len(tensor) if is_weight else 1, -1)
-        has_units = is_weight and isinstance(layer, _WITH_UNITS)
+        has_units = role is Role.WEIGHT_WITH_UNITS
         found[Parameter(name, value, is_weight=is_weight, has_units=has_units)] = tensor
     if not found:
         raise InputError(f"{type(module).__name__} has no parameters to train")

@@ -1,129 +1,95 @@
 """The check before every sweep of a user's LightningModule: a few batches of some settings."""
 
-import math
-import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-
-import torch
-
-from ...config.member import Member
+from ...core.errors import InputError
 from ...data.loaders import UserLoaders
-from ...nn.user.checks import DropoutWatch
-from ...scoring.objective import Objective
+from ...nn.user.names import is_included, is_named
+from ...nn.user.roles import Role, find_role
 from ..base import no_effect
-from ..jobs import Inspection, InspectJob, Snapshot, TrainJob
-from ..progress import Progress
-from .chatter import without_repeats
-from .fitting import Fitting, digest_weights
-from .logged import find_test_score, name_on_test
-from .setup import Parts, build_parts, make_trainer
-
-_N_BATCHES = 3
+from ..jobs import Inspection, InspectJob
+from .testing import try_test_step
+from .trying import Trying, try_member
 
 
-class _Trying(Fitting):
-    """Watches the first training and validation batches, and times the last training batch."""
-
-    seconds = 0.0
-    is_baseline = False
-
-    def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
-        super().on_train_batch_start()
-        self._started = time.perf_counter()
-        self.watch = DropoutWatch(module, self.is_baseline) if index == 0 else None
-
-    def on_train_batch_end(self, trainer: Any, *_: Any) -> None:
-        super().on_train_batch_end()
-        self.seconds = time.perf_counter() - self._started
-        if self.watch:
-            self.watch.conclude(is_training=True)
-
-    def on_validation_batch_start(self, trainer: Any, module: Any, *_: Any, **__: Any) -> None:
-        self.watch = DropoutWatch(module, self.is_baseline)
-
-    def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
-        assert self.watch
-        self.watch.conclude(is_training=False)
-
-
-@without_repeats()
-def inspect_own(job: InspectJob, data: UserLoaders, device: str) -> Inspection:
-    trying, _, trainer = _try(job.member, job.objective, data, device)
-    if job.baseline:
-        _try(job.baseline, job.objective, data, device, is_baseline=True)
+def inspect_module(job: InspectJob, data: UserLoaders, device: str) -> Inspection:
+    trying = try_member(job.member, data, device)
+    _refuse_idle_settings(trying)
     for key, pair in job.variations.items():
-        first, second = (
-            _signature(*_try(member, job.objective, data, device)[1:]) for member in pair
-        )
+        first, second = (try_member(member, data, device).signature() for member in pair)
         if first == second:
             raise no_effect(key)
-    _try_test_step(job.member, job.objective, data, device)
-    lines = trying.regularising.describe()
-    for optimiser in trainer.optimizers:
-        decay = max(group.get("weight_decay", 0) for group in optimiser.param_groups)
-        own_decay = (
-            f"; its own weight_decay={decay:g} stays on in the baseline too" if decay else ""
-        )
-        lines.append(f"{type(optimiser).__name__}: train.lr_multiplier scales its rate{own_decay}")
-    loader = trainer.train_dataloader
+    try_test_step(job.member, job.objective.name, data, device)
+    notes = []
+    if job.baseline:
+        notes = _describe_baseline(try_member(job.baseline, data, device))
+    tensors = [*trying.parts.module.parameters(), *trying.parts.module.buffers()]
     return Inspection(
-        lines, trying.seconds * len(loader) if hasattr(loader, "__len__") else math.nan
+        layers=_describe_layers(trying),
+        epoch_seconds=trying.estimate_epoch_seconds(),
+        n_weight_bytes=sum(tensor.nbytes for tensor in tensors),
+        notes=[_describe_optimiser(trying), *notes],
     )
 
 
-def _try(
-    member: Member, objective: Objective, data: UserLoaders, device: str, is_baseline: bool = False
-) -> tuple[_Trying, Parts, Any]:
-    parts, snapshot = build_parts(member, data), Snapshot(member, Progress(), None)
-    with TemporaryDirectory() as folder:
-        trying = _Trying(
-            TrainJob((snapshot,), 1, objective), snapshot, parts, Path(folder, "kept.ckpt")
+def _refuse_idle_settings(trying: Trying) -> None:
+    treatment = trying.treatment
+    reg = treatment.reg
+    if trying.stepping.acts and not trying.stepping.n_steps:
+        raise InputError(
+            f"{type(trying.parts.module).__name__} never calls its optimiser's step(), around "
+            "which regsweep applies rates, penalties and max-norm"
         )
-        trying.is_baseline = is_baseline
-        limits = {
-            "max_epochs": member.setting.train.epochs,
-            "limit_train_batches": _N_BATCHES,
-            "limit_val_batches": 1,
-        }
-        trainer = make_trainer(parts, data, device, folder, trying, **limits)
-        try:
-            trainer.fit(parts.module, datamodule=parts.datamodule)
-        finally:
-            if watch := getattr(trying, "watch", None):
-                watch.close()
-    return trying, parts, trainer
+    is_set = treatment.sets_dropout and reg.dropout.is_on
+    if is_set and not any(is_included(name, reg) for name in trying.active_dropout):
+        raise no_effect("reg.dropout.hidden")
 
 
-def _try_test_step(member: Member, objective: Objective, data: UserLoaders, device: str) -> None:
-    """Runs `test_step` on the validation rows. Mending it later would start another study."""
-    parts = build_parts(member, data)
-    loaders = parts.loaders
-    if not parts.overrides(parts.module, "test_step"):
-        return
-    loaders.setup("fit")
-    loader = loaders.val_dataloader()
-    if isinstance(
-        loader, list | tuple | dict
-    ):  # several loaders, for which `test_step` need not be made
-        return
-    loaders.test_dataloader = lambda: loader
-    with TemporaryDirectory() as folder:
-        trainer = make_trainer(parts, data, device, folder, hooks=None)
-        trainer.test(parts.module, datamodule=parts.datamodule, verbose=False)
-    find_test_score(data.test_metric or name_on_test(objective.name), trainer.callback_metrics)
+def _describe_optimiser(trying: Trying) -> str:
+    used = trying.describe_use()
+    schedule = f", with {used['scheduler']}" if used["scheduler"] else ""
+    return f"Optimiser: your {used['optimizer']} at a rate of {used['lr']:g}{schedule}"
 
 
-def _signature(parts: Parts, trainer: Any) -> str:
-    """What training has done, and what optimisers, schedulers and callbacks are set to do."""
-    owners = [config.scheduler for config in trainer.lr_scheduler_configs] + trainer.callbacks
-    settings = [group for optimiser in trainer.optimizers for group in optimiser.param_groups] + [
-        *map(vars, owners)
-    ]
-    public = [
-        item for fields in settings for item in fields.items() if not item[0].startswith("_")
-    ]  # some hold a clock
-    plain = [(key, value) for key, value in public if isinstance(value, int | float | tuple)]
-    with torch.no_grad():
-        return digest_weights(parts.module) + repr(plain)
+def _describe_baseline(baseline: Trying) -> list[str]:
+    """Names the module's own regularisers that regsweep cannot switch off."""
+    notes = []
+    decay = baseline.describe_use()["weight_decay"]
+    if decay:
+        notes.append(f"Your optimiser's weight_decay={decay:g} stays on, in the baseline too.")
+    if baseline.function_dropout:
+        notes.append(
+            f"Dropout with p={max(baseline.function_dropout):g}, called as a function or left out "
+            "by name, stays on in the baseline too."
+        )
+    return notes
+
+
+def _describe_layers(trying: Trying) -> list[str]:
+    treatment = trying.treatment
+    module = trying.parts.module
+    lines = []
+    for name, p in trying.rates.items():
+        if name not in trying.active_dropout:
+            effect = "not used in training"
+        elif is_included(name, treatment.reg):
+            effect = f"reg.dropout.hidden (now {p:g})"
+        else:
+            effect = f"left at {p:g}"
+        lines.append(f"{name} ({type(module.get_submodule(name)).__name__}): {effect}")
+    n_exempt = 0
+    for name, tensor in module.named_parameters():
+        role = find_role(module, name, tensor)
+        if role is Role.BIAS:
+            n_exempt += 1
+            continue
+        effects = []
+        if is_included(name, treatment.reg):
+            effects.append("penalties")
+            if role is Role.WEIGHT_WITH_UNITS:
+                effects.append("max-norm")
+        if is_named(name, treatment.backbone):
+            effects.append("train.backbone_lr")
+        state = "" if tensor.requires_grad else " (frozen at first)"
+        lines.append(f"{name}{state}: {', '.join(effects) or 'left out'}")
+    if n_exempt:
+        lines.append(f"{n_exempt} biases and normalisation parameters: none")
+    return lines

@@ -1,69 +1,68 @@
-"""Applies regsweep's regularisers and learning-rate multiplier around a user's own optimiser."""
+"""Applies a treatment to a user's module and optimisers, in a sweep and in their own script."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import torch
+import pytorch_lightning as pl
+from torch import nn
+from torch.optim import Optimizer
 
-from ...config.member import Member
-from ...nn.user.dropout import DrivenDropout
-from ...nn.user.parameters import describe_parameters, find_parameters
-from ...regularisers.update import add_penalties, constrain_, has_penalties, rates_by_kind
+from .dropout import as_hidden, set_dropout_
+from .stepping import Stepping
+from .treatment import Treatment
 
 
-class Regularising:
-    """Make it when fitting starts, once the module is on its device and has its optimisers."""
-
-    def __init__(self, trainer: Any, module: Any, member: Member) -> None:
-        self._reg = reg = member.setting.reg
-        self._parameters = {
-            tensor: parameter for parameter, tensor in find_parameters(module).items()
-        }
-        like = next(iter(self._parameters)).detach()
-        self.dropout = DrivenDropout(module, reg.dropout, like, at_input=())
-        self.bound = torch.zeros(1, dtype=torch.bool, device=like.device)
-        _scale_learning_rates(trainer, member.setting.train.lr_multiplier)
-        for optimiser in trainer.optimizers:
-            optimiser.register_step_post_hook(lambda optimiser, *_: self._after_step_(optimiser))
-
-    def start_training_batch(self) -> None:
-        self.dropout.start_pass(torch.randint(1 << 32, (1,)).to(self.bound.device))
-
-    @torch.no_grad()
-    def before_step_(self, optimiser: torch.optim.Optimizer) -> None:
-        for tensor, _, rates in self._stepped(optimiser):
-            if has_penalties(rates):
-                tensor.grad = add_penalties(tensor.grad.to_dense(), tensor, rates)
-
-    @torch.no_grad()
-    def _after_step_(self, optimiser: torch.optim.Optimizer) -> None:
-        for tensor, parameter, rates in self._stepped(optimiser):
-            constrain_(tensor.view(parameter.value.shape), rates, self.bound)
-
-    def _stepped(self, optimiser: torch.optim.Optimizer) -> list[tuple[Any, Any, Any]]:
-        stepped = []
+def nominal_lr(optimisers: Sequence[Optimizer]) -> float:
+    """Returns the highest rate that the optimisers were given, before any schedule."""
+    rates = [0.0]
+    for optimiser in optimisers:
         for group in optimiser.param_groups:
-            kinds = rates_by_kind(self._reg, 0.0, float(group["lr"]), 0)
-            known = [
-                tensor
-                for tensor in group["params"]
-                if tensor.grad is not None and tensor in self._parameters
-            ]
-            stepped += [
-                (tensor, self._parameters[tensor], kinds[self._parameters[tensor].kind])
-                for tensor in known
-            ]
-        return stepped
-
-    def describe(self) -> list[str]:
-        return self.dropout.describe()[1:] + describe_parameters(list(self._parameters.values()))
+            rates.append(float(group.get("max_lr", group.get("initial_lr", group.get("lr"))) or 0))
+    return max(rates)
 
 
-def _scale_learning_rates(trainer: Any, multiplier: float) -> None:
-    for group in (group for optimiser in trainer.optimizers for group in optimiser.param_groups):
-        for key in group.keys() & {"lr", "initial_lr", "max_lr", "min_lr", "swa_lr"}:
-            group[key] = group[key] * multiplier
-    schedulers = [config.scheduler for config in trainer.lr_scheduler_configs]
-    for scheduler in schedulers:
-        schedulers += getattr(scheduler, "_schedulers", [])  # the parts of a sequence or a chain
-        for name in vars(scheduler).keys() & {"base_lrs", "max_lrs", "_last_lr"}:
-            setattr(scheduler, name, [lr * multiplier for lr in getattr(scheduler, name)])
+def regularise_(
+    module: nn.Module, optimisers: Sequence[Optimizer], treatment: Treatment
+) -> tuple[Stepping, dict[str, float]]:
+    """Returns what acts on the optimisers from now on, and each dropout layer's rate."""
+    rates = set_dropout_(module, treatment.reg, treatment.sets_dropout)
+    stepping = Stepping(module, treatment)
+    for optimiser in optimisers:
+        stepping.attach(optimiser)
+    return stepping, rates
+
+
+class Regularising(pl.Callback):
+    """Lightning calls a callback's methods by name, so this serves both of its packages."""
+
+    def __init__(self, treatment: Treatment) -> None:
+        self.treatment = treatment
+
+    def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
+        self.stepping, self.rates = regularise_(pl_module, trainer.optimizers, self.treatment)
+        self._used = _describe_optimisers(trainer, self.treatment.lr_multiplier)
+
+    def on_train_batch_start(self, trainer: Any, *_: Any) -> None:
+        for optimiser in trainer.optimizers:  # a module may replace them as it goes
+            self.stepping.attach(optimiser)
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        batch_size = getattr(trainer.train_dataloader, "batch_size", None)
+        if isinstance(batch_size, int):
+            self._used["batch_size"] = batch_size
+
+    def describe_use(self) -> dict[str, Any]:
+        """Returns `Progress.used`."""
+        peak_lr = float(f"{self.stepping.peak_lr:.12g}")
+        return self._used | {"peak_lr": peak_lr, "dropout": as_hidden(self.rates)}
+
+
+def _describe_optimisers(trainer: Any, multiplier: float) -> dict[str, Any]:
+    groups = [group for optimiser in trainer.optimizers for group in optimiser.param_groups]
+    schedulers = [type(config.scheduler).__name__ for config in trainer.lr_scheduler_configs]
+    return {
+        "optimizer": ", ".join(type(optimiser).__name__ for optimiser in trainer.optimizers),
+        "lr": float(f"{nominal_lr(trainer.optimizers) * multiplier:.12g}"),
+        "weight_decay": max((float(group.get("weight_decay", 0)) for group in groups), default=0),
+        "scheduler": ", ".join(schedulers) or None,
+    }
