@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 from regsweep.core.files import list_files
-from regsweep.results.folder import read_provenance
+from regsweep.results.folder import read_provenance, read_study
+from regsweep.results.publishing import publish
+from regsweep.tracking.tracker import Tracker
+from support import ROOT
 
 SMALL = ("search.trials=2", "train.epochs=2")
 
@@ -85,3 +88,17 @@ def test_a_users_folder_in_the_way_is_refused_before_any_training(inline, comman
     inline.sweep(*SMALL, out=".", command=command, expect=2)
     assert f"{name}/net.py is not one of its files" in inline.printed
     assert (inline.trained, list_files(Path(name))) == ([], ["net.py"])
+
+
+def test_a_sweep_whose_folder_is_taken_while_it_uploads_reports_its_own_study(inline, monkeypatch):
+    other = ROOT / "tests/formats/1-compare"
+
+    def let_another_finish(tracker, out, deadline):
+        shutil.copytree(other, "staged")
+        publish(Path("staged"), out)
+
+    monkeypatch.setattr(Tracker, "finish", let_another_finish)
+    out = inline.sweep(*SMALL)
+    assert "Another sweep has taken out; this one is now in out/earlier/1." in inline.printed
+    assert "Files: out/earlier/1/" in inline.printed
+    assert [read_study(path).command for path in (out, out / "earlier/1")] == ["compare", "sweep"]
