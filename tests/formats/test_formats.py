@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from regsweep.analysis.wording import format_score
+from regsweep.commands import replay
 from regsweep.commands.predict import predict_file
 from regsweep.report.page import write_report
 from regsweep.results import folder
@@ -41,6 +42,10 @@ def test_the_model_predicts_what_it_did(stored, tmp_path):
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "now.csv"), pd.read_csv(stored / "predictions.csv"), rtol=1e-4
     )
+
+
+def test_its_files_agree_with_its_record_in_a_replay(stored, tmp_path):
+    assert list(replay._check_files(stored, folder.read_study(stored), tmp_path)) == []
 
 
 def test_its_best_yaml_still_trains(stored, inline):

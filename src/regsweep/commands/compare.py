@@ -14,19 +14,21 @@ from ..core.contents import write_contents
 from ..core.errors import InputError, TooFewRowsError
 from ..executors.base import Executor
 from ..executors.start import start_executor
-from ..report.comparison import comparison_lines, write_comparison
+from ..report.comparison import write_comparison
 from ..results import folder
+from ..results.integrity import verify_study
 from ..results.ownership import names_written, refuse_foreign, refuse_unusable
 from ..results.publishing import locate_study
 from ..results.study import Provenance, Study
 from ..results.workspace import make_root, open_workspace
 from ..study.compare_arms import compare_arms
 from ..study.compare_rows import conclude
+from ..study.compare_values import join_parts
 from ..study.earlier import is_deleted_by_dvc
 from ..study.lifecycle import mend_files, run_study
 from ..study.session import Request, open_session
 from ..tracking.tracker import Tracker
-from .closing import print_whereabouts
+from .closing import print_comparison
 
 PARTS = "parts"
 _DEFAULT_TRIALS = 24  # eight arms of these cost about as much as two sweeps
@@ -50,9 +52,7 @@ def compare(request: Request) -> Path:
             study, out = _run_parts(replace(request, config=config), configs, executor)
         else:
             study, out = _run_one(replace(request, config=config), executor)
-    assert study.comparison
-    request.terminal.say("", *comparison_lines(study.comparison))
-    print_whereabouts(out, request)
+    print_comparison(study, out, request)
     return out
 
 
@@ -119,9 +119,7 @@ def _merge(
     parts: list[tuple[Study, Path]], out: Path | None, request: Request
 ) -> tuple[Study, Path]:
     studies = [study for study, _ in parts]
-    comparisons = [study.comparison for study in studies if study.comparison]
-    rows = [row for part in comparisons for row in part.rows]
-    merged = comparisons[0].model_copy(update={"rows": rows})
+    merged = join_parts(parts)
     fingerprints = "".join(study.fingerprint for study in studies)
     identity = hashlib.sha256(fingerprints.encode()).hexdigest()[:16]
     whole = studies[0].model_copy(
@@ -132,7 +130,7 @@ def _merge(
     with open_workspace(identity, make_root()) as workspace:
         workspace.begin(extended=None)
         with folder.locked(out):
-            is_published = folder.find_study(out) == whole
+            is_published = _holds_whole(out, whole)
             provenance = folder.read_provenance(out) if is_published else None
             provenance = provenance or _describe_whole_run(parts[0][1], workspace.ledger.id)
             _stage_whole(workspace.staging, out, whole, provenance)
@@ -145,6 +143,14 @@ def _merge(
         with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
             tracker.finish(out)
     return whole, out
+
+
+def _holds_whole(out: Path, whole: Study) -> bool:
+    try:
+        verify_study(out)
+        return folder.read_study(out) == whole
+    except InputError:
+        return False
 
 
 def _describe_whole_run(first_part: Path, study_id: str) -> Provenance | None:

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
+
 from ..config import Config
 from ..config.keys import flatten
 from ..config.section import show
@@ -145,8 +147,8 @@ def _config_for(study: Study, out: Path, values: Mapping[str, Any]) -> Config:
 def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
     """Holds the folder's other files against its study.json, so that any edit shows."""
     folder.write_tables(scratch, study)
-    if study.summary and folder.read_format(out) < 3:  # best.yaml then held the winner's settings
-        folder.write_best(scratch / folder.BEST, study, study.summary.best.params)
+    if folder.read_format(out) < 3:
+        _write_earlier_best(scratch / folder.BEST, study)
     for name in (folder.SUMMARY, folder.TRIALS, folder.BEST):
         if (scratch / name).exists() and not folder.agrees_with(out / name, scratch / name):
             prefix = "config: " if name == folder.BEST else ""
@@ -160,6 +162,19 @@ def _check_files(out: Path, study: Study, scratch: Path) -> Iterator[str]:
             verify_model(out)
     except InputError as error:
         yield f"the exported model: {error}"
+
+
+def _write_earlier_best(path: Path, study: Study) -> None:
+    """Writes all that best.yaml held in formats 1 and 2: every setting of a sweep's winner."""
+    if study.summary is None:
+        return
+    config = study.config
+    params = study.summary.best.params
+    tree = config.with_values(params).model_dump(mode="json")
+    is_open = "train.batch_size" in config.auto and "train.batch_size" not in params
+    if is_open and not config.capabilities.splits_data:
+        tree["train"]["batch_size"] = "auto"
+    path.write_text(yaml.safe_dump(tree))
 
 
 def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:

@@ -20,6 +20,7 @@ from ..config.yaml_size import read_bounded
 from ..core.errors import InputError
 from ..core.files import write_atomically
 from ..core.record import Record
+from ..trainers.lightning.recorded import true_settings
 from .members import MemberStore
 from .migrations import migrate
 from .runs import Run, rank_key
@@ -179,13 +180,12 @@ def write_best(path: Path, study: Study, params: dict[str, Any]) -> None:
     from ..config.interpolation import escape  # it imports Hydra, which reading a study need not
 
     config = study.config
-    has_loaders = not config.capabilities.splits_data
-    sections = {"seed", "metric", "data", "model", "reg", "train"}
-    if has_loaders:
-        sections.add("lightning")
-    tree = config.with_values(params).model_dump(mode="json", include=sections)
-    if has_loaders and "train.batch_size" in config.auto and "train.batch_size" not in params:
-        tree["train"]["batch_size"] = "auto"  # the data module's own
+    if config.capabilities.splits_data:
+        sections = {"seed", "metric", "data", "model", "reg", "train"}
+        tree = config.with_values(params).model_dump(mode="json", include=sections)
+    else:
+        used = next((run.used for run in study.runs if run.params == params and run.used), {})
+        tree = true_settings(config, params, used)
     header = f"# Retrain with: regsweep train --config {BEST}\n"
     write_atomically(
         path, header + yaml.safe_dump(escape(tree), sort_keys=False, allow_unicode=True)

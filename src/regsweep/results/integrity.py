@@ -66,6 +66,7 @@ def exported_runs(study: Study) -> list[Run]:
 def _has_contents(out: Path) -> bool:
     if (out / folder.RECORD / CONTENTS).exists():
         return True
+    folder.read_study(out)  # it names the damage, if the format cannot be read
     return folder.read_format(out) >= _FIRST_FORMAT_WITH_CONTENTS
 
 

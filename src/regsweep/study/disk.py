@@ -14,6 +14,8 @@ from ..results.members import MemberStore
 from ..results.runs import Run, rank_key
 from ..results.study import Study
 from ..scoring.objective import Objective
+from .confirm.cost import measures_effects
+from .confirm.effects.switches import find_switches
 from .search.arms import Arm
 
 # A paused member holds its weights, those of its best epoch, and up to two of the optimiser's.
@@ -100,6 +102,8 @@ def estimate_disk(
     if is_large:  # each arm's leader, and one challenger
         n_finalists = min(n_finalists, len(arms) + 1)
     n_confirming = n_finalists * n_seeds
+    if measures_effects(config):  # a variant for each regulariser waits for the test rows
+        n_confirming = max(n_confirming, (len(arms) + len(find_switches(config))) * n_seeds)
     if config.search.pruner != "halving" or not config.capabilities.pauses:
         n_searching = 0  # no trial waits at a rung
     n_at_peak = max(n_searching * _PAUSED_SIZE, n_confirming) * n_folds_per_run
