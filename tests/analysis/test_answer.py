@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -58,6 +59,14 @@ def test_the_baseline_is_recommended_as_no_regulariser(sweep):
     assert "the test rows disagree with the validation rows" in given.sentences[1]
 
 
+def test_the_command_overrides_an_older_best_yaml_that_holds_the_loser(sweep):
+    sweep.exported_arm = "baseline"
+    evidence = sweep.evidence()
+    assert give_answer(evidence).commands[0][1] == "regsweep train --config OUT/best.yaml"
+    _, command = give_answer(replace(evidence, stored_format=2)).commands[0]
+    assert parse_words(shlex.split(command)[4:]) == evidence.summary.exported.params
+
+
 @pytest.mark.parametrize(
     ("mean", "margin", "row_error", "by_seed", "advice"),
     [
@@ -99,8 +108,8 @@ def test_effects_that_are_on_come_first_and_notes_tell_the_rest(sweep):
     sweep.summary["unmeasured"] = {"reg.max_norm": "search.timeout left no time"}
     given = answer(sweep)
     assert given.effect_rows == [
-        ["L1", "on at 0.001", "helps", "-0.2 (-0.3 to -0.1)"],
-        ["dropout", "on at 0.3", "unclear", "-0.1 (-0.3 to +0.1)"],
+        ["L1", "on at 0.001", "helps", "-0.20 (-0.30 to -0.10)"],
+        ["dropout", "on at 0.3", "unclear", "-0.10 (-0.30 to +0.10)"],
         ["L2", "off, tried at 0.01", "no effect", "exactly 0"],
     ]
     kept, stand_in, unmeasured = given.effect_notes

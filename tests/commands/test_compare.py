@@ -53,11 +53,47 @@ def test_own_arms_repeat_over_a_key_and_a_repeat_trains_nothing(inline):
     ]
     assert rows[2]["mean"] < rows[0]["mean"]
     assert rows[2]["probes"]["zero_weights"] == 0 < rows[3]["probes"]["zero_weights"]
+    assert rows[3]["across"]["mean"] == pytest.approx(rows[3]["mean"] - rows[1]["mean"])
     out = inline.sweep(*words, command="compare")
     assert inline.trained == []
     assert inline.run("replay", out).count("MATCH") == 2
     (out / "summary.json").unlink()  # as DVC does to force a stage
     assert read_summary(inline.sweep(*words, command="compare"))["rows"] == rows
+
+
+def test_one_arm_over_values_gives_their_differences_and_retrains_the_best(inline):
+    over = ("compare.over=reg.l2", "compare.values=[1.0,0.0001,3.0]", "search.trials=1")
+    out = inline.sweep("compare.arms=[{name:L2,uses:[reg.l2]}]", *over, command="compare")
+    first, weak, _ = read_summary(out)["rows"]
+    assert weak["across"]["mean"] == pytest.approx(weak["mean"] - first["mean"])
+    assert (first["across"], weak["verdict_across"]) == (None, "better")
+    assert read_summary(out)["level_across"] == pytest.approx(0.975)
+    assert "Best on the validation rows: reg.l2=0.0001." in inline.printed
+
+    assert f"regsweep train --config {out}/best.yaml" in inline.printed
+    inline.run("train", "--config", out / "best.yaml", "out=again", "tracking.enabled=false")
+    assert (
+        read_summary(out.parent / "again")["best"]["search_value"] == weak["best"]["search_value"]
+    )
+
+
+def test_values_with_other_test_rows_get_no_differences(inline):
+    over = ("compare.over=data.split_seed", "compare.values=[0,1]", "search.trials=1")
+    out = inline.sweep("compare.arms=[{name:plain}]", *over, "train.epochs=1", command="compare")
+    assert [row["across"] for row in read_summary(out)["rows"]] == [None, None]
+    assert "no difference is given" in inline.printed
+
+
+def test_a_max_norm_that_never_binds_gets_no_credit(inline):
+    arms = [
+        "{name:slow,set:{train.lr_multiplier:0.01}}",
+        "{name:idle,set:{reg.max_norm:1000,train.lr_multiplier:10}}",
+        "{name:fast,set:{train.lr_multiplier:10}}",
+    ]
+    words = (f"compare.arms=[{','.join(arms)}]", "search.trials=1", "confirm.seeds=3")
+    _, idle, fast = read_summary(inline.sweep(*words, command="compare"))["rows"]
+    assert (idle["idle"], idle["verdict"], fast["verdict"]) == (["reg.max_norm"], None, "better")
+    assert "Best on the validation rows: fast." in inline.printed
 
 
 def test_an_arm_whose_regulariser_could_never_be_on_is_refused(inline):

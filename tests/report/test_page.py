@@ -49,7 +49,7 @@ def test_the_answer_has_the_gain_the_effects_and_a_command_that_names_the_folder
     answer = words(sections["answer"])
     assert "a difference of -0.1 (95% interval -0.15 to -0.05" in answer
     assert f"regsweep train --config {sweep.out}/best.yaml" in answer
-    assert "dropout on at 0.3 helps -0.2 (-0.3 to -0.1)" in answer
+    assert "dropout on at 0.3 helps -0.20 (-0.30 to -0.10)" in answer
     assert "reg.dropout.hidden 0.3 off" in words(sections["scores"])
     # The scale runs from -0.3 to a third of that beyond zero, with a twentieth more at each end.
     assert "--zero: 72.7%" in sections["answer"]

@@ -1,13 +1,16 @@
 """The one answer of a sweep, as the terminal, the report, the Python API and MLflow give it."""
 
 from dataclasses import dataclass
+from textwrap import dedent
 
+from ..results import folder
 from ..results.study import Study, Summary
 from .effects import NamedEffect, list_effects, note_effects, title_effects
 from .evidence import Evidence
 from .fit import describe_fit
-from .settings import describe_optimiser, describe_regularisers, spell_overrides
+from .settings import describe_optimiser, describe_regularisers, spell_overrides, train_command
 from .settling import what_would_settle
+from .way_back import describe_way_back
 from .wording import describe_difference, format_score, metric_label, verdict_sentence
 
 
@@ -20,12 +23,14 @@ class Answer:
         headline: What to do, in one sentence.
         sentences: The gain, what would settle it, and whether the network still overfits.
         overrides: The recommended settings, ready for a shell.
+        commands: Titled lines to paste, the most useful first.
     """
 
     tone: str
     headline: str
     sentences: list[str]
     overrides: str
+    commands: list[tuple[str, str]]
     effects_title: str
     effects: list[NamedEffect]
     effect_notes: list[str]
@@ -51,15 +56,38 @@ def give_answer(evidence: Evidence) -> Answer:
         tone = _find_tone(summary)
         headline = _say_what_to_do(evidence)
         sentences = [*_tell_gain(evidence), describe_fit(evidence, evidence.recommended, "It")]
+    overrides = spell_overrides(evidence.study.config, summary.exported.params)
     return Answer(
         tone=tone,
         headline=headline,
         sentences=sentences,
-        overrides=spell_overrides(evidence.study.config, summary.exported.params),
+        overrides=overrides,
+        commands=_list_commands(evidence, overrides),
         effects_title=title_effects(summary),
         effects=list_effects(summary),
         effect_notes=note_effects(summary),
     )
+
+
+def _list_commands(evidence: Evidence, overrides: str) -> list[tuple[str, str]]:
+    config = evidence.study.config
+    side = evidence.recommended
+    if evidence.summary.learnt is False:
+        return []
+    # Up to format 2, best.yaml held the regularised settings even if the baseline was exported.
+    is_other = evidence.stored_format < 3 and side is evidence.baseline
+    changes = side.choice.params if is_other else {}
+    commands = [("Train it", train_command(config, evidence.home, changes))]
+    if side is evidence.current:
+        return commands
+    best_path = str(evidence.home / folder.BEST)
+    way_back = describe_way_back(config, side.choice.params, side.runs[0].used, best_path)
+    if way_back:
+        title, *code = way_back
+        commands.append((title.removesuffix(":"), dedent("\n".join(code))))
+    elif overrides:
+        commands.append(("Its settings", overrides))
+    return commands
 
 
 def _find_tone(summary: Summary) -> str:

@@ -1,5 +1,6 @@
 """Each regulariser's measured effect, in words."""
 
+import math
 from dataclasses import dataclass
 
 from ..config.section import show
@@ -8,6 +9,7 @@ from ..results.study import Summary
 from .settings import name_of
 from .wording import format_difference, metric_label
 
+_MOST_DECIMALS = 6
 _ORDER = ("helps", "unclear", "no effect", "hurts")
 
 
@@ -29,8 +31,11 @@ class NamedEffect:
 def format_effect(effect: Effect) -> str:
     if effect.low == effect.high == 0:
         return "exactly 0"
-    interval = f"{format_difference(effect.low)} to {format_difference(effect.high)}"
-    return f"{format_difference(effect.mean)} ({interval})"
+    # Digits beyond the first two of the interval's width are noise.
+    width = effect.high - effect.low or abs(effect.mean)
+    n_decimals = max(0, 1 - math.floor(math.log10(width)))
+    style = f"+,.{n_decimals}f" if n_decimals <= _MOST_DECIMALS else "+.1e"
+    return f"{effect.mean:{style}} ({effect.low:{style}} to {effect.high:{style}})"
 
 
 def list_effects(summary: Summary) -> list[NamedEffect]:
@@ -48,7 +53,10 @@ def list_effects(summary: Summary) -> list[NamedEffect]:
 def title_effects(summary: Summary) -> str:
     direction = "higher" if summary.higher_is_better else "lower"
     metric = metric_label(summary.metric)
-    return f"Test {metric} with each regulariser, minus without it ({direction} is better)"
+    title = f"Test {metric} with each regulariser, minus without it ({direction} is better)"
+    if summary.difference and summary.difference.covers == "seeds":
+        return f"{title}; intervals are over seeds alone"
+    return title
 
 
 def _has_gained(effect: Effect, summary: Summary) -> bool:

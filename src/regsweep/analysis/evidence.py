@@ -17,7 +17,7 @@ from ..core.errors import InputError
 from ..results import folder
 from ..results.runs import BASELINE, REGULARISED, Run, stack_curves
 from ..results.scores import Choice
-from ..results.study import Provenance, Study, Summary
+from ..results.study import FORMAT, Provenance, Study, Summary
 from ..scoring.metrics import METRICS
 from ..scoring.objective import Objective
 from .settings import regularisers_on
@@ -80,11 +80,13 @@ class Evidence:
 
     Attributes:
         home: Its results folder, as commands should name it.
+        stored_format: That of the folder's files, which are not migrated.
     """
 
     study: Study
     provenance: Provenance | None = None
     home: Path = Path("OUT")
+    stored_format: int = FORMAT
 
     @property
     def summary(self) -> Summary:

@@ -58,12 +58,17 @@ def spell_overrides(config: Config, params: Mapping[str, Any]) -> str:
         is_unused = is_off(key, value) and regulariser_of(key) not in on and is_off_by_default
         if not is_idle_option and not is_unused:
             values[key] = value
-    return " ".join(shlex.quote(f"{key}={show(value)}") for key, value in sorted(values.items()))
+    return shlex.join(_as_words(values))
 
 
-def train_command(config: Config, home: Path) -> str:
+def _as_words(values: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={show(value)}" for key, value in sorted(values.items())]
+
+
+def train_command(config: Config, home: Path, changes: Mapping[str, Any] | None = None) -> str:
     """Returns the command that trains what the results folder `home` recommends."""
-    command = f"regsweep train --config {shlex.quote(str(home / folder.BEST))}"
+    words = ["regsweep", "train", "--config", str(home / folder.BEST), *_as_words(changes or {})]
+    command = shlex.join(words)
     if config.data.name in ("table", "arrays") and not config.data.path:
         command += " data.path=FILE  # the rows were in memory: save them, and name the file"
     return command

@@ -27,7 +27,7 @@ def print_summary(study: Study, out: Path, request: Request) -> None:
     say(one_line(answer.headline), style="bold")
     say(*map(one_line, answer.sentences))
     if study.command != "train":
-        say(*_tell_how_to_train(evidence, answer), *_list_effects(answer))
+        say(*_list_commands(answer), "", *_list_effects(answer))
         if evidence.summary.rule and is_about_rule(evidence.trials, study.config):
             say(rule_sentence(evidence.summary.rule))
         say(*_list_warnings(evidence))
@@ -49,12 +49,10 @@ def print_whereabouts(out: Path, request: Request) -> None:
         request.terminal.say(f"MLflow: {ui_hint(request.config.tracking)}")
 
 
-def _tell_how_to_train(evidence: Evidence, answer: Answer) -> list[str]:
-    if evidence.summary.learnt is False:
-        return []
-    lines = [f"  {train_command(evidence.study.config, evidence.home)}"]
-    if answer.overrides and evidence.recommended is not evidence.current:
-        lines.append(f"Its settings: {one_line(answer.overrides)}")
+def _list_commands(answer: Answer) -> list[str]:
+    lines = []
+    for title, code in answer.commands:
+        lines += [f"{title}:", *(f"  {one_line(line)}" for line in code.splitlines())]
     return lines
 
 
@@ -62,7 +60,7 @@ def _list_effects(answer: Answer) -> list[str]:
     if not answer.effects:
         return answer.effect_notes
     table = to_terminal(answer.effect_rows, n_left=4)
-    return ["", f"{answer.effects_title}:", *(f"  {line}" for line in table), *answer.effect_notes]
+    return [f"{answer.effects_title}:", *(f"  {line}" for line in table), *answer.effect_notes]
 
 
 def _list_warnings(evidence: Evidence) -> list[str]:
@@ -71,7 +69,7 @@ def _list_warnings(evidence: Evidence) -> list[str]:
     lines = warnings[:_MOST_WARNINGS]
     if len(warnings) > len(lines):
         lines[-1] += f" ({folder.REPORT} has {len(warnings) - len(lines)} more.)"
-    return ["", *lines]
+    return lines
 
 
 def _describe_model(evidence: Evidence) -> str:

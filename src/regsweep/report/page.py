@@ -5,7 +5,6 @@ from pathlib import Path
 from ..analysis.answer import give_answer
 from ..analysis.audit import audit
 from ..analysis.evidence import Evidence
-from ..analysis.settings import train_command
 from ..core.files import write_atomically
 from ..results import folder
 from .blocks import render
@@ -30,7 +29,8 @@ def write_report(out: Path, home: Path | None = None) -> Path:
     if study.command == "compare":
         write_comparison(out, home)
     else:
-        evidence = Evidence(study, folder.read_provenance(out), (home or out).absolute())
+        home = (home or out).absolute()
+        evidence = Evidence(study, folder.read_provenance(out), home, folder.read_format(out))
         write_atomically(out / folder.REPORT, _render_sweep(evidence, out))
     return out / folder.REPORT
 
@@ -45,7 +45,8 @@ def _render_sweep(evidence: Evidence, out: Path) -> bytes:
         introduction=introduce(study),
         answer=answer,
         effects=chart_effects(answer, higher_is_better=study.objective.higher_is_better),
-        command=train_command(study.config, evidence.home),
+        first_command=dict(answer.commands[:1]),
+        other_commands=dict(answer.commands[1:]),
         sides=compare_sides(evidence),
         diagnosis=diagnose(evidence),
         findings=findings,

@@ -14,7 +14,9 @@ def compare_sides(evidence: Evidence) -> list[Block]:
     ensembles = evidence.summary.ensemble_difference
     if ensembles:
         difference = describe_difference(ensembles)
-        blocks.append(Text(f"As ensembles, regularised minus baseline is {difference}."))
+        blocks.append(
+            Text(f"Between the regularised and the baseline's ensembles there is {difference}.")
+        )
     return [*blocks, _tabulate_settings(evidence)]
 
 
@@ -45,6 +47,7 @@ def _tabulate_settings(evidence: Evidence) -> Table:
     for side in sides:
         keys |= {key for key in side.regularisers if not any(is_under(k, key) for k in keys)}
     rows = [[key, *(_value(side, key) for side in sides)] for key in sorted(keys)]
+    rows = [row for row in rows if set(row[1:]) != {"off"}]
     optimisers = [describe_optimiser(side.config, side.runs[0].used) for side in sides]
     rows.append(["trained by", *optimisers])
     if evidence.study.command == "train":

@@ -85,9 +85,10 @@ def _settle_on_more_seeds(
     finalists: Mapping[str, Finalist], by_arm: Mapping[str, Tuned], context: RunContext
 ) -> tuple[dict[str, Finalist], list[Run]]:
     """Returns the finalists and their runs. One that diverges gives way to its arm's next best."""
+    leader = _find_leader(finalists, context)
     settled = {}
     runs = []
-    for arm, finalist in add_seeds(finalists, context).items():
+    for arm, finalist in add_seeds(finalists, leader, context).items():
         runs += finalist.runs
         if finalist.is_qualified:
             settled[arm] = finalist

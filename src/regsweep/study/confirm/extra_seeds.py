@@ -1,6 +1,5 @@
 """Trains the finalists on more seeds, where the validation scores say that would settle things."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -20,16 +19,17 @@ def count_seeds_needed(gain: Gain, n_most: int) -> int:
     return next((n for n in range(gain.n_seeds, n_most) if gain.margin(n) <= size / 3), n_most)
 
 
-def add_seeds(finalists: Mapping[str, Finalist], context: RunContext) -> dict[str, Finalist]:
+def add_seeds(
+    finalists: Mapping[str, Finalist], leader: str, context: RunContext
+) -> dict[str, Finalist]:
     """Returns the finalists, all with the same seeds. One may have diverged on a new seed."""
     settings = context.config.confirm
     objective = context.scheduler.objective
     if not settings.seeds or len(finalists) < 2:
         return dict(finalists)
-    n_seeds = max(
-        count_seeds_needed(measure_gain(*pair, objective), settings.seeds + settings.extra_seeds)
-        for pair in itertools.combinations(finalists.values(), 2)
-    )
+    others = [finalist for arm, finalist in finalists.items() if arm != leader]
+    gains = [measure_gain(finalists[leader], other, objective) for other in others]
+    n_seeds = max(count_seeds_needed(gain, settings.seeds + settings.extra_seeds) for gain in gains)
     planned = {
         arm: [
             on_fresh_seed(finalist.template, index, context)
