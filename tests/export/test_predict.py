@@ -150,7 +150,7 @@ def test_unusable_cells_are_named_and_a_column_of_them_is_refused(table_out, tmp
     with pytest.warns(UserWarning, match=message):
         load_model(table_out).predict(rows)
     rows.assign(Plan="lifetime").to_csv(tmp_path / "rows.csv", index=False)
-    with pytest.raises(InputError, match="column Plan: of 600 cells, 600 hold a level"):
+    with pytest.raises(InputError, match="column Plan: of 600 cells, 600 are of a level"):
         predict_file(table_out, tmp_path / "rows.csv", tmp_path / "q.csv", {})
     assert not (tmp_path / "q.csv").exists()
     keep = {"data.keep": ["plan"]}

@@ -29,7 +29,7 @@ def test_the_training_rows_pass_without_a_word_even_one_at_a_time(load, customer
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda t: t.assign(city=t.city.str[:3]), "city: of 100 cells, 100 hold a level"),
+        (lambda t: t.assign(city=t.city.str[:3]), "city: of 100 cells, 100 are of a level"),
         (lambda t: t.assign(income=t.income.map("{} kg".format)), "income: .* 100 are no number"),
         (lambda t: t.head(1).assign(income="1.2 kg"), "income: .* such as `1.2 kg`"),
         (lambda t: t.rename(columns={"income": "change", "change": "income"}), "change: .* far"),
@@ -38,7 +38,7 @@ def test_the_training_rows_pass_without_a_word_even_one_at_a_time(load, customer
         (lambda t: t.assign(income=t.income.mask(t.index < 60)), "income: .* 60 are blank"),
         (lambda t: t.assign(member=np.where(t.member, "ja", "nein")), "member: .* no boolean"),
         (lambda t: t.assign(joined=t.joined.astype("int64")), "joined: .* no date"),
-        (lambda t: t.head(1).map(lambda cell: None), "city: of 1 cells, 1 are blank"),
+        (lambda t: t.head(1).map(lambda cell: None), "city: of 1 cell, 1 is blank"),
     ],
 )
 def test_a_largely_unusable_column_is_refused_by_name_unless_kept(load, customers, spoil, message):
@@ -53,7 +53,7 @@ def test_a_few_strays_are_counted_over_all_chunks(load, customers):
     rows.loc[[3, 98, 99], "income"] = "ask"
     rows.loc[5, "city"] = "Rome"
     assert read(load(customers), rows[:98], rows[98:])[1] == [
-        "column city: of 100 cells, 1 hold a level that the model has not learnt, such as `rome`",
+        "column city: of 100 cells, 1 is of a level that the model has not learnt, such as `rome`",
         "column income: of 100 cells, 3 are no number, such as `ask`",
     ]
 
@@ -100,6 +100,18 @@ def test_dates_and_numbers_are_read_as_the_rows_show(load, customers, trained, g
     text = customers.to_csv(**options, **FORMS[given])
     rows = pd.read_csv(io.StringIO(text), sep=";", dtype=str)
     np.testing.assert_array_equal(read(data, rows)[0], read(data, customers)[0])
+
+
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_thousands_marks_that_training_lacked_are_read(load, customers, marks):
+    table = customers.assign(visits=range(1000, 4000, 30))
+    data = load(table.to_csv(index=False, sep=";", decimal=marks[0]))
+    swap = str.maketrans(".,", marks)
+    rows = table.assign(
+        income=table.income.map("{:,.2f}".format).str.translate(swap),
+        visits=table.visits.map("{:,}".format).str.translate(swap),
+    )
+    np.testing.assert_array_equal(read(data, rows)[0], read(data, table)[0])
 
 
 def test_dates_that_show_no_order_need_to_be_told(load, customers):

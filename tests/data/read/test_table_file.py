@@ -30,6 +30,7 @@ SAVED = {
     "day first": lambda t: csv(t, date_format="%d.%m.%Y"),
     "month first": lambda t: csv(t, date_format="%m/%d/%y"),
     "named month": lambda t: csv(t, date_format="%b %d, %Y"),
+    "weekday": lambda t: csv(t, date_format="%a, %d %B %Y"),
     "yes and no": lambda t: csv(t.assign(member=np.where(t.member, "Yes", "no"))),
     "letter case": lambda t: csv(t.rename(columns=str.upper)).replace("left", "LEFT", 1),
     "column order": lambda t: csv(t.iloc[:, ::-1]),

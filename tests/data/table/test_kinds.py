@@ -95,6 +95,20 @@ def test_declared_types_are_kept(load, tmp_path, monkeypatch, form):
     np.testing.assert_array_equal(encoded(data, as_csv), encoded(data, table))
 
 
+def test_every_backend_and_parquet_encoding_gives_the_same_table(load, customers, tmp_path):
+    table = customers.assign(visits=[1, 5, None, 7] * 25, calls=[2, 3] * 50, age=[20, 31] * 50)
+    encodings = {"city": "DELTA_BYTE_ARRAY", "churn": "DELTA_LENGTH_BYTE_ARRAY"}
+    table.to_parquet(tmp_path / "t.parquet", use_dictionary=False, column_encoding=encodings)
+    forms = [
+        table.convert_dtypes(),
+        table.convert_dtypes(dtype_backend="pyarrow"),
+        table.astype(object),
+        table.astype({"calls": "Sparse[int]", "age": "Sparse[int]"}),
+        tmp_path / "t.parquet",
+    ]
+    assert {load(form).description.digest for form in forms} == {load(table).description.digest}
+
+
 def test_durations_in_a_file_are_their_seconds(load):
     seconds = RNG.integers(0, 99_999, N_ROWS) + 0.5
     written = load(csv(wait=pd.to_timedelta(seconds, "s")))
@@ -183,4 +197,5 @@ def test_columns_are_judged_together_as_they_would_be_one_by_one(configure, colu
     together = ColumnDetector(table, configure())
     one_by_one = ColumnDetector(table, configure())
     one_by_one._plain = {}
+    one_by_one._has_decimal_commas = together._has_decimal_commas
     assert list(map(together.column, table)) == list(map(one_by_one.column, table))

@@ -28,9 +28,12 @@ class PlainEncoder:
 
     def transform(self, rows: RawRows) -> np.ndarray:
         try:
-            return self.encode(rows).reshape(len(rows), *self.input_shape)
+            encoded = self.encode(rows).reshape(len(rows), *self.input_shape)
         except (TypeError, ValueError):
             raise InputError(f"each row should be numbers of shape {self.input_shape}") from None
+        if not np.isfinite(encoded).all():
+            raise InputError("the rows hold NaN or infinity, and training's did not; replace them")
+        return encoded
 
     def encode(self, rows: RawRows) -> np.ndarray:
         return np.ascontiguousarray(rows, dtype=np.float32)

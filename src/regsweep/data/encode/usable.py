@@ -63,7 +63,7 @@ def _widen(low: float, high: float, kind: str) -> tuple[float, float]:
     if low == high:
         return -math.inf, math.inf
     margin = max(high - low, abs(low) / 4, abs(high) / 4)
-    if low > 0:  # nor do such numbers shrink twentyfold
+    if low > high / 20 > 0:  # numbers that keep clear of zero do not shrink twentyfold
         return max(low - margin, low / 20), high + margin
     return low - margin, high + margin
 
@@ -110,22 +110,26 @@ class CellTally:
         column = self.expected.column
         kind = f"list of {column.length} numbers" if column.kind == "list" else column.kind
         causes = {
-            _STRAY: f"are no {kind}",
-            _UNSEEN: "hold a level that the model has not learnt",
-            _FAR: "lie far outside the training values",
+            _STRAY: f"no {kind}",
+            _UNSEEN: "of a level that the model has not learnt",
+            _FAR: "far outside the training values",
         }
         parts = [
-            f"{self._counts[fault]:,} {cause}, such as `{self._examples[fault][:40]}`"
+            f"{self._say_count(fault)} {cause}, such as `{self._examples[fault]}`"
             for fault, cause in causes.items()
             if self._counts[fault]
         ]
         n_usual = 2 * self.expected.unusable_share * self.n_rows + 3
         is_usual = self.expected.has_blanks and self._counts[_BLANK] <= n_usual
         if self._counts[_BLANK] and (with_usual_blanks or not is_usual):
-            parts.append(f"{self._counts[_BLANK]:,} are blank")
+            parts.append(f"{self._say_count(_BLANK)} blank")
         if not parts:
             return None
-        return f"column {column.name}: of {self.n_rows:,} cells, {', and '.join(parts)}"
+        cells = "cell" if self.n_rows == 1 else "cells"
+        return f"column {column.name}: of {self.n_rows:,} {cells}, {', and '.join(parts)}"
+
+    def _say_count(self, fault: str) -> str:
+        return "1 is" if self._counts[fault] == 1 else f"{self._counts[fault]:,} are"
 
     def _add_words(self, parsed: ParsedColumn) -> None:
         levels = parsed.values.categories.tolist()
@@ -156,7 +160,7 @@ class CellTally:
 
     def _count(self, fault: str, count: int, example: str) -> None:
         self._counts[fault] += count
-        self._examples.setdefault(fault, example)
+        self._examples.setdefault(fault, "".join(filter(str.isprintable, example[:40])))
 
 
 def _count_with_digits(texts: Iterable[str]) -> int:

@@ -19,7 +19,7 @@ from ..table.names import name_columns
 from .limit import MAX_COLUMNS, check_expansion, check_size, check_width, too_wide
 
 SUFFIXES = (".parquet", ".pq")
-# The schema has up to three entries for each column, as for a list.
+# The schema has an entry for each column, and a few more for each list.
 _MAX_SCHEMA_ENTRIES = MAX_COLUMNS + 10_000
 
 
@@ -57,6 +57,7 @@ def _open(file: IO[bytes], path: Path, config: DataConfig) -> tuple[pq.ParquetFi
     check_width(metadata.num_columns, str(path))
     n_values = n_bytes = 0
     text_columns = set()
+    delta_columns = set()  # Arrow cannot read these into a dictionary
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for position in range(group.num_columns):
             column = group.column(position)
@@ -64,8 +65,11 @@ def _open(file: IO[bytes], path: Path, config: DataConfig) -> tuple[pq.ParquetFi
             n_bytes += column.total_uncompressed_size
             if column.physical_type == "BYTE_ARRAY":
                 text_columns.add(column.path_in_schema)
+                if any(encoding.startswith("DELTA") for encoding in column.encodings):
+                    delta_columns.add(column.path_in_schema)
     check_expansion(path.stat().st_size, max(n_values, n_bytes), str(path), config)
-    parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=sorted(text_columns))
+    as_dictionaries = sorted(text_columns - delta_columns)
+    parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=as_dictionaries)
     return parquet, footer.schema_arrow
 
 

@@ -41,16 +41,10 @@ def adapt_columns(
             column = replace(column, date_format=form)
         mark = marks.get(column.name, decimal)
         if column.kind == "number" and mark != "auto":
-            column = _with_mark(column, mark, is_told=decimal != "auto")
+            numbers = NumberFormat(mark, _OTHER_MARK[mark], column.numbers.has_durations)
+            column = replace(column, numbers=numbers)
         adapted.append(column)
     return adapted
-
-
-def _with_mark(column: Column, mark: str, is_told: bool) -> Column:
-    if mark == column.numbers.decimal and not is_told:
-        return column
-    numbers = NumberFormat(mark, _OTHER_MARK[mark], column.numbers.has_durations)
-    return replace(column, numbers=numbers)
 
 
 def _date_format(column: Column, values: pd.Series, told: str) -> str:
@@ -84,14 +78,13 @@ def _find_marks(columns: Sequence[Column], rows: pd.DataFrame) -> dict[str, str]
         )
         for index in np.flatnonzero(np.abs(commas - points) > _LEAST_SHARE * len(written)):
             marks[names[positions[index]]] = "," if commas[index] > points[index] else "."
-    shown = set(marks.values())
-    if len(shown) != 1:
+    if len(set(marks.values())) != 1:
         return marks
-    # A mark that some column had in training is no sign of a change in the others.
-    is_changed = all(
-        column.numbers.decimal not in shown for column in columns if column.name in marks
-    )
-    return dict.fromkeys(names, shown.pop()) if is_changed else marks
+    (shown,) = set(marks.values())
+    trained = {column.name: column.numbers.decimal for column in columns}
+    # A mark that a column had in training is no sign of a change in those that had the other.
+    is_changed = all(trained[name] != shown for name in marks)
+    return {name: shown for name in names if is_changed or trained[name] == shown}
 
 
 def refuse_lost_digits(column: Column, values: pd.Series) -> None:

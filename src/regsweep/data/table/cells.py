@@ -38,6 +38,10 @@ def fold(text: object) -> str:
 
 def as_text(values: pd.Series) -> pd.Series:
     """Returns cells as text, with blanks still blank."""
+    if values.dtype == object and len(values):
+        first = values.iloc[values.notna().to_numpy().argmax()]
+        if isinstance(first, np.ndarray):  # Parquet gives a list back as an array
+            values = values.map(lambda cell: np.asarray(cell).tolist(), na_action="ignore")
     try:
         return values.astype("str")
     except UnicodeDecodeError:  # binary cells

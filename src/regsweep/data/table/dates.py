@@ -9,8 +9,10 @@ import pandas as pd
 from ...core.errors import InputError
 from .cells import as_text, distinct_texts
 
+_WEEKDAY = r"(?i:(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? )"
 DATE_LIKE = re.compile(
-    r"\d{4}-\d\d($|-)|\d{1,4}[ ./-]+\w{1,9}[ .,/-]+\d{1,4}|[A-Za-z]{3,9}[ .-]+\d{1,2},? \d{4}"
+    rf"{_WEEKDAY}?(\d{{4}}-\d\d($|-)|\d{{1,4}}[ ./-]+\w{{1,9}}[ .,/-]+\d{{1,4}}"
+    r"|[A-Za-z]{3,9}[ .-]+\d{1,2},? \d{4})"
 )
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p")
@@ -39,7 +41,8 @@ def parse_dates(values: pd.Series, form: str) -> np.ndarray:
     codes, texts = distinct_texts(values)
     cells = _DateCells(pd.Series(map(_clean, texts), dtype="str"), np.full(len(texts), np.nan))
     cells.read([form, "ISO8601"] if "%" in form else ["ISO8601"])
-    cells = _DateCells(cells.texts.str.replace(r"[ .,/-]+", " ", regex=True), cells.seconds)
+    bare = cells.texts.str.replace(f"^{_WEEKDAY}", "", regex=True)
+    cells = _DateCells(bare.str.replace(r"[ .,/-]+", " ", regex=True), cells.seconds)
     cells.read(_with_times(_ORDERS.get(form, ()) + _NAMED_MONTHS))
     if form in _ORDERS:
         return cells.seconds[codes]
@@ -60,7 +63,7 @@ def find_order(values: pd.Series, least_share: float = 0.0) -> str:
     Raises:
         InputError: Some cells show one order, and more than a stray few the other.
     """
-    if values.dtype.kind == "M" or not as_text(values).str.match(r"\s*\d{1,2}[\s.,/-]").any():
+    if values.dtype.kind == "M" or not as_text(values).str.match(r"\D*\d{1,2}[\s.,/-]").any():
         return "auto"
     by_day, by_month = (~np.isnan(parse_dates(values, order)) for order in ORDERS)
     day_only = values[by_day & ~by_month]

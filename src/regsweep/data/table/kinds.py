@@ -112,7 +112,8 @@ class ColumnDetector:
         if found == "duration" or (kind and _mostly(counts, _durations(counts))):
             return Column(name, "number", self._spelling, NumberFormat(has_durations=True))
         if kind is None and not is_quantity:
-            if self._dtypes[name] == "category" and found != "boolean":
+            is_declared = self._dtypes[name].name.startswith(("category", "dictionary"))
+            if is_declared and found != "boolean":
                 return self.column(name, "category")
             if found == "number" and self._holds_codes(name, counts):
                 return self.column(name, "category")
@@ -221,12 +222,17 @@ class ColumnDetector:
         if marked is None:
             return NumberFormat()
         marks = decimal_marks(marked) if self.config.decimal == "auto" else {self.config.decimal}
-        if marked and not marks:
+        if not marks and (marked or self._has_decimal_commas):
             marks = self._table_marks
         if len(marks) != 1:
             return NumberFormat()
         (decimal,) = marks
         return format_for(decimal, marked)
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Then a later 1.234 is thousands, in a column of whole numbers too."""
+        return any("0,5" in (plain.examples or ()) for plain in self._plain.values())
 
     @cached_property
     def _table_marks(self) -> set[str]:

@@ -46,6 +46,7 @@ def _numbers(cell: object) -> np.ndarray:
     if not isinstance(cell, list | tuple | np.ndarray):
         return np.empty(0)
     try:
-        return np.asarray(cell, np.float64).ravel()
+        is_ragged = isinstance(cell, np.ndarray) and cell.dtype == object  # as Parquet's matrices
+        return np.asarray(list(cell) if is_ragged else cell, np.float64).ravel()
     except (TypeError, ValueError):
         return np.empty(0)

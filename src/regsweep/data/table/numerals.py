@@ -54,7 +54,7 @@ class NumberFormat:
         if values.dtype.kind in "biuf":
             return values.to_numpy(np.float64, na_value=np.nan, copy=True)
         text = as_text(values)
-        if self.thousands == ".":
+        if self.thousands == "." and text.str.contains(".", regex=False).any():
             return self._parse_each(text)
         pointed = text.str.replace(",", ".", regex=False) if self.decimal == "," else text
         try:
