@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..config import Config
 from ..config.schema import SearchConfig
+from .confirm.cost import count_effect_epochs
 from .search.arms import Arm
 from .search.points import count_recipes
 
@@ -58,4 +59,7 @@ def count_search_runs(config: Config, arms: Sequence[Arm]) -> float:
 
 
 def count_runs_after_confirmation(config: Config, command: str) -> float:
-    return 1.0 if config.export.kind == "refit" else 0.0
+    n_runs = 1.0 if config.export.kind == "refit" else 0.0
+    if command == "sweep":
+        n_runs += count_effect_epochs(config) / config.train.epochs
+    return n_runs
