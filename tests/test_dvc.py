@@ -198,3 +198,12 @@ def test_a_config_file_that_the_stage_does_not_list_is_refused(stage):
     Path("common.yaml").write_text("seed: 1")
     with pytest.raises(InputError, match=r"miss a change to common\.yaml"):
         run_stage({}, ["params.yaml"])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
+def test_a_file_that_the_users_code_read_must_be_listed_too(inline, stage):
+    net = (ROOT / "examples/own_module/net.py").read_text()
+    Path("net.py").write_text(net + "\nwith open('sizes.txt') as file:\n    file.read()\n")
+    Path("sizes.txt").write_text("8")
+    inline.sweep("model=net.py:Net", "confirm.seeds=0", "data.folds=1", command="train", expect=2)
+    assert "DVC would miss a change to sizes.txt" in inline.printed

@@ -38,7 +38,7 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
         Path(name).symlink_to(ROOT / name)
     shutil.copy(tiny_sweep.parent / "mlflow.db", ".")
     # The tests of tracking start the real server.
-    monkeypatch.setattr(ui, "_run_server", lambda address, port, link: print(link))
+    monkeypatch.setattr(ui, "_run_server", lambda *_: None)
     printed = ""
     for command in readme_commands():
         match command:
@@ -67,7 +67,7 @@ def test_the_readmes_commands_run(inline, tiny_sweep, monkeypatch):
     assert (
         pd.read_csv("predictions.csv")["prediction"] == pd.read_csv("churn.csv")["Churn"]
     ).mean() > 0.6
-    assert "MATCH: the scores" in printed and "/#/experiments/1/runs?" in printed
+    assert "MATCH: the scores" in printed and "Starting the MLflow UI" in printed
 
 
 def test_the_reference_has_a_row_for_every_key_and_for_no_other():

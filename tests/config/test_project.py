@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from configs import load, refusal, write
 from regsweep.config.project_keys import own_overrides
 from regsweep.config.sources import user_files
-from support import ROOT
+from support import ROOT, UNTRACKED, read_summary
 
 PROJECT = "project=configs/train.yaml"
 
@@ -148,3 +148,15 @@ def test_a_key_below_an_interpolated_node_can_be_set_and_searched():
 )
 def test_a_mistake_is_named(word, message):
     assert message in refusal(PROJECT, word)
+
+
+def test_the_example_is_swept_with_no_glue(inline, monkeypatch):
+    monkeypatch.chdir("project")
+    words = ["trainer.max_epochs=2", "search.trials=2", "search.baseline_trials=0"]
+    words += ["confirm.seeds=0", "space.data.jitter=[0.1,0.2]", "space.lr=[0.02,0.03]"]
+    inline.run("sweep", PROJECT, *words, UNTRACKED, "out=out")
+    settings = [job.snapshots[0].member.setting for job in inline.trained]
+    assert {setting.data_args["jitter"] for setting in settings} & {0.1, 0.2}
+    assert {setting.model.args["optimizer"]["lr"] for setting in settings} & {0.02, 0.03}
+    assert read_summary(Path("out"))["exported"]["test"]["test/acc"] > 0.7
+    assert load(files=["out/best.yaml"]).model.args["scheduler"]["T_max"] == 2

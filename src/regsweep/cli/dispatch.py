@@ -24,31 +24,31 @@ if TYPE_CHECKING:
 
 
 def sweep(arguments: Namespace, typed: str) -> None:
-    def run(request: "Request") -> None:
+    def run(request: "Request") -> Path | None:
         from ..commands import sweep
 
         if arguments.dry_run:
             sweep.dry_run(request)
-        else:
-            sweep.sweep(request)
+            return None
+        return sweep.sweep(request)
 
     _start_study(run, arguments, typed)
 
 
 def train(arguments: Namespace, typed: str) -> None:
-    def run(request: "Request") -> None:
+    def run(request: "Request") -> Path:
         from ..commands import sweep
 
-        sweep.train(request)
+        return sweep.train(request)
 
     _start_study(run, arguments, typed, {"confirm.seeds": 0})
 
 
 def compare(arguments: Namespace, typed: str) -> None:
-    def run(request: "Request") -> None:
+    def run(request: "Request") -> Path:
         from ..commands.compare import compare
 
-        compare(request)
+        return compare(request)
 
     _start_study(run, arguments, typed)
 
@@ -104,7 +104,7 @@ def report(arguments: Namespace, typed: str) -> None:
 
 
 def _start_study(
-    run: Callable[["Request"], None],
+    run: Callable[["Request"], Path | None],
     arguments: Namespace,
     typed: str,
     defaults: dict[str, Any] | None = None,
@@ -114,13 +114,15 @@ def _start_study(
         settings = map_texts(to_settings(composed.config), redact)
         print(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), end="")
         return
-    with guard_stage(composed):
+    with guard_stage(composed) as check_files_read:
         command = f"regsweep {arguments.command}"
         print(f"{command}: reading the data and starting the workers", flush=True)
         from ..study.session import Request
         from ..study.terminal import Terminal
 
-        run(Request(composed.config, Terminal(), typed, started=arguments.started))
+        out = run(Request(composed.config, Terminal(), typed, started=arguments.started))
+        if out:
+            check_files_read(out)
 
 
 def _compose(arguments: Namespace, defaults: dict[str, Any]) -> Composed:

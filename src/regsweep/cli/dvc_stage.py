@@ -6,8 +6,9 @@ listed after the command ends, so it would record an edit made meanwhile as what
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..config import Config
@@ -20,20 +21,19 @@ from ..core.package import PACKAGE
 
 
 @contextmanager
-def guard_stage(composed: Composed) -> Iterator[None]:
-    """Refuses an input that the stage does not list, and fails if one changes before the end."""
+def guard_stage(composed: Composed) -> Iterator[Callable[[Path], None]]:
+    """Refuses an input that the stage does not list, and fails if one changes before the end.
+
+    Yields:
+        A check of a results folder, for the files that the user's code turned out to read.
+    """
     address = os.environ.get("DVC_STAGE")
     listed = _listed_by(address) if address else None
-    if listed is None:
-        yield
+    if address is None or listed is None:
+        yield lambda out: None
         return
     inputs = _find_inputs(composed, listed)
-    for path in inputs:
-        if not _is_covered(path, listed):
-            raise InputError(
-                f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the "
-                f"stage {address}, or move it into a folder that they list"
-            )
+    _refuse_unlisted(inputs, listed, address)
     watched = [*inputs, *(path for path in listed if path.is_file())]
     if _is_covered(PACKAGE, listed):
         watched.append(PACKAGE)
@@ -43,7 +43,7 @@ def guard_stage(composed: Composed) -> Iterator[None]:
     if user_sources(composed.config):
         # The user's code may read any file of a listed folder, and may add its own there.
         before |= _digest_files(path for path in listed if path not in watched)
-    yield
+    yield partial(_check_files_read, listed, address)
     after = _digest_files([*watched, *before])
     changed = sorted({path for path, _ in before.items() ^ after.items()})
     if changed:
@@ -51,6 +51,24 @@ def guard_stage(composed: Composed) -> Iterator[None]:
             f"{os.path.relpath(changed[0])} changed while the stage {address} ran, so DVC would "
             "record inputs that these results did not come from; run the stage again"
         )
+
+
+def _refuse_unlisted(inputs: list[Path], listed: list[Path], address: str) -> None:
+    for path in inputs:
+        if not _is_covered(path, listed):
+            raise InputError(
+                f"DVC would miss a change to {os.path.relpath(path)}; add it to the deps of the "
+                f"stage {address}, or move it into a folder that they list"
+            )
+
+
+def _check_files_read(listed: list[Path], address: str, out: Path) -> None:
+    """Files outside the working directory, such as a hub's cache, are not the pipeline's."""
+    from ..results.inputs import read_inputs
+
+    inputs = read_inputs(out)
+    paths = [Path(name) for name in inputs.files] if inputs else []
+    _refuse_unlisted([path for path in paths if not path.is_absolute()], listed, address)
 
 
 def _listed_by(address: str) -> list[Path] | None:
