@@ -29,7 +29,8 @@ def test_it_opens_with_the_settings_the_real_rate_the_gain_and_the_fit(sweep):
     sweep.trials[0]["params"] = SETTINGS
     given = answer(sweep)
     assert given.headline == (
-        "Use dropout 0.3, L2 1e-05 and max-norm 2.0, with AdamW at a learning rate of 0.0036."
+        "Use dropout 0.3, L2 1e-05 and max-norm 2.0, with AdamW at a learning rate of 0.0036, "
+        "and reg.dropout.scaling=original."
     )
     gain, fit = given.sentences
     assert gain.startswith("Regularisation helped: test log_loss is 0.5 with regularisers and 0.6")
@@ -52,7 +53,7 @@ def test_the_overrides_give_the_recommended_settings_on_the_command_line(make_sw
 
 def test_the_baseline_is_recommended_as_no_regulariser(sweep):
     sweep.exported_arm = "baseline"
-    sweep.trials[1]["params"]["train.optimizer"] = "sgd"
+    sweep.trials[1]["params"] |= {"train.optimizer": "sgd", "train.momentum": 0.9}
     given = answer(sweep)
     assert given.headline == "Use no regulariser, with SGD at a learning rate of 0.12."
     assert "reg." not in given.overrides

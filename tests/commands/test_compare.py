@@ -68,7 +68,7 @@ def test_one_arm_over_values_gives_their_differences_and_retrains_the_best(inlin
     assert weak["across"]["mean"] == pytest.approx(weak["mean"] - first["mean"])
     assert (first["across"], weak["verdict_across"]) == (None, "better")
     assert read_summary(out)["level_across"] == pytest.approx(0.975)
-    assert "Best on the validation rows: reg.l2=0.0001." in inline.printed
+    assert "Best on the validation rows: “reg.l2=0.0001”." in inline.printed
 
     assert f"regsweep train --config {out}/best.yaml" in inline.printed
     inline.run("train", "--config", out / "best.yaml", "out=again", "tracking.enabled=false")
@@ -93,7 +93,7 @@ def test_a_max_norm_that_never_binds_gets_no_credit(inline):
     words = (f"compare.arms=[{','.join(arms)}]", "search.trials=1", "confirm.seeds=3")
     _, idle, fast = read_summary(inline.sweep(*words, command="compare"))["rows"]
     assert (idle["idle"], idle["verdict"], fast["verdict"]) == (["reg.max_norm"], None, "better")
-    assert "Best on the validation rows: fast." in inline.printed
+    assert "Best on the validation rows: “fast”." in inline.printed
 
 
 def test_an_arm_whose_regulariser_could_never_be_on_is_refused(inline):

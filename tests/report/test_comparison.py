@@ -68,7 +68,7 @@ def write(sweep):
 
 def test_the_terminal_table_is_sorted_marks_the_best_and_lines_up_in_any_script():
     best, _, _, *table, note = comparison_lines(compare(make_rows()))
-    assert best == f"Best on the validation rows: {AWKWARD}."
+    assert best == f"Best on the validation rows: “{AWKWARD}”."
     numbers = " ".join(table[1].removeprefix(AWKWARD).split())
     assert numbers == "* 0.4500 0.4000 0.0100 5 -0.1000 -0.1500 to -0.0500 better"
     assert table[3].endswith("failed")
@@ -82,7 +82,7 @@ def test_an_arm_gets_no_credit_for_a_part_that_did_nothing():
     joint = {"arm": "a + b", "best": chosen(0.5), "no_better_than": "a"}
     rows = [plain, *(better.model_copy(update=new) for new in ({"arm": "a"}, idle, joint))]
     best, verdicts, *_ = comparison_lines(compare(rows))
-    assert best == "Best on the validation rows: a."
+    assert best == "Best on the validation rows: “a”."
     assert verdicts == (
         "Better than “none” on the test rows: a, a + b. "
         "In “a + max-norm”, max-norm never bound, so it did nothing. "
@@ -144,7 +144,7 @@ def test_the_report_is_rebuilt_and_names_what_was_better(write, browser):
     out = write(compare(make_rows()))
     (out / "report.html").unlink()
     browser.get(write_report(out).as_uri())
-    assert browser.find_element(By.TAG_NAME, "h2").text.endswith(f": {AWKWARD}.")
+    assert browser.find_element(By.TAG_NAME, "h2").text.endswith(f"“{AWKWARD}”.")
     assert browser.find_element(By.CSS_SELECTOR, ".marked th").text == f"{AWKWARD} *"
     assert browser.find_element(By.CSS_SELECTOR, "pre code").text.endswith(f"{out}/best.yaml")
     assert yaml.safe_load((out / "best.yaml").read_text())["reg"]["l2"] == 0.45

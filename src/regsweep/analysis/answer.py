@@ -8,10 +8,18 @@ from ..results.study import Study, Summary
 from .effects import NamedEffect, list_effects, note_effects, title_effects
 from .evidence import Evidence
 from .fit import describe_fit
-from .settings import describe_optimiser, describe_regularisers, spell_overrides, train_command
+from .settings import (
+    describe_optimiser,
+    describe_regularisers,
+    list_other_choices,
+    spell_overrides,
+    train_command,
+)
 from .settling import what_would_settle
 from .way_back import describe_way_back
-from .wording import describe_difference, format_score, metric_label, verdict_sentence
+from .wording import describe_difference, format_score, join_words, metric_label, verdict_sentence
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ def _list_commands(evidence: Evidence, overrides: str) -> list[tuple[str, str]]:
     config = evidence.study.config
     side = evidence.recommended
     if evidence.summary.learnt is False:
-        return []
+        return [("The exported model's settings", overrides)] if overrides else []
     # Up to format 2, best.yaml held the regularised settings even if the baseline was exported.
     is_other = evidence.stored_format < 3 and side is evidence.baseline
     changes = side.choice.params if is_other else {}
@@ -121,7 +129,11 @@ def _say_what_to_do(evidence: Evidence) -> str:
     optimiser = describe_optimiser(side.config, side.runs[0].used)
     if evidence.study.command == "train":
         return f"Trained with {regularisers}, by {optimiser}."
-    return f"Use {regularisers}, with {optimiser}."
+    others = list_other_choices(evidence.study.config, side.choice.params)
+    if len(others) > _MOST_NAMED:
+        others = [f"the {len(others)} other settings below"]
+    also = f", and {join_words(others)}" if others else ""
+    return f"Use {regularisers}, with {optimiser}{also}."
 
 
 def _tell_gain(evidence: Evidence) -> list[str]:

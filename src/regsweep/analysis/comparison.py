@@ -73,7 +73,7 @@ def conclusions(comparison: Comparison) -> list[str]:
     sentences = []
     best = find_best(comparison)
     if best and len(comparison.rows) > 1:
-        sentences.append(f"Best on the validation rows: {name_row(comparison, best)}.")
+        sentences.append(f"Best on the validation rows: “{name_row(comparison, best)}”.")
     if compares_values(comparison):
         return [*sentences, _conclude_on_values(comparison)]
     for rows in rows_by_value(comparison):

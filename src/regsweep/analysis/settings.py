@@ -8,11 +8,13 @@ from typing import Any
 from ..config import Config
 from ..config.baseline import without_regularisers
 from ..config.catalogue import OFF, OPTIONS, REGULARISERS, is_off, regulariser_of
-from ..config.keys import is_under, lookup
+from ..config.keys import flatten, is_under, lookup
 from ..config.optimisers import OPTIMISERS
 from ..config.section import show
 from ..results import folder
 from .wording import join_words
+
+_TOLD_AS_OPTIMISER = ("train.optimizer", "train.base_lr", "train.lr_multiplier")
 
 
 def name_of(key: str) -> str:
@@ -47,6 +49,22 @@ def describe_optimiser(config: Config, used: Mapping[str, Any]) -> str:
     return f"{used.get('optimizer', 'your optimiser')} at a learning rate of {used['lr']:.3g}"
 
 
+def list_other_choices(config: Config, params: Mapping[str, Any]) -> list[str]:
+    """Spells what else the search chose that is not the default, such as a width or a momentum."""
+    on = regularisers_on(config.with_values(params))
+    defaults = flatten(config.model_dump(mode="json"))
+    others = {}
+    for key, value in params.items():
+        is_told = key in _TOLD_AS_OPTIMISER or key in on or regulariser_of(key) in OFF
+        if not is_told and not _is_idle_option(key, on) and value != defaults.get(key):
+            others[key] = value
+    return _as_words(others)
+
+
+def _is_idle_option(key: str, on: Mapping[str, Any]) -> bool:
+    return key in OPTIONS and not on.keys() & set(OPTIONS[key].keys)
+
+
 def spell_overrides(config: Config, params: Mapping[str, Any]) -> str:
     """Spells, for a shell, the settings in which a run differs from training with none given."""
     on = regularisers_on(config.with_values(params))
@@ -54,9 +72,8 @@ def spell_overrides(config: Config, params: Mapping[str, Any]) -> str:
     is_off_by_default = config.capabilities.chooses_optimiser
     values = {key: on[key] for key in on if not any(is_under(name, key) for name in params)}
     for key, value in params.items():
-        is_idle_option = key in OPTIONS and not on.keys() & set(OPTIONS[key].keys)
         is_unused = is_off(key, value) and regulariser_of(key) not in on and is_off_by_default
-        if not is_idle_option and not is_unused:
+        if not _is_idle_option(key, on) and not is_unused:
             values[key] = value
     return shlex.join(_as_words(values))
 

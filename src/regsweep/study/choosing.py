@@ -7,7 +7,8 @@ from ..core.errors import RegsweepError
 from ..results.runs import CURRENT, REGULARISED, Run
 from .confirm.cost import measures_effects
 from .confirm.effects.ablation import Ablation, ablate
-from .confirm.extra_seeds import add_seeds
+from .confirm.effects.sharpening import count_seeds_for_effects, sharpen
+from .confirm.extra_seeds import count_seeds_for_verdict, extend
 from .confirm.finalists import Finalist, confirm, refit_params
 from .confirm.gains import measure_gain
 from .search.live import RunContext, train_to_end
@@ -46,16 +47,22 @@ def choose(outcomes: Sequence[Tuned], context: RunContext) -> Decision:
     if measures_effects(context.config):
         examined = finalists[_find_leader(finalists, context)]
         ablation = ablate(examined, trials, context)
-        runs += ablation.runs
         if ablation.centre.params != examined.params:
             finalists[REGULARISED] = ablation.centre
 
-    finalists, extra_runs = _settle_on_more_seeds(finalists, by_arm, context)
+    n_seeds = count_seeds_for_verdict(finalists, _find_leader(finalists, context), context)
+    if ablation:
+        runs += ablation.runs
+        n_seeds = max(n_seeds, count_seeds_for_effects(ablation, context))
+    extended = extend(finalists, n_seeds, context, "extra seeds")
+    finalists, extra_runs = _replace_diverged(extended, by_arm, context)
     runs += extra_runs
     leader = _find_leader(finalists, context)
-    if ablation and ablation.centre.params != finalists[leader].params:
-        # Another setting has taken the lead, and the effects must be those of what is recommended.
-        ablation = ablate(finalists[leader], trials, context, may_change=False)
+    if ablation:
+        if ablation.centre.params != finalists[leader].params:
+            # Other settings have taken the lead, and the effects must be those of the leader.
+            ablation = ablate(finalists[leader], trials, context, may_change=False)
+        ablation = sharpen(ablation, finalists[leader], context)
         runs += ablation.runs
     arm = leader
     if CURRENT in finalists and not _beats(finalists[leader], finalists[CURRENT], context):
@@ -81,14 +88,13 @@ def _beats(challenger: Finalist, current: Finalist, context: RunContext) -> bool
     return measure_gain(challenger, current, objective).is_clear
 
 
-def _settle_on_more_seeds(
+def _replace_diverged(
     finalists: Mapping[str, Finalist], by_arm: Mapping[str, Tuned], context: RunContext
 ) -> tuple[dict[str, Finalist], list[Run]]:
-    """Returns the finalists and their runs. One that diverges gives way to its arm's next best."""
-    leader = _find_leader(finalists, context)
+    """Returns the finalists and their runs. One that diverged gives way to its arm's next best."""
     settled = {}
     runs = []
-    for arm, finalist in add_seeds(finalists, leader, context).items():
+    for arm, finalist in finalists.items():
         runs += finalist.runs
         if finalist.is_qualified:
             settled[arm] = finalist

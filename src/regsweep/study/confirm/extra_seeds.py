@@ -19,30 +19,35 @@ def count_seeds_needed(gain: Gain, n_most: int) -> int:
     return next((n for n in range(gain.n_seeds, n_most) if gain.margin(n) <= size / 3), n_most)
 
 
-def add_seeds(
+def count_seeds_for_verdict(
     finalists: Mapping[str, Finalist], leader: str, context: RunContext
-) -> dict[str, Finalist]:
-    """Returns the finalists, all with the same seeds. One may have diverged on a new seed."""
+) -> int:
+    """Returns the seeds that it takes to tell the leading arm's finalist from each other one."""
     settings = context.config.confirm
-    objective = context.scheduler.objective
-    if not settings.seeds or len(finalists) < 2:
-        return dict(finalists)
-    others = [finalist for arm, finalist in finalists.items() if arm != leader]
-    gains = [measure_gain(finalists[leader], other, objective) for other in others]
-    n_seeds = max(count_seeds_needed(gain, settings.seeds + settings.extra_seeds) for gain in gains)
-    planned = {
-        arm: [
-            on_fresh_seed(finalist.template, index, context)
-            for index in range(settings.seeds, n_seeds)
-        ]
-        for arm, finalist in finalists.items()
-    }
-    configs = [context.config.with_values(finalist.params) for finalist in finalists.values()]
-    n_epochs = (n_seeds - settings.seeds) * sum(config.train.epochs for config in configs)
-    if not n_epochs or not context.budget.allows("extra seeds", n_epochs):
+    if not settings.seeds:
+        return 0
+    counts = [settings.seeds]
+    for arm, other in finalists.items():
+        if arm != leader:
+            gain = measure_gain(finalists[leader], other, context.scheduler.objective)
+            counts.append(count_seeds_needed(gain, settings.seeds + settings.extra_seeds))
+    return max(counts)
+
+
+def extend(
+    finalists: Mapping[str, Finalist], n_seeds: int, context: RunContext, purpose: str
+) -> dict[str, Finalist]:
+    """Returns the finalists with so many seeds, if there is time. A new seed may diverge."""
+    planned = {}
+    n_epochs = 0
+    for name, finalist in finalists.items():
+        indices = range(len(finalist.runs), n_seeds)
+        planned[name] = [on_fresh_seed(finalist.template, index, context) for index in indices]
+        n_epochs += len(indices) * finalist.params.get("train.epochs", context.config.train.epochs)
+    if not n_epochs or not context.budget.allows(purpose, n_epochs):
         return dict(finalists)
     trained = context.scheduler.run([train_to_end(runs, context) for runs in planned.values()])
     return {
-        arm: replace(finalist, runs=finalist.runs + runs)
-        for (arm, finalist), runs in zip(finalists.items(), trained, strict=True)
+        name: replace(finalist, runs=finalist.runs + runs)
+        for (name, finalist), runs in zip(finalists.items(), trained, strict=True)
     }

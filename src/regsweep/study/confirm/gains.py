@@ -44,9 +44,10 @@ class Gain:
     def is_clear(self) -> bool:
         return self.mean > self.margin(self.n_seeds) and not self.is_negligible
 
-    def margin(self, n_seeds: int) -> float:
-        """Returns half the width that its 95% interval would have with so many seeds."""
-        return float(stdtrit(n_seeds - 1, 0.975)) * self.spread / math.sqrt(n_seeds)
+    def margin(self, n_seeds: int, level: float = 0.95) -> float:
+        """Returns half the width that its interval would have with so many seeds."""
+        quantile = float(stdtrit(n_seeds - 1, (1 + level) / 2))
+        return quantile * self.spread / math.sqrt(n_seeds)
 
 
 def measure_gain(first: Finalist, second: Finalist, objective: Objective) -> Gain:

@@ -144,6 +144,27 @@ def test_whenever_time_runs_out_every_regulariser_is_accounted_for(monkeypatch, 
         assert effect.is_on == (key in recommended(decision, config))
 
 
+def test_a_noisy_effect_gets_the_seeds_that_show_it(monkeypatch):
+    def count_found(extra_seeds):
+        config = config_with(
+            dict.fromkeys(SEARCHED[:2], 0.0) | {"confirm.extra_seeds": extra_seeds}
+        )
+        n_found = 0
+        for seed in range(12):
+            study = SimulatedStudy(
+                monkeypatch,
+                config,
+                lambda params: 1 - 0.08 * bool(params["reg.l1"]),
+                noise=0.02,
+                seed=seed,
+            )
+            effects, _ = study.effects(study.choose(regularised=[{"reg.l1": 1e-4}]))
+            n_found += effects["reg.l1"].verdict == "helps"
+        return n_found
+
+    assert count_found(extra_seeds=10) > count_found(extra_seeds=0)
+
+
 def count_false_claims(monkeypatch, config, n_studies):
     """L1 takes 0.3 off a loss of 1, and the other four only stir the noise."""
     n_false = 0

@@ -62,7 +62,7 @@ def test_every_file_and_the_terminal_mean_the_same_settings(sparse):
     assert int(chosen["trial"]) == summary.best.trial
 
     rate = best["train"]["base_lr"] * best["train"]["lr_multiplier"]
-    headline = f"Use L1 {params['reg.l1']}, with AdamW at a learning rate of {rate:.3g}."
+    headline = f"Use L1 {params['reg.l1']}, with AdamW at a learning rate of {rate:.3g}"
     closing = printed[printed.index(headline) :].splitlines()
     assert sum(len(line) // 100 + 1 for line in closing) <= 24
     assert headline in (out / "report.html").read_text()

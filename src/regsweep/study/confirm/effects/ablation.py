@@ -15,6 +15,9 @@ from .variants import OutOfTimeError, Variants
 
 # Each addition is one more choice on the same validation rows, and costs a round of training.
 _MOST_ADDITIONS = 2
+# Half of the 5% is shared among the comparisons. The other half allows for the finalist's luck on
+# the fresh seeds, which it was chosen on and which flatters it against each of its variants.
+_RISK = 0.025
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Ablation:
     stand_ins: dict[str, Experiment]
     unmeasured: dict[str, str]
     runs: list[Run]
+
+    @property
+    def level(self) -> float:
+        """The confidence of each interval, so that all hold together with 95%."""
+        return 1 - _RISK / max(1, len(self.experiments) + len(self.stand_ins))
 
 
 def ablate(

@@ -8,9 +8,6 @@ from ..testing import HeldOutScorer
 from .ablation import Ablation
 from .experiments import Experiment
 
-# Half of the 5% is shared among the comparisons. The other half allows for the finalist's luck on
-# the fresh seeds, which it was chosen on and which flatters it against each of its variants.
-_RISK = 0.025
 _VERDICTS: dict[str, EffectVerdict] = {"better": "helps", "worse": "hurts", "unclear": "unclear"}
 
 
@@ -26,12 +23,11 @@ def score_effects(
     ablation: Ablation, scorer: HeldOutScorer, objective: Objective, *, has_learnt: bool
 ) -> tuple[dict[str, Effect], list[StandIn]]:
     """Returns the effects by regulariser, and the stand-ins that the test rows bear out."""
-    n_comparisons = len(ablation.experiments) + len(ablation.stand_ins)
 
     def score(experiment: Experiment) -> Effect:
         with_it = scorer.test(experiment.with_it.runs).terms
         without_it = scorer.test(experiment.without_it.runs).terms
-        difference = scorer.difference(with_it, without_it, 1 - _RISK / n_comparisons)
+        difference = scorer.difference(with_it, without_it, ablation.level)
         verdict = judge_effect(difference, float(without_it.mean()), objective)
         if verdict == "helps" and not has_learnt:
             verdict = "unclear"  # it has only brought the network nearer to the constant
