@@ -58,7 +58,7 @@ def test_every_file_and_the_terminal_mean_the_same_settings(sparse):
     best = yaml.safe_load((out / "best.yaml").read_text())
     assert {key: lookup(best, key) for key in params} == params == summary.best.params
     assert (params["reg.l2"], params["reg.max_norm"]) == (0, None)
-    (chosen,) = [row for row in read_trials(out) if row["chosen"] == "true"]
+    (chosen,) = [row for row in read_trials(out, ranked=True) if row["chosen"] == "true"]
     assert int(chosen["trial"]) == summary.best.trial
 
     rate = best["train"]["base_lr"] * best["train"]["lr_multiplier"]
