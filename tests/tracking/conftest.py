@@ -10,6 +10,7 @@ from regsweep.config.compose import load_config
 from regsweep.core.contents import write_contents
 from regsweep.results import folder
 from regsweep.results.integrity import name_model
+from regsweep.tracking import description
 from regsweep.tracking.address import locate
 from regsweep.tracking.connection import connect
 from regsweep.tracking.database import create_database
@@ -20,7 +21,8 @@ from regsweep.tracking.tracker import Tracker
 class Project:
     """A working directory with a finished study in `out`, which MLflow has not heard of."""
 
-    def __init__(self, results):
+    def __init__(self, results, monkeypatch):
+        self._monkeypatch = monkeypatch
         self.out = shutil.copytree(results, Path("out"))
         self.study = folder.read_study(self.out)
         self.provenance = folder.read_provenance(self.out)
@@ -39,9 +41,15 @@ class Project:
         unfinished = self.study.model_copy(update={"runs": [], "summary": None})
         return Tracker(self.config, unfinished, self.provenance, self.said.append)
 
+    @property
+    def trials(self):
+        return [run for run in self.study.runs if run.kind == "trial"]
+
     def keep_runs(self, runs):
         """Makes the study one of these runs alone, which is quicker to mirror."""
         summary = self.study.summary
+        answer = description.answer_for(self.study)  # which reads the runs that are to go
+        self._monkeypatch.setattr(description, "answer_for", lambda study: answer)
         kept = tuple(run.name for run in runs if run.name in summary.exported.runs)
         exported = summary.exported.model_copy(update={"runs": kept})
         self.change_study(runs=runs, summary=summary.model_copy(update={"exported": exported}))
@@ -71,8 +79,10 @@ class Project:
         client = client or self.client
         tracked = self.tracked(client)
         assert tracked.parent.info.status == "FINISHED"
-        assert tracked.children.keys() == {run.name for run in self.study.runs}
-        for run in self.study.runs:
+        chosen = self.study.chosen_runs()
+        runs = [run for run in self.study.runs if run.kind != "variant" or run.name in chosen]
+        assert tracked.children.keys() == {run.name for run in runs}
+        for run in runs:
             child = tracked.children[run.name]
             assert child.info.status == ("FAILED" if run.value is None else "FINISHED")
             assert child.data.tags["state"] == run.state
@@ -101,7 +111,7 @@ def project(tiny_sweep, empty_database, tmp_path, monkeypatch):
     monkeypatch.chdir(home)
     monkeypatch.delenv("DVC_ROOT", raising=False)
     shutil.copy(empty_database, home)
-    return Project(tiny_sweep)
+    return Project(tiny_sweep, monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ def columns_that_hold(text, database):
 
 
 def test_the_columns_that_a_move_corrects_are_all_that_hold_a_location(project):
-    project.keep_runs(project.study.runs[-1:])
+    project.keep_runs(project.trials[-1:])
     project.settings["export.register_as"] = "located"
     sync_folder(project.out, project.config, project.said.append)
     database = Path("mlflow.db").resolve()

@@ -25,8 +25,9 @@ from regsweep.tracking.tracker import Tracker
 
 
 @pytest.fixture
-def project(project):
-    project.keep_runs(project.study.runs[-1:])
+def project(project, request):
+    if "variables" not in request.node.name:  # that test's own process needs the whole study
+        project.keep_runs(project.trials[-1:])
     project.settings["export.register_as"] = "digits"
     return project
 

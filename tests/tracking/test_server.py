@@ -18,7 +18,7 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from regsweep.analysis.wording import verdict_sentence
+from regsweep.analysis.answer import answer_for
 from regsweep.core.errors import RegsweepError
 from regsweep.results import folder
 from regsweep.results.runs import rank_key
@@ -272,7 +272,7 @@ def contents(root):
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "window-size=1600,1000"):
+    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "window-size=1900,1200"):
         options.add_argument(f"--{flag}")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
@@ -282,8 +282,9 @@ def browser():
         yield driver
 
 
-def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, tiny_sweep):
+def test_the_ui_shows_the_answer_the_ranking_the_model_and_the_report(server, browser, tiny_sweep):
     study = folder.read_study(tiny_sweep)
+    headline = answer_for(study).headline
     until = WebDriverWait(browser, 120, ignored_exceptions=[StaleElementReferenceException]).until
 
     def text():
@@ -294,8 +295,11 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
         browser.get(until(lambda _: browser.find_element(*link).get_attribute("href")))
 
     browser.get(f"{server}/{view_link('1', STUDIES)}")
+    until(lambda _: "1 matching run" in text() and headline in text())
     follow("digits sweep")
-    until(lambda _: verdict_sentence(study.summary) in text())
+    shown = until(lambda _: browser.find_element(By.XPATH, f"//strong[.='{headline}']"))
+    fade = browser.find_element(By.CSS_SELECTOR, "[data-testid=truncation-gradient]").rect
+    assert shown.rect["y"] + shown.rect["height"] < fade["y"] + fade["height"] / 2
     parent_page = browser.current_url.partition("?")[0]
 
     follow("Trials by rank")
@@ -310,6 +314,16 @@ def test_the_ui_shows_the_verdict_the_ranking_and_the_report(server, browser, ti
         return [link.text for link in sorted(links, key=lambda link: link.location["y"])]
 
     until(lambda _: rows_from_the_top() == names)
+    first = browser.find_elements(By.CSS_SELECTOR, "[row-index='0'] [col-id]")
+    cells = {cell.get_attribute("col-id"): cell.text for cell in first}
+    assert cells["metrics.`rank`"] == "1"
+    assert float(cells["metrics.`score`"]) == trials[0].value
+    assert "tags.`settings`" in cells
+    assert "winner" in text()
+
+    browser.get(f"{server}/#/experiments/1/models")
+    follow("digits sweep")
+    until(lambda _: "trained on digits" in text() and "test_accuracy" in text())
 
     browser.get(f"{parent_page}/artifacts/{folder.REPORT}")
     browser.switch_to.frame(

@@ -16,7 +16,7 @@ from regsweep.tracking.sync import sync_folder
 
 @pytest.fixture
 def project(project):
-    project.keep_runs(project.study.runs[-2:])
+    project.keep_runs(project.trials[-2:])
     return project
 
 

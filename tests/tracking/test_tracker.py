@@ -3,8 +3,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 
-from regsweep.analysis.wording import verdict_sentence
+from regsweep.analysis.answer import answer_for
+from regsweep.config.keys import flatten
+from regsweep.config.section import show
 from regsweep.results import folder
 from regsweep.results.runs import rank_key
 from regsweep.tracking import backlog
@@ -35,19 +38,21 @@ def test_a_sweep_leaves_a_parent_and_a_child_for_each_run(swept, tiny_sweep):
     summary = study.summary
     assert (tiny_sweep.parent / "stderr.txt").read_text() == ""
     parent = tracked.parent
-    assert as_markdown(verdict_sentence(summary)) in parent.data.tags["mlflow.note.content"]
+    assert as_markdown(answer_for(study).headline) in parent.data.tags["mlflow.note.content"]
     assert parent.data.metrics["best_test_accuracy"] == summary.best.test["accuracy"]
     assert parent.data.metrics["difference_low"] == summary.difference.low
     assert parent.data.params["model.hidden"] == "[24]"
     assert "reg.l2" not in parent.data.params and "space.reg.l2" in parent.data.params
     assert [one.dataset.name for one in parent.inputs.dataset_inputs] == ["digits"]
 
-    run = next(run for run in study.runs if run.name == summary.best.runs[1])
+    winner = summary.recommended
+    run = next(run for run in study.runs if run.name == winner.runs[1])
     child = tracked.children[run.name]
-    assert child.info.run_name == f"regularised trial {summary.best.trial} confirmation 1"
+    assert child.info.run_name == f"{winner.arm} trial {winner.trial} {run.kind} 1"
+    assert child.info.end_time > child.info.start_time
     expected = {
-        "kind": "confirmation",
-        "arm": "regularised",
+        "kind": run.kind,
+        "arm": winner.arm,
         "chosen": "winner",
         "data_hash": study.data.digest,
     }
@@ -55,7 +60,29 @@ def test_a_sweep_leaves_a_parent_and_a_child_for_each_run(swept, tiny_sweep):
     assert f"torch {swept.provenance.versions['torch']}" in child.data.tags["versions"]
     assert (child.data.params["seed"], child.data.params["train.epochs"]) == (str(run.seed), "5")
     assert child.data.metrics["param/train.lr_multiplier"] == run.params["train.lr_multiplier"]
-    assert child.data.metrics["test_log_loss"] == summary.best.test_by_seed[1]
+    assert child.data.metrics["test_log_loss"] == winner.test_by_seed[1]
+
+
+def test_the_parent_the_model_and_the_winners_runs_all_mean_best_yaml(swept):
+    tracked = swept.tracked()
+    best = flatten(yaml.safe_load((swept.out / folder.BEST).read_text()))
+    rate = best["train.base_lr"] * best["train.lr_multiplier"]
+    (model,) = swept.client.search_logged_models([tracked.parent.info.experiment_id])
+    runs = tracked.children.values()
+    winners = [run.data.params for run in runs if run.data.tags.get("chosen") == "winner"]
+    assert len(winners) >= 2
+    for params in (model.params, *winners):
+        assert float(params["train.lr"]) == pytest.approx(rate)
+        for key in (key for key in best if key.startswith(("reg.", "train."))):
+            assert params[key] == show(best[key])
+        assert "model.maxout_pieces" not in params
+    parent = tracked.parent.data
+    assert parent.metrics["winner_lr"] == pytest.approx(rate)
+    # Each optimiser has its own base rate, and the optimiser is searched.
+    assert not {"train.base_lr", "train.lr", "lightning.direction"} & parent.params.keys()
+    assert model.name == tracked.parent.info.run_name
+    scores = {metric.key.removeprefix("test_"): metric.value for metric in model.metrics}
+    assert scores == swept.study.summary.exported.test
 
 
 def test_sorting_on_rank_gives_regsweeps_own_ranking(swept):
@@ -94,7 +121,7 @@ def test_an_interrupted_study_resumes_into_the_same_runs(
         update={"git_commit": "abc123", "git_dirty": True}
     )
     ended, open_run = [run for run in project.study.runs if run.state == "complete"][:2]
-    project.keep_runs([ended, open_run, project.study.runs[-1]])
+    project.keep_runs([ended, open_run, project.trials[-1]])
     client = project.client
     with closing(project.start_tracker()) as tracker:
         for run in (

@@ -27,13 +27,18 @@ class Backlog:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.latest: dict[str, TimedRun] = {}
+        self._wanted: set[str] = set()
         self._due: dict[str, float] = {}
 
-    def add(self, run: Run, now: float | None = None) -> None:
+    def add(self, run: Run, now: float | None = None, *, is_wanted: bool = True) -> None:
+        """Notes a run's state. Of one that is not wanted yet, only the times will be asked for."""
         now = time.time() if now is None else now
         with self._lock:
             first = self.latest[run.name].first if run.name in self.latest else now
             self.latest[run.name] = TimedRun(run, first, now)
+            if not is_wanted:
+                return
+            self._wanted.add(run.name)
             if run.state == "running":
                 wait = min(max(now - first, _SHORTEST_WAIT), _LONGEST_WAIT)
                 self._due.setdefault(run.name, now + wait)
@@ -51,4 +56,4 @@ class Backlog:
     def reopen(self) -> None:
         """Makes every run due again, for when it is unknown what has arrived."""
         with self._lock:
-            self._due = dict.fromkeys(self.latest, 0.0) | self._due
+            self._due = {name: 0.0 for name in self.latest if name in self._wanted} | self._due

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,8 +13,8 @@ from ..results.portable import BUDGET_KEYS, FILE_KEYS
 from ..results.runs import Run, rank_key
 from ..results.scores import Choice
 from ..results.study import Provenance, Study, Summary
-from .description import describe
-from .parameters import LEARNING_RATE, network_settings, study_settings
+from .description import answer_tags, describe
+from .parameters import LEARNING_RATE, network_settings, recommended_settings, study_settings
 from .redact import redact
 
 STUDY_TAG = "regsweep.study"
@@ -22,7 +22,7 @@ RUN_TAG = "regsweep.run"
 PARENT_TAG = "mlflow.parentRunId"
 NAME_TAG = "mlflow.runName"
 NOTE_TAG = "mlflow.note.content"
-# The parent's value of RUN_TAG. No run has this name, since theirs end in a number or in "refit".
+# The parent's value of RUN_TAG. No run has this name, since theirs all hold a trial's number.
 PARENT = "parent"
 RUNNING = "RUNNING"
 FINISHED = "FINISHED"
@@ -35,6 +35,7 @@ _STATUS = {
     "diverged": FAILED,
     "failed": FAILED,
 }
+_OPTIMISER_KEYS = ("train.optimizer", "train.momentum", "train.base_lr", "train.lr_multiplier")
 _MAX_KEY = 230  # a key may have 250 characters, with its prefix
 _MAX_VALUE = 6000
 
@@ -77,12 +78,10 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
         NOTE_TAG: describe(study),
         "kind": study.command,
         "fingerprint": study.fingerprint,
-        "verdict": None,
-        "winner": None,
+        "verdict": summary.verdict if summary else None,
+        "learnt": summary.learnt if summary else None,
+        **answer_tags(study),
     }
-    if summary:
-        tags["verdict"] = summary.verdict
-        tags["winner"] = format_params(summary.best.params) or None
     if provenance:
         tags |= {"command": provenance.command or None, "hardware": json.dumps(provenance.hardware)}
     return Entry(
@@ -90,7 +89,7 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
         status=RUNNING,
         tags=_as_tags(tags | changing) | _origin(study, provenance),
         params=as_text({key: value for key, value in settings.items() if key not in changing}),
-        metrics=as_numbers(_summary_metrics(summary)) if summary else {},
+        metrics=as_numbers(_summary_metrics(study, summary)) if summary else {},
         started=provenance.started if provenance else None,
     )
 
@@ -99,13 +98,21 @@ def study_name(study: Study) -> str:
     return f"{study.data.name} {study.command} {study.fingerprint[:8]}"
 
 
-def _summary_metrics(summary: Summary) -> dict[str, Any]:
-    parts = {"best": summary.best, "baseline": summary.baseline, "exported": summary.exported}
-    metrics: dict[str, float] = {}
-    for role, part in parts.items():
-        if part:
-            metrics |= {f"{role}_test_{name}": score for name, score in part.test.items()}
-    metrics["test_score"] = summary.exported.test[summary.metric]
+def _summary_metrics(study: Study, summary: Summary) -> dict[str, Any]:
+    parts = {
+        "best": summary.best,
+        "baseline": summary.baseline,
+        "current": summary.current,
+        "exported": summary.exported,
+    }
+    tests = {role: part.test for role, part in parts.items() if part}
+    tests["constant"] = summary.constant or {}
+    metrics: dict[str, Any] = {
+        "test_score": summary.exported.test[summary.metric],
+        "winner_lr": recommended_settings(study).get(LEARNING_RATE),
+    }
+    for role, test in tests.items():
+        metrics |= {f"{role}_test_{name}": score for name, score in test.items()}
     if summary.difference:
         metrics |= {
             f"difference_{end}": getattr(summary.difference, end) for end in ("mean", "low", "high")
@@ -114,13 +121,14 @@ def _summary_metrics(summary: Summary) -> dict[str, Any]:
 
 
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
-    settings = network_settings(study.config, run.params)
+    settings = network_settings(study.config, run.params, run.used)
     tags = {
         NAME_TAG: _name(run),
         "kind": run.kind,
         "arm": run.arm,
         "trial": run.trial,
         "state": run.state,
+        "settings": _spell_settings(run.params),
     }
     # The UI gives each prefix a section, and orders those by name: curves come first.
     searched = run.params | {LEARNING_RATE: settings.get(LEARNING_RATE)}
@@ -140,37 +148,57 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
     )
 
 
-def final_entries(study: Study, provenance: Provenance | None) -> list[Entry]:
-    """Returns a finished study's children, with their ranks, choices and test scores."""
-    trials = sorted(
-        (run for run in study.runs if run.kind == "trial"),
-        key=lambda run: rank_key(run, study.objective),
-    )
+def _spell_settings(params: Mapping[str, Any]) -> str:
+    """Returns the searched values in few words, for a table that shows the rate beside them."""
+    short = {key: value for key, value in params.items() if key not in _OPTIMISER_KEYS}
+    return re.sub(r"(^| )(reg|model\.args)\.", r"\1", format_params(short)) or "-"
+
+
+def mirrored_runs(study: Study) -> list[Run]:
+    """Leaves out the many variants that measure effects, but for those that were chosen."""
+    chosen = study.chosen_runs()
+    return [run for run in study.runs if run.kind != "variant" or run.name in chosen]
+
+
+def final_entries(study: Study, provenance: Provenance | None) -> Iterator[Entry]:
+    """Yields a finished study's children, with their ranks, choices and test scores."""
+    trials = [run for run in study.runs if run.kind == "trial"]
+    trials.sort(key=lambda run: rank_key(run, study.objective))
     known: dict[str, dict[str, float]] = {
         run.name: {"rank": rank} for rank, run in enumerate(trials, 1)
     }
-    roles = {}
-    for role, choice in _choices(study):
-        roles[choice.trial] = role
+    choices = {choice.trial: (role, choice) for role, choice in _choices(study)}
+    for _, choice in choices.values():
         for name, score in zip(choice.runs, choice.test_by_seed, strict=False):
             known.setdefault(name, {})[f"test_{study.objective.name}"] = score
-    entries = []
-    for run in study.runs:
+    for run in mirrored_runs(study):
         entry = child_entry(run, study, provenance)
+        role = _role_of(run, *choices[run.trial]) if run.trial in choices else None
         metrics = as_numbers(known.get(run.name, {})) | entry.metrics
-        entries.append(
-            replace(entry, tags=entry.tags | {"chosen": roles.get(run.trial)}, metrics=metrics)
-        )
-    return entries
+        yield replace(entry, tags=entry.tags | {"chosen": role}, metrics=metrics)
 
 
 def _choices(study: Study) -> list[tuple[str, Choice]]:
+    """Names each arm's choice. The winner is the one that is recommended."""
     named: list[tuple[str, Choice | None]] = []
-    if study.summary:
-        named += [("winner", study.summary.best), ("baseline", study.summary.baseline)]
+    if summary := study.summary:
+        sides = {
+            "best regularised": summary.best,
+            "baseline": summary.baseline,
+            "as written": summary.current,
+        }
+        named += [(role, side) for role, side in sides.items() if side is not summary.recommended]
+        named.append(("winner", summary.recommended))
     if study.comparison:
         named += [("best of its arm", row.best) for row in study.comparison.rows if not row.of]
     return [(role, choice) for role, choice in named if choice]
+
+
+def _role_of(run: Run, role: str, choice: Choice) -> str | None:
+    if run.params == choice.params or run.name in choice.runs:
+        return role
+    # A regulariser was dropped or added after the search.
+    return f"{role}, before changes" if run.kind == "trial" else None
 
 
 def _name(run: Run) -> str:

@@ -12,7 +12,7 @@ from .description import describe_model
 from .entries import NOTE_TAG, as_numbers, as_text, study_name
 from .environment import import_mlflow
 from .mirror import Mirror
-from .parameters import network_settings
+from .parameters import recommended_settings
 from .storage import files_under, model_storage
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _create(mirror: Mirror, study: Study, digest: str) -> "LoggedModel":
     # MLflow reads runs:/ID/model from the run's newest model of that name, if it has one.
     if any(mirror.client.get_logged_model(one).name == folder.MODEL for one in _outputs(mirror)):
         name = folder.MODEL
-    settings = network_settings(study.config, exported.params)
+    settings = recommended_settings(study)
     settings |= {"export.kind": exported.kind, "n_networks": exported.n_networks}
     return mirror.client.create_logged_model(
         mirror.experiment_id,

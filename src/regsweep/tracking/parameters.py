@@ -12,8 +12,14 @@ _LAYER_KEYS = ("model.hidden", "model.activation", "model.maxout_pieces", "model
 _NETWORK_SECTIONS = ("model", "reg", "train")
 
 
-def network_settings(config: Config, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns what a network with these searched values trained with, and its real rate."""
+def network_settings(
+    config: Config, params: Mapping[str, Any], used: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Returns what a network with these searched values trained with, and its real rate.
+
+    Args:
+        used: What a user's LightningModule turned out to use, as in `Run.used`.
+    """
     config = config.with_values(params)
     settings = flatten(config.setting.model_dump(mode="json"))
     unused = {
@@ -23,8 +29,15 @@ def network_settings(config: Config, params: Mapping[str, Any]) -> dict[str, Any
         unused.update(_LAYER_KEYS)
     if config.model.activation != "maxout":
         unused.add("model.maxout_pieces")
-    used = {key: value for key, value in settings.items() if key not in unused}
-    return used | dict(params) | {LEARNING_RATE: float(f"{config.train.lr:.12g}")}
+    settings = {key: value for key, value in settings.items() if key not in unused}
+    return settings | dict(params) | {LEARNING_RATE: float(f"{config.train.lr:.12g}")}
+
+
+def recommended_settings(study: Study) -> dict[str, Any]:
+    assert study.summary
+    exported = study.summary.exported
+    used = next((run.used for run in study.runs if run.name in exported.runs), {})
+    return network_settings(study.config, exported.params, used)
 
 
 def study_settings(study: Study) -> dict[str, Any]:
@@ -36,7 +49,7 @@ def study_settings(study: Study) -> dict[str, Any]:
     if config.capabilities.chooses_optimiser:
         left_out.add("lightning")
     settings = flatten(config.model_dump(mode="json", exclude=left_out))
-    settings |= network_settings(config, {})
+    settings |= network_settings(config, {}, {})
     varying = _varying_keys(study)
     settings = {key: value for key, value in settings.items() if key not in varying}
     for key, dimension in config.space.dimensions.items():
@@ -48,7 +61,8 @@ def ranking_columns(study: Study) -> list[str]:
     """Returns the keys that tell trials apart, with the real rate in place of its two factors."""
     keys = {key for run in study.runs if run.kind == "trial" for key in run.params}
     keys -= {"train.base_lr", "train.lr_multiplier"}
-    return [LEARNING_RATE, *sorted(keys)]
+    first = [LEARNING_RATE, "train.optimizer"]
+    return [*first, *sorted(keys - {*first})]
 
 
 def _varying_keys(study: Study) -> set[str]:

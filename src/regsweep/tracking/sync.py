@@ -14,7 +14,16 @@ from ..results.integrity import verify_model, verify_study
 from .address import Address, locate
 from .artifacts import log_files
 from .connection import connect, failing_in_one_line, open_experiment
-from .entries import FINISHED, NOTE_TAG, PARENT, STUDY_TAG, Entry, final_entries, parent_entry
+from .entries import (
+    FINISHED,
+    NOTE_TAG,
+    PARENT,
+    STUDY_TAG,
+    Entry,
+    final_entries,
+    mirrored_runs,
+    parent_entry,
+)
 from .mirror import Mirror
 from .models import log_model
 from .parameters import ranking_columns
@@ -49,7 +58,7 @@ def sync_folder(out: Path, config: Config, say: Callable[[str], None]) -> None:
             return mirror
 
         mirror = retrying(attempt, lambda: upload.n_reached)
-    n_runs = len(upload.study.runs)
+    n_runs = len(mirrored_runs(upload.study))
     say(f"MLflow at {address} has {out} as run {mirror.parent.id}, with {n_runs} runs under it.")
 
 
@@ -98,7 +107,7 @@ class Upload:
         self._verify()
         self._write_parent(mirror, self._save_views(mirror))
         mirror.write_children(feed(self._count(final_entries(self.study, self._provenance))))
-        mirror.keep_only({run.name for run in self.study.runs})
+        mirror.keep_only({run.name for run in mirrored_runs(self.study)})
         model = log_model(mirror, self._snapshot, self.study) if self.study.summary else None
         log_files(mirror, self._snapshot)
         self._finish_parent(mirror)
@@ -133,7 +142,7 @@ class Upload:
     def _write_parent(self, mirror: Mirror, links: str) -> None:
         parent = parent_entry(self.study, self._provenance)
         status = mirror.parent.status if PARENT in mirror.runs else parent.status
-        note = f"{links}\n\n{parent.tags[NOTE_TAG]}".strip()
+        note = f"{links}  \n{parent.tags[NOTE_TAG]}".strip()  # a line break, which takes less room
         tags = parent.tags | {NOTE_TAG: note, _RECORD_TAG: self._record}
         mirror.write_parent(replace(parent, status=status, tags=tags), self.study.data)
 

@@ -69,7 +69,8 @@ class Tracker:
 
     def update(self, run: Run) -> None:
         if self._config.tracking.enabled:
-            self._backlog.add(run)
+            # Few variants are mirrored, and which is known only at the end.
+            self._backlog.add(run, is_wanted=run.kind != "variant")
 
     def keep(self, results: Path) -> None:
         """Takes the snapshot that `finish` uploads, from a folder that nothing else can change."""

@@ -31,12 +31,11 @@ def ranking_view(study_id: str) -> str:
 
 def studies_tags() -> dict[str, str]:
     widths = {
-        _RUN_NAME: 260,
-        "tags.`verdict`": 100,
-        "tags.`metric`": 110,
-        "metrics.`test_score`": 120,
-        "metrics.`difference_mean`": 150,
-        "tags.`winner`": 800,
+        _RUN_NAME: 230,
+        "tags.`verdict`": 85,
+        "tags.`metric`": 90,
+        "metrics.`test_score`": 100,
+        "tags.`answer`": 1100,
     }
     state = _state(f"tags.`{RUN_TAG}` = '{PARENT}'", "attributes.start_time", widths)
     # In this wrapper, the UI also lists it among the experiment's views.
@@ -47,13 +46,14 @@ def studies_tags() -> dict[str, str]:
 def ranking_tags(study_id: str, settings: Sequence[str]) -> dict[str, str]:
     """`settings` are the keys of the parameters to show."""
     widths = {
-        _RUN_NAME: 230,
+        _RUN_NAME: 200,
         "metrics.`rank`": 80,
-        "metrics.`score`": 110,
-        "tags.`chosen`": 110,
-        "tags.`state`": 100,
+        "metrics.`score`": 95,
+        "tags.`chosen`": 130,
+        "tags.`settings`": 430,
     }
     widths |= {f"params.`{key}`": 50 + 6 * len(key) for key in settings}
+    widths["tags.`state`"] = 100
     query = f"tags.kind = 'trial' AND tags.`{STUDY_TAG}` = '{study_id}'"
     state = _state(query, "metrics.`rank`", widths) | {"orderByAsc": True}
     return {_TAG_PREFIX + ranking_view(study_id): json.dumps(state)}
