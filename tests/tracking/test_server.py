@@ -285,7 +285,7 @@ def browser():
 def test_the_ui_shows_the_answer_the_ranking_the_model_and_the_report(server, browser, tiny_sweep):
     study = folder.read_study(tiny_sweep)
     headline = answer_for(study).headline
-    until = WebDriverWait(browser, 120, ignored_exceptions=[StaleElementReferenceException]).until
+    until = WebDriverWait(browser, 90, ignored_exceptions=[StaleElementReferenceException]).until
 
     def text():
         return browser.find_element(By.TAG_NAME, "body").text

@@ -121,7 +121,9 @@ def _summary_metrics(study: Study, summary: Summary) -> dict[str, Any]:
 
 
 def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
-    settings = network_settings(study.config, run.params, run.used)
+    # A parameter cannot be changed, and some of what a module used is known only at its end.
+    used = {} if run.state == "running" else run.used
+    settings = network_settings(study.config, run.params, used)
     tags = {
         NAME_TAG: _name(run),
         "kind": run.kind,
@@ -173,7 +175,7 @@ def final_entries(study: Study, provenance: Provenance | None) -> Iterator[Entry
             known.setdefault(name, {})[f"test_{study.objective.name}"] = score
     for run in mirrored_runs(study):
         entry = child_entry(run, study, provenance)
-        role = _role_of(run, *choices[run.trial]) if run.trial in choices else None
+        role = _role_of(run, study, *choices[run.trial]) if run.trial in choices else None
         metrics = as_numbers(known.get(run.name, {})) | entry.metrics
         yield replace(entry, tags=entry.tags | {"chosen": role}, metrics=metrics)
 
@@ -194,8 +196,8 @@ def _choices(study: Study) -> list[tuple[str, Choice]]:
     return [(role, choice) for role, choice in named if choice]
 
 
-def _role_of(run: Run, role: str, choice: Choice) -> str | None:
-    if run.params == choice.params or run.name in choice.runs:
+def _role_of(run: Run, study: Study, role: str, choice: Choice) -> str | None:
+    if study.comparison or run.params == choice.params or run.name in choice.runs:
         return role
     # A regulariser was dropped or added after the search.
     return f"{role}, before changes" if run.kind == "trial" else None

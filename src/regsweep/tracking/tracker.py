@@ -210,12 +210,15 @@ class Tracker:
             raise _Interrupted
         client, experiment_id = self._open()
         self._trouble = None
-        # The training's mirror saves reading every run again. If a run has been deleted since,
-        # writing to it fails, and the next attempt reads afresh.
         mirror = self._mirror
-        if not (mirror and upload.can_begin_with(mirror, experiment_id)):
-            mirror = upload.find_mirror(client, experiment_id)
-        upload.complete(self._adopt(mirror), self._feed)
+        if mirror and upload.can_begin_with(mirror, experiment_id):
+            # The training's mirror saves reading every run again. If a run has been deleted
+            # since, writing to it fails.
+            with suppress(import_mlflow().MlflowException):
+                upload.complete(self._adopt(mirror), self._feed)
+                self._is_mirrored = True
+                return
+        upload.complete(self._adopt(upload.find_mirror(client, experiment_id)), self._feed)
         self._is_mirrored = True
 
     def _feed(self, entries: Iterable[Entry], until_finish: bool = False) -> Iterator[Entry]:
