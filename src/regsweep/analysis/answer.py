@@ -87,7 +87,8 @@ def _list_commands(evidence: Evidence, overrides: str) -> list[tuple[str, str]]:
     changes = side.choice.params if is_other else {}
     commands = [("Train it", train_command(config, evidence.home, changes))]
     if side is evidence.current:
-        return commands
+        found = spell_overrides(config, evidence.leader.choice.params)
+        return [*commands, ("The best settings found", found)] if found else commands
     best_path = str(evidence.home / folder.BEST)
     way_back = describe_way_back(config, side.choice.params, side.runs[0].used, best_path)
     if way_back:
@@ -124,7 +125,7 @@ def _tell_of_nothing(evidence: Evidence) -> tuple[str, list[str]]:
 def _say_what_to_do(evidence: Evidence) -> str:
     side = evidence.recommended
     if side is evidence.current:
-        return "Change nothing: no setting clearly beat your module as it is written."
+        return "Change nothing: no setting clearly beat your module on the validation rows."
     regularisers = describe_regularisers(side.regularisers)
     optimiser = describe_optimiser(side.config, side.runs[0].used)
     if evidence.study.command == "train":
@@ -179,8 +180,22 @@ def _hold_against_current(evidence: Evidence) -> list[str]:
         "unclear": "It is unclear whether this beats your module as it is written",
         "worse": "This validated better than your module, but did worse on the test rows",
     }
-    opening = "The choice was made on the validation rows" if is_kept else openings[current.verdict]
-    sentences = [f"{opening}: {scores}, {describe_difference(current.difference)}."]
-    if current.verdict == "unclear" and not is_kept:
+    if is_kept:
+        openings = {
+            "better": "The test rows, which were opened only after that choice, disagree",
+            "unclear": "Nor do the test rows show a gain",
+            "worse": "The test rows agree",
+        }
+    sentences = [
+        f"{openings[current.verdict]}: {scores}, {describe_difference(current.difference)}."
+    ]
+    if current.verdict == "better" and is_kept:
+        n_seeds = 2 * len(current.runs)
+        sentences.append(
+            f"On the validation rows it was {format_score(leader.validation)} against "
+            f"{format_score(current.validation)}, too little to trust. "
+            f"To settle it, add confirm.seeds={n_seeds}."
+        )
+    elif current.verdict == "unclear" and not is_kept:
         sentences.append(what_would_settle(evidence.study, current.difference, leader, current))
     return sentences

@@ -81,11 +81,12 @@ def _find_leader(finalists: Mapping[str, Finalist], context: RunContext) -> str:
 
 
 def _beats(challenger: Finalist, current: Finalist, context: RunContext) -> bool:
-    """A user's working setup is worth changing only for a gain that is clear over the seeds."""
+    """A user's working setup is worth changing only for a gain that is neither noise nor tiny."""
     objective = context.scheduler.objective
     if not context.config.confirm.seeds:
         return objective.loss(challenger.validation) < objective.loss(current.validation)
-    return measure_gain(challenger, current, objective).is_clear
+    gain = measure_gain(challenger, current, objective)
+    return gain.is_worth_keeping and not gain.is_negligible
 
 
 def _replace_diverged(

@@ -13,7 +13,7 @@ from .finalists import Finalist
 # As shares of the error: a gain below the first is nothing however steady it is, and one above
 # the second is worth keeping however noisy.
 _NOTHING = 0.001
-_WORTH_KEEPING = 0.01
+_WORTH_KEEPING = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Gain:
 
     @property
     def is_worth_keeping(self) -> bool:
-        """Is the one-standard-error rule: within that, the simpler setting wins."""
-        noise = self.spread / math.sqrt(self.n_seeds)
+        """Within two standard errors, the simpler setting wins."""
+        noise = 2 * self.spread / math.sqrt(self.n_seeds)
         return self.mean > max(_NOTHING * self.error, min(noise, _WORTH_KEEPING * self.error))
 
     @property

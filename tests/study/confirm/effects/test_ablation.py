@@ -111,6 +111,14 @@ def test_of_two_that_stand_in_for_each_other_one_is_kept(monkeypatch, config, tr
     assert (effects[kept].verdict, effects[stand_in.key].verdict) == ("helps", "no effect")
 
 
+def test_losses_that_are_each_too_small_to_keep_do_not_add_up(monkeypatch, config):
+    def loss(params):
+        return 1 - 0.0006 * sum(bool(params[key]) for key in SEARCHED)
+
+    decision = SimulatedStudy(monkeypatch, config, loss).choose(regularised=[ALL_ON])
+    assert len(recommended(decision, config)) == 4
+
+
 def test_what_the_user_fixed_stays_unless_it_does_nothing(monkeypatch):
     fixed = {"reg.l2": 0.5, "reg.max_norm": 1000.0}
     config = config_with(fixed)

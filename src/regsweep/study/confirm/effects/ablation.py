@@ -60,6 +60,7 @@ class _Ablator:
         complete = [trial for trial in trials if trial.state == "complete"]
         self._trials = sorted(complete, key=lambda trial: rank_key(trial, self._objective))
         self._centre = self._variants.origin
+        self._best = self._centre
         self._experiments: dict[str, Experiment] = {}
         self._stand_ins: dict[str, Experiment] = {}
         self._dropped: dict[Switch, Params] = {}
@@ -119,11 +120,7 @@ class _Ablator:
 
     def _drop_idle(self, experiments: Sequence[Experiment]) -> bool:
         """Drops all that are idle or, if they cover for each other, the least useful."""
-        idle = [
-            experiment
-            for experiment in experiments
-            if experiment.is_complete and _is_idle(experiment.switch, self._gain(experiment))
-        ]
+        idle = [experiment for experiment in experiments if self._is_idle(experiment)]
         if not idle:
             return False
         self._once_idle.update(experiment.switch for experiment in idle)
@@ -142,8 +139,19 @@ class _Ablator:
         self._move_to(simplest)
         return True
 
+    def _is_idle(self, experiment: Experiment) -> bool:
+        if not experiment.is_complete:
+            return False
+        gain = self._gain(experiment)
+        # One that the user has asked for stays as long as it acts at all, even for the worse.
+        if not experiment.switch.is_optional and not gain.is_negligible:
+            return False
+        return self._is_as_good(experiment.without_it, self._centre)
+
     def _is_as_good(self, simpler: Finalist, other: Finalist) -> bool:
-        return not measure_gain(other, simpler, self._objective).is_worth_keeping
+        """Holds it against the best so far as well, so that small losses cannot add up."""
+        gains = [measure_gain(side, simpler, self._objective) for side in (other, self._best)]
+        return not any(gain.is_worth_keeping for gain in gains)
 
     def _add_each(self) -> list[Experiment]:
         """Tries, once, each regulariser that is off. Returns the experiments on the centre."""
@@ -218,14 +226,8 @@ class _Ablator:
 
     def _move_to(self, centre: Finalist) -> None:
         self._centre = centre
+        self._best = min(self._best, centre, key=lambda side: self._objective.loss(side.validation))
         needed = [centre]
         for experiment in self._experiments.values():
             needed += [experiment.with_it, experiment.without_it]
         self._variants.keep_weights_of(needed)
-
-
-def _is_idle(switch: Switch, gain: Gain) -> bool:
-    if switch.is_optional:
-        return not gain.is_worth_keeping
-    # One that the user has asked for stays as long as it acts at all, even for the worse.
-    return gain.is_negligible and not gain.is_worth_keeping
