@@ -376,3 +376,12 @@ class Relabelled(Data):
         many = rows(1101, 0)
         many.tensors[1][-1] = self.last_label
         return DataLoader(many, self.batch_size, drop_last=True)
+
+
+class SplitsAsItIsBuilt(OwnLoaders):
+    def __init__(self):
+        super().__init__()
+        RandomSplit.setup(self, "fit")
+
+    def setup(self, stage):
+        pass

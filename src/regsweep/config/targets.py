@@ -13,6 +13,10 @@ def has_target(tree: Any) -> bool:
     return False
 
 
+def needs_hydra(arguments: dict[str, Any]) -> bool:
+    return has_target(arguments) or not {"_convert_", "_recursive_", "_args_"}.isdisjoint(arguments)
+
+
 def instantiate_arguments(key: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Returns what Hydra would pass to a class that had these arguments."""
     # Imported here, since most workers never need it.

@@ -10,7 +10,6 @@ class UserLoaders:
 
     Attributes:
         source: The LightningDataModule, or None if the module has its own dataloaders.
-        is_project: The classes come from a Hydra project, and expect what Hydra would pass.
         sets_batch_size: Whether `train.batch_size` was set or is searched.
         split_seed: The seed of the run whose random split, if it draws one, all members share.
         split_args: That run's `model.args`, where they are not those of the study.
@@ -22,7 +21,6 @@ class UserLoaders:
     source: str | None = None
     metric: str = "val_loss"
     test_metric: str | None = None
-    is_project: bool = False
     sets_batch_size: bool = False
     split_seed: int = 0
     split_args: dict[str, Any] | None = None

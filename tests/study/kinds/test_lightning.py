@@ -20,6 +20,7 @@ from lightning_fits import (
 )
 from regsweep import InputError
 from regsweep.config.compose import load_config
+from regsweep.config.keys import flatten
 from regsweep.config.member import Member
 from regsweep.trainers.jobs import InspectJob
 from regsweep.trainers.lightning.recorded import true_settings
@@ -192,3 +193,16 @@ def test_the_score_of_one_of_two_validation_loaders_is_found_in_the_test():
 def test_max_steps_decides_the_epochs_unless_they_are_given():
     kind = open_space("Plain", values={"lightning.trainer.max_steps": 100})
     assert kind.config.train.epochs == 34
+
+
+def test_a_split_that_would_change_with_the_seed_is_refused():
+    with pytest.raises(InputError, match="draws other validation rows for each seed"):
+        open_kind("SplitsAsItIsBuilt", data=None)
+
+
+def test_best_yaml_keeps_the_split_although_it_has_another_width():
+    kind = open_kind("Plain", "RandomSplit")
+    values = {"model.args.width": 5}
+    again = open_config(load_config(flatten(true_settings(kind.config, values, {}))))
+    assert again.description.digest == kind.description.digest
+    assert fit(again).progress.weights == fit(kind, values).progress.weights

@@ -1,5 +1,11 @@
 """The way back: the user's own script reaches the sweep's weights and score."""
 
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import lightning.pytorch
 import pytest
 import pytorch_lightning
@@ -20,7 +26,7 @@ from lightning_fits import (
 from regsweep.analysis.way_back import describe_way_back
 from regsweep.results.folder import read_study
 from regsweep.trainers.lightning.recorded import true_settings
-from support import write_lightning
+from support import ROOT, UNTRACKED, write_lightning
 
 VALUES = {
     "reg.dropout.hidden": 0.3,
@@ -91,3 +97,28 @@ def test_the_printed_script_reaches_the_score_of_a_sweep(inline, package):
     names = {"regsweep": regsweep} | vars(package) | vars(__import__("lit"))
     exec("\n".join(line.strip() for line in lines), names)
     assert validate(names["trainer"])["val_loss"] == run.value
+
+
+@pytest.mark.system
+def test_the_printed_overrides_take_a_projects_own_command_to_the_sweeps_score(inline):
+    shutil.copytree(ROOT / "examples/hydra_project", ".", dirs_exist_ok=True)
+    words = (
+        "reg.max_norm=0.7",
+        "reg.dropout.hidden=0.3",
+        "train.lr_multiplier=2",
+        "train.epochs=3",
+    )
+    printed = inline.run("train", "project=configs/train.yaml", *words, UNTRACKED, "out=out")
+    study = read_study(Path("out"))
+    (run,) = study.runs
+    _, line = describe_way_back(study.config, run.params, run.used, "out/best.yaml")
+    assert "optimizer.lr=0.02 " in line, printed
+    subprocess.run([sys.executable, "train.py", *shlex.split(line)], check=True)
+    (saved,) = Path().glob("**/checkpoints/*.ckpt")
+    exported, found = (
+        torch.load(path, weights_only=False)["state_dict"]
+        for path in ("out/model/model.ckpt", saved)
+    )
+    torch.testing.assert_close(found, exported, rtol=0, atol=0)
+    inline.run("train", "--config", "out/best.yaml", UNTRACKED, "out=again")
+    assert read_study(Path("again")).runs[0].weights == run.weights

@@ -10,6 +10,7 @@ from ...config.catalogue import OFF
 from ...config.keys import is_under, lookup
 from ...config.member import Member
 from ...config.space import Choices, Range
+from ...config.targets import needs_hydra
 from ...core.errors import InputError, RegsweepError
 from ...core.files import link_or_copy
 from ...core.usercode import split_source
@@ -113,6 +114,11 @@ def _with_defaults(config: Config) -> Config:
         chosen["train.epochs"] = min(chosen["train.epochs"], round(epochs.high))
     if "search.baseline_trials" in config.auto:
         chosen["search.baseline_trials"] = chosen.get("search.trials", config.search.trials)
+    for section, arguments in (("model", config.model.args), ("data", config.data.args)):
+        is_nested = any(isinstance(value, dict | list) for value in arguments.values())
+        if config.project.path and is_nested and not needs_hydra(arguments):
+            # The class expects Hydra's containers, also when it is trained from best.yaml.
+            chosen[f"{section}.args._convert_"] = "none"
     return config.with_values(chosen | {"export.kind": "single", "lightning.used": {}})
 
 
@@ -123,7 +129,6 @@ def _name_loaders(config: Config) -> UserLoaders:
         source=config.data.source,
         metric=config.metric,
         test_metric=config.lightning.test_metric,
-        is_project=config.project.path is not None,
         sets_batch_size="train.batch_size" not in config.auto,
         split_seed=split.get("seed", config.seed) if split else config.seed,
         split_args=split.get("model", {}) if split else None,
@@ -139,7 +144,7 @@ def _survey_job(config: Config) -> SampleJob:
 
     variations = {}
     for key, dimension in config.space.dimensions.items():
-        if is_under(key, "model.args", "data.args"):
+        if is_under(key, "model.args", "data.args", "project.args"):
             values = dimension.choices if isinstance(dimension, Choices) else dimension.ends
             needed = {parent: allowed[0] for parent, allowed in dimension.when.items()}
             variations[key] = tuple(member_with(needed | {key: value}) for value in values)

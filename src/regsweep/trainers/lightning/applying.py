@@ -16,6 +16,7 @@ from ...config.capabilities import USER_LIGHTNING
 from ...config.catalogue import REGULARISERS, is_off
 from ...config.keys import flatten
 from ...config.regularisers import RegConfig
+from ...config.yaml_size import read_bounded
 from ...core.errors import InputError
 from ...scoring.objective import Objective
 from .checkpoints import dump_checkpoint
@@ -103,7 +104,7 @@ def apply_settings(
 
 def _read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        tree = yaml.safe_load(Path(path).read_bytes())
+        tree = yaml.safe_load(read_bounded(Path(path)))
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read: {' '.join(str(error).split())}") from None
     if not isinstance(tree, dict) or not {"reg", "train", "data", "metric"} <= tree.keys():

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ...config.targets import has_target
+from ...config.targets import needs_hydra
 from ...core.environment import conceal
 from .digests import digest_of
 
@@ -38,7 +38,7 @@ def serialise_checkpoint(
         arguments: The constructor's, for a module that saves no hyperparameters itself.
     """
     checkpoint = checkpoint | {"regsweep": conceal(settings)}
-    if arguments and not has_target(arguments):
+    if arguments and not needs_hydra(arguments):
         checkpoint.setdefault("hyper_parameters", arguments)
     for key in checkpoint.keys() & {"hyper_parameters", "datamodule_hyper_parameters"}:
         checkpoint[key] = conceal(checkpoint[key])

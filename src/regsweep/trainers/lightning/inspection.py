@@ -26,7 +26,7 @@ def inspect_module(job: InspectJob, data: UserLoaders, device: str) -> Inspectio
         layers=_describe_layers(trying),
         epoch_seconds=trying.estimate_epoch_seconds(),
         n_weight_bytes=sum(tensor.nbytes for tensor in tensors),
-        notes=[_describe_optimiser(trying), *notes],
+        notes=[_describe_optimiser(trying), *_describe_modes(trying), *notes],
     )
 
 
@@ -46,7 +46,19 @@ def _refuse_idle_settings(trying: Trying) -> None:
 def _describe_optimiser(trying: Trying) -> str:
     used = trying.describe_use()
     schedule = f", with {used['scheduler']}" if used["scheduler"] else ""
-    return f"Optimiser: your {used['optimizer']} at a rate of {used['lr']:g}{schedule}"
+    return f"It trains with your {used['optimizer']}, at a rate of {used['lr']:g}{schedule}."
+
+
+def _describe_modes(trying: Trying) -> list[str]:
+    """`from_pretrained` returns a model in evaluation mode, and Lightning leaves it so."""
+    module = trying.parts.module
+    idle = [name for name in trying.rates if not module.get_submodule(name).training]
+    if not idle:
+        return []
+    return [
+        f"{len(idle)} of its {len(trying.rates)} dropout layers, such as {idle[0]}, stay in "
+        "evaluation mode and drop nothing, as in your own script; .train() switches them on."
+    ]
 
 
 def _describe_baseline(baseline: Trying) -> list[str]:
@@ -68,8 +80,8 @@ def _describe_layers(trying: Trying) -> list[str]:
     module = trying.parts.module
     lines = []
     for name, p in trying.rates.items():
-        if name not in trying.active_dropout:
-            effect = "not used in training"
+        if not module.get_submodule(name).training:
+            effect = "none, since the module keeps it in evaluation mode"
         elif is_included(name, treatment.reg):
             effect = f"reg.dropout.hidden (now {p:g})"
         else:

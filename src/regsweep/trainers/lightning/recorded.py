@@ -6,7 +6,7 @@ from typing import Any
 from ...config import Config
 from .treatment import Treatment
 
-_SECTIONS = {"seed", "metric", "data", "model", "reg", "train", "lightning", "project"}
+_SECTIONS = {"seed", "metric", "data", "model", "reg", "train", "lightning"}
 
 
 def true_settings(

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader, IterableDataset, Subset, SubsetRandomSampler
 
 from ...core.errors import InputError
 from ..generators import seed_generators
@@ -33,6 +33,16 @@ def flatten_loaders(loaders: Any) -> list[Any]:
     else:
         return [loaders]
     return [loader for item in items for loader in flatten_loaders(item)]
+
+
+def list_subsets(loaders: Any) -> list[list[int]]:
+    """Returns the rows that each `Subset` or `SubsetRandomSampler` of some loaders picks."""
+    subsets = []
+    for loader in flatten_loaders(loaders):
+        for part in (getattr(loader, "dataset", None), getattr(loader, "sampler", None)):
+            if isinstance(part, Subset | SubsetRandomSampler):
+                subsets.append(sorted(map(int, part.indices)))
+    return subsets
 
 
 def read_split(parts: Parts, split: str, row_by_row: bool = False) -> SplitFacts:

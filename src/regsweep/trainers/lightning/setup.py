@@ -14,7 +14,7 @@ import pytorch_lightning as pl
 import torch
 
 from ...config.member import Member
-from ...config.targets import has_target, instantiate_arguments
+from ...config.targets import has_target, instantiate_arguments, needs_hydra
 from ...config.training import Setting
 from ...core.environment import expand
 from ...core.errors import InputError
@@ -120,7 +120,7 @@ def _construct(
         is_missing = parameter.default is parameter.empty and "batch_size" not in arguments
         if data.sets_batch_size or is_missing:
             arguments = arguments | {"batch_size": setting.train.batch_size}
-    if data.is_project or has_target(arguments):
+    if needs_hydra(arguments):
         arguments = instantiate_arguments(f"{key}.args", expand(arguments))
     return construct(key, source, arguments, offered={})
 

@@ -17,7 +17,7 @@ from ..jobs import SampleJob
 from .digests import digest_of
 from .dropout import as_hidden, read_rates
 from .pretrained import digest_weights_by_name, find_backbone, find_largest_norm
-from .rows import SplitFacts, read_split
+from .rows import SplitFacts, list_subsets, read_split
 from .setup import Parts, batch_size_parameter, build_parts, set_up
 from .trying import Trying, try_member
 
@@ -38,6 +38,7 @@ def survey_module(job: SampleJob, data: UserLoaders, device: str) -> Survey:
     rates = read_rates(parts.module)
     largest_norm = find_largest_norm(parts.module, member.setting.reg)
     backbone = _find_backbone(member, parts, data, device)
+    _refuse_split_by_seed(member, parts, data, device)
     splits = _read_splits(parts, ("train", "val", "test"))
     draws_split = bool(parts.draws.drawing_steps)
     del parts  # a large model need not be held twice
@@ -99,7 +100,12 @@ def _refuse_changes_of_rows(job: SampleJob, data: UserLoaders, device: str) -> N
     def read(member: Member) -> dict[str, SplitFacts]:
         return _read_splits(_set_up(member, data, device), ("val", "test"), row_by_row=True)
 
-    keys = [key for key in job.variations if key.startswith("data.args.")]
+    # Another key reaches the data module if one of its arguments refers to that key.
+    keys = [
+        key
+        for key, members in job.variations.items()
+        if any(member.setting.data_args != job.member.setting.data_args for member in members)
+    ]
     expected = read(job.member) if keys else {}
     for key in keys:
         for member in job.variations[key]:
@@ -110,6 +116,20 @@ def _refuse_changes_of_rows(job: SampleJob, data: UserLoaders, device: str) -> N
                         f"space.{key}: this argument changes the {noun} rows, so its trials could "
                         "not be compared; let it act on the training rows alone"
                     )
+
+
+def _refuse_split_by_seed(member: Member, parts: Parts, data: UserLoaders, device: str) -> None:
+    """Catches a `random_split` in a place where `Draws` cannot hold it fixed."""
+    indices = list_subsets(parts.loaders.val_dataloader())
+    if not indices:
+        return
+    other = _set_up(member.model_copy(update={"seed": member.seed + 1}), data, device)
+    if list_subsets(other.loaders.val_dataloader()) != indices:
+        raise InputError(
+            f"{data.source or member.setting.model.source} draws other validation rows for each "
+            "seed, so one run would be tested on rows that another was chosen by; split the rows "
+            "in setup(), or give the split a generator of its own"
+        )
 
 
 def _find_backbone(member: Member, parts: Parts, data: UserLoaders, device: str) -> list[str]:
@@ -124,7 +144,7 @@ def _find_backbone(member: Member, parts: Parts, data: UserLoaders, device: str)
 def _find_dropout_keys(job: SampleJob, data: UserLoaders, device: str) -> list[str]:
     keys = []
     for key, members in job.variations.items():
-        if key.startswith("model.args."):
+        if any(member.setting.model != job.member.setting.model for member in members):
             found = [read_rates(_set_up(member, data, device).module) for member in members]
             # Another depth has more layers at the same rates, which is no change of rate.
             if len({frozenset(other.values()) for other in found if other}) > 1:
