@@ -22,6 +22,8 @@ settings = {
 }
 result = regsweep.sweep(table, "cultivar", settings=settings, out="runs/wine")
 
+print(result.answer.headline)
+print(result.settings)
 print(result.trials[["trial", "arm", "state", "value"]])
 print(result.summary.exported.test)
 print(result.model.predict(table.sample(3, random_state=0)))

@@ -66,6 +66,8 @@ def test_the_example_runs_without_a_main_guard_and_leaves_the_caller_alone(tmp_p
     assert (predicted["prediction"] == predicted["cultivar"]).mean() > 0.9
     result = regsweep.load(tmp_path / "runs/wine")
     assert result.summary.model_dump(mode="json") == read_summary(result.out)
+    assert result.settings == read_summary(result.out)["exported"]["params"]
+    assert result.answer.headline in repr(result)
     assert result.trials["arm"].value_counts().to_dict() == {"regularised": 4, "baseline": 4}
     assert (
         result.trials.set_index("trial")["value"][result.summary.best.trial]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .analysis.wording import verdict_sentence
+from .analysis.answer import answer_for
 from .config.compose import load_config
 from .config.data import kind_of
 from .config.interpolation import escape
@@ -32,6 +32,8 @@ class Result:
 
     Attributes:
         out: The results folder.
+        settings: The recommended settings by dotted key, as `best.yaml` and `model` have them.
+        answer: What to do, in words: `answer.headline`, `answer.sentences` and `answer.overrides`.
         summary: summary.json, as in `summary.verdict` and `summary.exported.test`.
         trials: trials.csv.
     """
@@ -42,6 +44,8 @@ class Result:
         if self._study.summary is None:
             raise InputError(f"{out} holds a comparison; name the results folder of a sweep")
         self.summary = self._study.summary
+        self.settings = dict(self.summary.exported.params)
+        self.answer = answer_for(self._study)
         self.trials = pd.read_csv(self.out / folder.TRIALS)
 
     @cached_property
@@ -55,7 +59,7 @@ class Result:
         return Model(self.out)
 
     def __repr__(self) -> str:
-        return f"<Result in {self.out}. {verdict_sentence(self.summary)}>"
+        return f"<Result in {self.out}. {self.answer.headline} {self.answer.sentences[0]}>"
 
 
 def sweep(

@@ -101,3 +101,10 @@ def test_a_wide_table_is_the_same_in_every_form(load, configure, tmp_path):
     assert len(headless.dataset.y) + len(headless.held_out.y) == 20
     with pytest.raises(InputError, match="does not have the 1001 cells"):
         load(texts[0] + "1,2\n")
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_long_list_in_a_cell_makes_no_wide_table(load, separator):
+    vectors = np.random.default_rng(0).normal(size=(12, wide.MANY_COLUMNS + 1)).round(2)
+    table = pd.DataFrame({"emb": vectors.tolist(), "churn": ["a", "b"] * 6})
+    assert load(table.to_csv(index=False, sep=separator)).description.columns == {"emb": "list"}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import union_categoricals
 
 from ...config.data import DataConfig
@@ -31,6 +32,12 @@ from .table_file import read_table
 
 def read_table_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     """Reads the main table, or takes the given one, and then any validation and test files."""
+    source = _read_source(config, given)
+    pa.default_memory_pool().release_unused()  # or the raw text's memory would add to the peak
+    return source
+
+
+def _read_source(config: DataConfig, given: pd.DataFrame | None) -> Source:
     paths = find_all(config, needs_main=given is None)
     notes: list[str] = []
     main = read_table(paths[MAIN], config, None, notes) if given is None else _take(given, config)

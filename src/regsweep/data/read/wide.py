@@ -30,7 +30,7 @@ class WideForm:
 
 
 def sniff_wide(copy: Path, separator: str, longest_line: str, name: Path) -> WideForm | None:
-    """Returns the form of a wide file, or None for one of ordinary width."""
+    """Returns the form of a file with thousands of separators to a line, or else None."""
     if len(longest_line) < MANY_COLUMNS:
         return None
     candidates = _SEPARATORS if separator == "auto" else [separator]
@@ -42,7 +42,12 @@ def sniff_wide(copy: Path, separator: str, longest_line: str, name: Path) -> Wid
         with suppress(csv.Error):  # a whole line in one cell: this is not the separator
             check_width(len(next(csv.reader([longest_line], delimiter=mark))), str(name))
             forms.append(_form_of(list(csv.reader(lines, delimiter=mark)), mark))
-    return next((form for form in forms if form.n_columns >= MANY_COLUMNS), None)
+    wide = next((form for form in forms if form.n_columns >= MANY_COLUMNS), None)
+    if wide and wide.n_skipped:
+        # If another separator fits the header too, this one only parts the items of a long cell.
+        others = [form for form in forms if form.n_columns > 1 and not form.n_skipped]
+        return others[0] if others else wide
+    return wide
 
 
 def _form_of(rows: list[list[str]], separator: str) -> WideForm:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ class ColumnDetector:
         self._dtypes = dict(zip(table.columns, table.dtypes, strict=True))
         self._is_typed = is_typed or not all(map(is_text, set(self._dtypes.values())))
         self._spelling = spelling_of(config)
-        self._number_format = cache(self._find_number_format)
+        self._plain_formats: dict[tuple[str, ...] | None, NumberFormat] = {}
 
     def column(self, name: str, kind: str | None = None, *, is_quantity: bool = False) -> Column:
         """Returns how to read a column: as the given kind, or else as its type or cells suggest.
@@ -70,7 +70,9 @@ class ColumnDetector:
             return Column(name, "number", self._spelling, NumberFormat(has_durations=True))
         if name in self._plain:
             plain = self._plain[name]
-            numbers = self._number_format(plain.examples)
+            if plain.examples not in self._plain_formats:
+                self._plain_formats[plain.examples] = self._find_number_format(plain.examples)
+            numbers = self._plain_formats[plain.examples]
             return Column(name, kind or plain.kind, self._spelling, numbers)
         if name in self.nested:
             return self._list_column(name, sample_cells(self.table[name].dropna()))
