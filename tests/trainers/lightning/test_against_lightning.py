@@ -15,6 +15,7 @@ from lightning_fits import (
     validate,
     weights_of,
 )
+from regsweep.trainers.pruning import Rung
 
 MODULES = """
     Plain WithArguments NoDropout FunctionalDropout Lazy BuiltInSetup Frozen UnfrozenByCallback
@@ -114,3 +115,12 @@ def test_a_job_that_ends_early_has_followed_the_whole_runs_schedule():
     early = fit(kind, until=2)
     assert (early.progress.status, early.state) == ("running", None)
     assert early.progress.val == fit(kind).progress.val[:2]
+
+
+def test_pruning_ends_the_fit_at_the_epoch_whose_score_falls_short():
+    rung = Rung(fraction=0.5, keep=0.5, leeway=0)
+    rung.record(0.0, [0.0, 0.0])
+    kind = open_kind("Plain")
+    pruned = fit(kind, bars=(rung,))
+    assert (pruned.progress.status, pruned.state) == ("pruned", None)
+    assert pruned.progress.val == fit(kind).progress.val[:2]

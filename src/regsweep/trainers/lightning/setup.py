@@ -219,7 +219,7 @@ def _trainer_arguments(setting: Setting) -> dict[str, Any]:
 
 
 class _Redirecting(pl.Callback):
-    """Keeps the checkpoints of a module's own callback out of the user's folders."""
+    """Keeps what `configure_callbacks` adds out of the user's folders and terminal."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -227,6 +227,8 @@ class _Redirecting(pl.Callback):
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
         for callback in trainer.checkpoint_callbacks:
             callback.dirpath = self._folder
+        if trainer.progress_bar_callback:
+            trainer.progress_bar_callback.disable()
 
 
 class _SettingUp(pl.Callback):
