@@ -8,10 +8,9 @@ import itertools
 from pathlib import Path
 from statistics import stdev
 
-from regsweep.study.search.pruner import Rung
-
 from regsweep.results.folder import read_study
 from regsweep.study.search.points import recipe_points
+from regsweep.trainers.pruning import Rung
 
 from .command import time_regsweep
 from .problems import NAMES, problem_words

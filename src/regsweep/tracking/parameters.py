@@ -66,6 +66,8 @@ def study_settings(study: Study) -> dict[str, Any]:
         left_out.add("compare")
     if config.capabilities.chooses_optimiser:
         left_out.add("lightning")
+    if config.project.path is None:
+        left_out.add("project")
     settings = flatten(config.model_dump(mode="json", exclude=left_out))
     unused = ["lightning.used"]  # it differs from run to run
     if not config.capabilities.splits_data:
