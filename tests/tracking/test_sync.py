@@ -73,10 +73,26 @@ def test_a_comparison_logs_its_tables_and_not_what_an_earlier_sweep_left(project
     sync_folder(project.out, project.config, project.said.append)
     tracked = project.tracked()
     names = {file.path for file in project.client.list_artifacts(tracked.parent.info.run_id)}
-    assert "comparison.md" in names and folder.BEST not in names
+    assert "comparison.md" in names and folder.MODEL not in names
     assert project.client.search_logged_models([tracked.parent.info.experiment_id]) == []
     assert "<b>" not in tracked.parent.data.tags["mlflow.note.content"]
     assert tracked.children[project.study.runs[0].name].data.tags["chosen"] == "best of its arm"
+
+
+def test_a_trial_that_two_choices_come_from_leaves_each_its_own_runs(project):
+    ours, theirs = project.study.runs
+    summary = project.study.summary
+    best = {"trial": theirs.trial, "runs": (ours.name,), "params": ours.params}
+    baseline = {"trial": theirs.trial, "runs": (theirs.name,), "params": theirs.params}
+    changes = {
+        "best": summary.best.model_copy(update=best),
+        "baseline": summary.baseline.model_copy(update=baseline),
+        "exported": summary.exported.model_copy(update={"arm": "regularised"}),
+    }
+    project.change_study(summary=summary.model_copy(update=changes))
+    children = sync(project).children
+    roles = [children[run.name].data.tags["chosen"] for run in (ours, theirs)]
+    assert roles == ["winner", "baseline"]
 
 
 def test_a_run_id_that_leads_nowhere_is_refused_by_name(project, tmp_path):

@@ -10,7 +10,6 @@ from ..core.files import digest_file
 from ..core.provenance import digest_files
 from ..results import folder
 from .mirror import Mirror
-from .snapshot import COMPARISON_FILES, SWEEP_FILES
 from .storage import files_under, is_large, run_storage
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ def log_files(mirror: Mirror, snapshot: Path) -> None:
 def fetch_files(client: "MlflowClient", run_id: str, into: Path) -> bool:
     """Fills a folder with what `log_files` uploaded. Returns False if the run has no study."""
     storage = run_storage(client, run_id)
-    names = storage.names() & {*SWEEP_FILES, *COMPARISON_FILES, ARCHIVE}
+    names = storage.names() & ({*folder.COMPARISON_NAMES, ARCHIVE} - {folder.RECORD})
     if ARCHIVE not in names:
         return False
     for name in names:

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..analysis.comparison import find_best
 from ..analysis.wording import format_params
+from ..config.catalogue import OPTIONS
 from ..config.section import show
 from ..results.portable import BUDGET_KEYS, FILE_KEYS
 from ..results.runs import Run, rank_key
 from ..results.scores import Choice
-from ..results.study import Provenance, Study, Summary
+from ..results.study import Provenance, Study
 from .description import answer_tags, describe
 from .parameters import LEARNING_RATE, network_settings, recommended_settings, study_settings
 from .redact import redact
@@ -89,7 +91,7 @@ def parent_entry(study: Study, provenance: Provenance | None) -> Entry:
         status=RUNNING,
         tags=_as_tags(tags | changing) | _origin(study, provenance),
         params=as_text({key: value for key, value in settings.items() if key not in changing}),
-        metrics=as_numbers(_summary_metrics(study, summary)) if summary else {},
+        metrics=as_numbers(_parent_metrics(study)),
         started=provenance.started if provenance else None,
     )
 
@@ -98,7 +100,11 @@ def study_name(study: Study) -> str:
     return f"{study.data.name} {study.command} {study.fingerprint[:8]}"
 
 
-def _summary_metrics(study: Study, summary: Summary) -> dict[str, Any]:
+def _parent_metrics(study: Study) -> dict[str, Any]:
+    summary = study.summary
+    if summary is None:
+        best = find_best(study.comparison) if study.comparison else None
+        return {"test_score": best.mean} if best else {}
     parts = {
         "best": summary.best,
         "baseline": summary.baseline,
@@ -150,10 +156,11 @@ def child_entry(run: Run, study: Study, provenance: Provenance | None) -> Entry:
     )
 
 
-def _spell_settings(params: Mapping[str, Any]) -> str:
+def _spell_settings(params: Mapping[str, Any]) -> str | None:
     """Returns the searched values in few words, for a table that shows the rate beside them."""
-    short = {key: value for key, value in params.items() if key not in _OPTIMISER_KEYS}
-    return re.sub(r"(^| )(reg|model\.args)\.", r"\1", format_params(short)) or "-"
+    left_out = {*_OPTIMISER_KEYS, *OPTIONS}
+    short = {key: value for key, value in params.items() if key not in left_out}
+    return re.sub(r"(^| )(reg|model\.args)\.", r"\1", format_params(short)) or None
 
 
 def mirrored_runs(study: Study) -> list[Run]:
@@ -169,19 +176,19 @@ def final_entries(study: Study, provenance: Provenance | None) -> Iterator[Entry
     known: dict[str, dict[str, float]] = {
         run.name: {"rank": rank} for rank, run in enumerate(trials, 1)
     }
-    choices = {choice.trial: (role, choice) for role, choice in _choices(study)}
-    for _, choice in choices.values():
+    choices = _choices(study)
+    for _, choice in choices:
         for name, score in zip(choice.runs, choice.test_by_seed, strict=False):
             known.setdefault(name, {})[f"test_{study.objective.name}"] = score
     for run in mirrored_runs(study):
         entry = child_entry(run, study, provenance)
-        role = _role_of(run, study, *choices[run.trial]) if run.trial in choices else None
+        role = _role_of(run, study, choices)
         metrics = as_numbers(known.get(run.name, {})) | entry.metrics
         yield replace(entry, tags=entry.tags | {"chosen": role}, metrics=metrics)
 
 
 def _choices(study: Study) -> list[tuple[str, Choice]]:
-    """Names each arm's choice. The winner is the one that is recommended."""
+    """Names each arm's choice. The winner is the one that is recommended, and comes first."""
     named: list[tuple[str, Choice | None]] = []
     if summary := study.summary:
         sides = {
@@ -189,18 +196,23 @@ def _choices(study: Study) -> list[tuple[str, Choice]]:
             "baseline": summary.baseline,
             "as written": summary.current,
         }
-        named += [(role, side) for role, side in sides.items() if side is not summary.recommended]
         named.append(("winner", summary.recommended))
+        named += [(role, side) for role, side in sides.items() if side is not summary.recommended]
     if study.comparison:
         named += [("best of its arm", row.best) for row in study.comparison.rows if not row.of]
     return [(role, choice) for role, choice in named if choice]
 
 
-def _role_of(run: Run, study: Study, role: str, choice: Choice) -> str | None:
-    if study.comparison or run.params == choice.params or run.name in choice.runs:
-        return role
-    # A regulariser was dropped or added after the search.
-    return f"{role}, before changes" if run.kind == "trial" else None
+def _role_of(run: Run, study: Study, choices: list[tuple[str, Choice]]) -> str | None:
+    for role, choice in choices:
+        if run.name in choice.runs:
+            return role
+    for role, choice in choices:
+        if run.trial == choice.trial and (study.comparison or run.params == choice.params):
+            return role
+        if run.trial == choice.trial and run.kind == "trial":
+            return f"{role}, before changes"  # a regulariser was dropped or added after the search
+    return None
 
 
 def _name(run: Run) -> str:

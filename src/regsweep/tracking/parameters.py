@@ -82,11 +82,10 @@ def study_settings(study: Study) -> dict[str, Any]:
 
 
 def ranking_columns(study: Study) -> list[str]:
-    """Returns the keys that tell trials apart, with the real rate in place of its two factors."""
+    """Returns the keys that tell trials apart, less the two factors of the learning rate."""
     keys = {key for run in study.runs if run.kind == "trial" for key in run.params}
     keys -= {"train.base_lr", "train.lr_multiplier"}
-    first = [LEARNING_RATE, *(keys & {"train.optimizer"})]
-    return [*first, *sorted(keys - {*first})]
+    return sorted(keys, key=lambda key: (key != "train.optimizer", key))
 
 
 def _varying_keys(study: Study) -> set[str]:

@@ -12,10 +12,7 @@ from ..results import folder
 from .address import Address
 from .storage import files_under, place_files
 
-# By name, since `out` may also hold the user's own files.
-_COMMON_FILES = (folder.SUMMARY, folder.TRIALS, folder.REPORT, folder.PROVENANCE, folder.JOURNAL)
-SWEEP_FILES = (*_COMMON_FILES, folder.BEST)
-COMPARISON_FILES = (*_COMMON_FILES, *folder.COMPARISON_FILES)
+_FIRST_FORMAT_WITH_BEST_OF_COMPARISON = 3
 
 _PREFIX = ".regsweep-upload-"
 _LOCK = "in-use.lock"
@@ -25,14 +22,18 @@ _LOCK = "in-use.lock"
 def taking_snapshot(out: Path, address: Address) -> Iterator[Path]:
     """Yields a results folder with regsweep's own files of `out`. Nothing may change `out` yet."""
     study = folder.read_study(out)
-    names = COMPARISON_FILES if study.comparison else SWEEP_FILES
-    files = {name: out / name for name in names if (out / name).is_file()}
-    if folder.read_provenance(out) is None:  # it is somebody else's file
-        files.pop(folder.PROVENANCE, None)
-    # A comparison has no model, though `out` may have an old one.
-    trees = [folder.RECORD, folder.MODEL] if study.summary else [folder.RECORD]
-    for tree in trees:
-        files |= {f"{tree}/{name}": path for name, path in files_under(out / tree).items()}
+    # By name, since `out` may also hold the user's own files.
+    names = set(folder.COMPARISON_NAMES if study.comparison else folder.SWEEP_NAMES)
+    if folder.read_provenance(out) is None:
+        names.remove(folder.PROVENANCE)
+    if study.comparison and folder.read_format(out) < _FIRST_FORMAT_WITH_BEST_OF_COMPARISON:
+        names.remove(folder.BEST)
+    files: dict[str, Path] = {}
+    for name in sorted(names):
+        if name in (folder.RECORD, folder.MODEL):
+            files |= {f"{name}/{inner}": path for inner, path in files_under(out / name).items()}
+        elif (out / name).is_file():
+            files[name] = out / name
     with _scratch_folder(address) as snapshot:
         place_files(files, snapshot)
         yield snapshot

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .entries import PARENT, RUN_TAG, STUDY_TAG
+from .parameters import LEARNING_RATE
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -44,12 +45,13 @@ def studies_tags() -> dict[str, str]:
 
 
 def ranking_tags(study_id: str, settings: Sequence[str]) -> dict[str, str]:
-    """`settings` are the keys of the parameters to show."""
+    """`settings` are the keys of further parameters to show."""
     widths = {
         _RUN_NAME: 200,
         "metrics.`rank`": 80,
         "metrics.`score`": 95,
-        "tags.`chosen`": 130,
+        "tags.`chosen`": 165,
+        f"params.`{LEARNING_RATE}`": 85,
         "tags.`settings`": 430,
     }
     widths |= {f"params.`{key}`": 50 + 6 * len(key) for key in settings}
