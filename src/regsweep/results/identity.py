@@ -153,17 +153,17 @@ def list_changed_settings(then: Config, now: Config) -> list[str]:
 
 def list_changes(then: Study, now: Study, then_versions: Mapping[str, str]) -> Iterator[str]:
     """Says in what two studies with different fingerprints differ."""
+    if REGSWEEP_DECIDING not in then.code:  # its digests and defaults cannot be compared either
+        yield "it was trained by an earlier release of regsweep"
+        return
     if then.command != now.command:
         yield f"the command was `{then.command}`"
     if then.data.digest != now.data.digest:
         yield "the data or its split has changed"
-    if REGSWEEP_DECIDING not in then.code:
-        yield "it was trained by an earlier release of regsweep"
-    else:
-        if then.code[REGSWEEP_DECIDING] != now.code[REGSWEEP_DECIDING]:
-            yield _explain_new_meaning(then, now)
-        if then.code.get(USER_DECIDING) != now.code.get(USER_DECIDING):
-            yield "your code has changed"
+    if then.code[REGSWEEP_DECIDING] != now.code[REGSWEEP_DECIDING]:
+        yield _explain_new_meaning(then, now)
+    if then.code.get(USER_DECIDING) != now.code.get(USER_DECIDING):
+        yield "your code has changed"
     versions = provenance.library_versions()
     for name in list_deciding_libraries(now.config, now.data):
         if then_versions.get(name, versions[name]) != versions[name]:
