@@ -7,7 +7,8 @@ import pytest
 from regsweep.core import files
 from regsweep.results.folder import read_study
 from regsweep.study import disk
-from support import result_bytes
+from regsweep.study.confirm import testing
+from support import read_summary, result_bytes
 
 WORDS = ("search.trials=3", "confirm.finalists=3", "train.epochs=2", "export.kind=single")
 
@@ -37,6 +38,20 @@ def test_large_weights_are_dropped_early_and_the_chosen_ones_kept_once(inline, m
 
     inline.sweep(*WORDS, "export.kind=ensemble")
     assert exported.samefile(out / "earlier/1/model/data/weights/0.safetensors")
+
+
+def test_runs_that_find_no_room_are_trained_again_for_the_same_answer(inline, monkeypatch):
+    words = ("search.trials=2", "train.epochs=2", "confirm.effects=true", "export.kind=single")
+    small = inline.sweep(*words, out="small")
+    for module in (files, disk, testing):
+        monkeypatch.setattr(module, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(disk, "_ROOM_BYTES", 0)
+    held = []
+    inline.before_job = lambda job: held.append(len(list_weights(".regsweep")))
+    out = inline.sweep(*words)
+    assert read_summary(out) == read_summary(small)
+    assert sum(run.kind == "variant" for run in read_study(out).runs) > 8
+    assert max(held) <= 7  # two seeds of each arm, the exported run, and two about to go
 
 
 @pytest.mark.parametrize("words", [["--dry-run"], []])

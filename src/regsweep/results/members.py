@@ -73,6 +73,9 @@ class MemberStore:
         path = self.state_path(key, self.progress(key))
         return path.stat().st_size if path.exists() else 0
 
+    def total_size(self) -> int:
+        return sum(path.stat().st_size for path in self.folder.glob("*"))
+
     def copy_to(self, folder: Path, keys: Iterable[str], with_state: Iterable[str]) -> None:
         """Copies the progress of some members, and the tensors of some of those."""
         folder.mkdir(parents=True)

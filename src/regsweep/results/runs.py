@@ -1,5 +1,6 @@
 """What is recorded about a run, and how runs rank."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -52,6 +53,12 @@ class Run(Record):
     weights: tuple[str, ...] = ()
     error: str | None = None
     used: dict[str, Any] = Field(default_factory=dict)
+
+
+def is_supplementary(run: Run, config: Config) -> bool:
+    """Says whether a run is a variant or an extra seed, and so none of a finalist's usual runs."""
+    seed = re.search(r"-seed-(\d+)$", run.name)
+    return run.kind == "variant" or (seed is not None and int(seed[1]) >= config.confirm.seeds)
 
 
 def stack_curves(curves: Sequence[tuple[float, ...]]) -> np.ndarray:

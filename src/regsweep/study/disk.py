@@ -1,5 +1,6 @@
 """Which weights are kept, while a study runs and after it, and whether they fit on the disk."""
 
+import math
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from ..core.errors import InputError
 from ..core.files import LARGE_BYTES
 from ..results.integrity import exported_runs
 from ..results.members import MemberStore
-from ..results.runs import Run, rank_key
+from ..results.runs import Run, is_supplementary, rank_key
 from ..results.study import Study
 from ..scoring.objective import Objective
 from .confirm.cost import measures_effects
@@ -20,6 +21,9 @@ from .search.arms import Arm
 
 # A paused member holds its weights, those of its best epoch, and up to two of the optimiser's.
 _PAUSED_SIZE = 4
+# Beyond this much in all, a large network's variants and extra seeds do not wait for the test
+# rows. They are deleted, and trained again when their turn comes.
+_ROOM_BYTES = 10**9
 
 
 class WeightKeeper:
@@ -30,6 +34,7 @@ class WeightKeeper:
 
     def __init__(self, members: MemberStore, config: Config, objective: Objective) -> None:
         self._members = members
+        self._config = config
         self._n_seeds = config.confirm.seeds
         self._objective = objective
         self._seen: set[str] = set()
@@ -44,7 +49,12 @@ class WeightKeeper:
             self._discard([run])
         elif run.kind == "trial":
             self._compete([run])
-        elif run.kind == "confirmation" and self._members.size(run.members[0]) > LARGE_BYTES:
+        elif self._members.size(run.members[0]) <= LARGE_BYTES:
+            return
+        elif is_supplementary(run, self._config):
+            if self._members.total_size() > _find_room(self._config):
+                self._discard([run])
+        elif run.kind == "confirmation":
             seeds = self._seeds[run.arm, run.trial]
             seeds.append(run)
             if len(seeds) == self._n_seeds:
@@ -65,6 +75,11 @@ class WeightKeeper:
         for run in runs:
             for key in run.members:
                 self._members.discard_state(key)
+
+
+def _find_room(config: Config) -> float:
+    # Under a time limit, time is the scarcer, and none is set aside for training anything twice.
+    return _ROOM_BYTES if config.search.timeout is None else math.inf
 
 
 def list_kept_members(study: Study, members: MemberStore) -> list[str]:
@@ -95,24 +110,35 @@ def estimate_disk(
     config: Config, arms: Sequence[Arm], n_weight_bytes: int, n_folds_per_run: int
 ) -> tuple[int, int]:
     """Returns about how many bytes of weights a study holds at its fullest, and at its end."""
-    n_seeds = max(1, config.confirm.seeds)
+    confirm = config.confirm
     is_large = n_weight_bytes > LARGE_BYTES
-    n_searching = sum(min(arm.n_trials, config.search.round_size) for arm in arms)
-    n_finalists = sum(min(arm.n_trials, config.confirm.finalists) for arm in arms)
-    if is_large:  # each arm's leader, and one challenger
-        n_finalists = min(n_finalists, len(arms) + 1)
-    n_confirming = n_finalists * n_seeds
-    if measures_effects(config):  # a variant for each regulariser waits for the test rows
-        n_confirming = max(n_confirming, (len(arms) + len(find_switches(config))) * n_seeds)
-    if config.search.pruner != "halving" or not config.capabilities.pauses:
-        n_searching = 0  # no trial waits at a rung
-    n_at_peak = max(n_searching * _PAUSED_SIZE, n_confirming) * n_folds_per_run
-    n_at_end = n_seeds * n_folds_per_run if config.export.kind == "ensemble" else 1
+    run_bytes = n_weight_bytes * n_folds_per_run
+    n_seeds = max(1, confirm.seeds)
+    n_extra = confirm.extra_seeds if confirm.seeds and len(arms) > 1 else 0
+
+    exported = n_weight_bytes
+    if config.export.kind == "ensemble":
+        exported = (n_seeds + n_extra) * run_bytes
+    at_end = exported
     if not is_large:
-        n_at_end += len(arms) * n_seeds * n_folds_per_run
+        at_end += (len(arms) - 1) * (n_seeds + n_extra) * run_bytes
     elif config.capabilities.builds_layers:
-        n_at_end += len(arms) - 1
-    return max(n_at_peak, n_at_end) * n_weight_bytes, n_at_end * n_weight_bytes
+        at_end += (len(arms) - 1) * n_weight_bytes
+
+    n_paused = 0
+    if config.search.pruner == "halving" and config.capabilities.pauses:
+        n_paused = sum(min(arm.n_trials, config.search.round_size) for arm in arms)
+    n_finalists = sum(min(arm.n_trials, confirm.finalists) for arm in arms)
+    n_variants = len(find_switches(config)) if measures_effects(config) else 0
+    supplementary = (n_variants * n_seeds + len(arms) * n_extra) * run_bytes
+    if is_large:  # each arm's leader, and either a challenger or what is exported
+        leaders = len(arms) * n_seeds * run_bytes
+        challenger = n_seeds * run_bytes if n_finalists > len(arms) else 0
+        waiting = min(leaders + supplementary, max(leaders, _find_room(config)))
+        confirming = max(leaders + challenger, int(waiting) + exported)
+    else:
+        confirming = n_finalists * n_seeds * run_bytes + supplementary
+    return max(n_paused * _PAUSED_SIZE * run_bytes, confirming, at_end), at_end
 
 
 def check_disk(
@@ -129,7 +155,7 @@ def check_disk(
         n_weight_bytes: The size of one member's weights.
     """
     at_peak, at_end = estimate_disk(config, arms, n_weight_bytes, n_folds_per_run)
-    held = sum(path.stat().st_size for path in workspace.glob("members/*"))
+    held = MemberStore(workspace / "members").total_size()
     for place, needed in ((workspace, at_peak - held), (out, at_end)):
         existing = next(path for path in (place, *place.absolute().parents) if path.exists())
         free = shutil.disk_usage(existing).free
@@ -141,7 +167,7 @@ def check_disk(
             )
     return (
         f"Expected disk: up to {_format_bytes(at_peak)} of weights while it runs, "
-        f"and {_format_bytes(at_end)} when it has finished"
+        f"and at most {_format_bytes(at_end)} when it has finished"
     )
 
 

@@ -16,10 +16,10 @@ from ..results.publishing import is_intact, mend
 from ..results.runs import Run
 from ..results.study import Provenance, Study
 from ..tracking.tracker import Tracker
-from .disk import WeightKeeper
+from .disk import WeightKeeper, list_kept_members
 from .earlier import choose_workspace, holds_fingerprint, may_reuse_out
 from .search.arms import Arm
-from .search.live import RunContext
+from .search.live import RunContext, train_to_end
 from .session import Session, describe_budgets
 from .staging import WriteReport, stage_model, stage_record, stage_tables
 from .terminal import Terminal
@@ -161,6 +161,7 @@ def _train(
     with closing(tracker):
         with tune(session, arms, follow) as (context, outcomes):
             study = conclude(session, context, outcomes)
+            _restore_kept_weights(study, context)
         study = study.model_copy(update={"decisions": workspace.ledger.decisions})
         with terminal.waiting("writing the results"):
             _stage(session, study, context.scheduler.n_epochs_trained, write_report)
@@ -170,6 +171,14 @@ def _train(
             terminal.say(f"What {session.out} held before is now in {set_aside}.")
         _finish_tracking(tracker, session)
     return study
+
+
+def _restore_kept_weights(study: Study, context: RunContext) -> None:
+    """Trains again any weights that the folder keeps, but which were deleted for room."""
+    store = context.scheduler.store
+    lost = {key for key in list_kept_members(study, store) if not store.size(key)}
+    runs = [run for run in study.runs if lost.intersection(run.members)]
+    context.scheduler.run([train_to_end(runs, context, need_weights=True)])
 
 
 def _stage(

@@ -1,12 +1,13 @@
 """The only place where the test rows are scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from ...results.runs import Run, members_of
+from ...core.files import LARGE_BYTES
+from ...results.runs import Run, is_supplementary, members_of
 from ...results.scores import Difference
 from ...scoring.intervals import paired_interval, row_error
 from ..search.live import RunContext, train_to_end
@@ -20,6 +21,11 @@ class HeldOutScorer:
         self._context = context
         self.rows = rows
         self._tested: dict[str, Tested] = {}
+        self._kept: set[str] = set()
+
+    def keep_weights_of(self, runs: Sequence[Run]) -> None:
+        """Names runs whose weights are wanted after their test."""
+        self._kept.update(run.name for run in runs)
 
     def test(
         self, runs: Sequence[Run], n_folds: int | None = None, changes: dict[str, Any] | None = None
@@ -39,15 +45,39 @@ class HeldOutScorer:
     ) -> Tested:
         config = self._context.config
         scheduler = self._context.scheduler
-        scheduler.run([train_to_end(runs, self._context, need_weights=True)])
         snapshots = []
-        for run in runs:
+        for run in self._with_weights(runs):
             changed = run.model_copy(update={"params": run.params | (changes or {})})
             trained = members_of(run, config, scheduler.dataset.n_folds)[:n_folds]
             predictors = members_of(changed, config, scheduler.dataset.n_folds)[:n_folds]
             for member, predictor in zip(trained, predictors, strict=True):
                 snapshots.append(replace(scheduler.store.load(member), member=predictor))
         return self.rows.score(snapshots, len(runs))
+
+    def _with_weights(self, runs: Sequence[Run]) -> Iterator[Run]:
+        """Yields each run while its weights are on the disk, training again those that are not.
+
+        Runs that were deleted for room are trained a few at a time, and deleted again.
+        """
+        context = self._context
+        scheduler = context.scheduler
+        store = scheduler.store
+        deleted = [
+            run
+            for run in runs
+            if is_supplementary(run, context.config) and not store.size(run.members[0])
+        ]
+        others = [run for run in runs if run not in deleted]
+        scheduler.run([train_to_end(others, context, need_weights=True)])
+        for run in runs:
+            if run in deleted and not store.size(run.members[0]):
+                batch = deleted[deleted.index(run) :][: scheduler.executor.n_workers]
+                scheduler.run([train_to_end(batch, context, need_weights=True)])
+            yield run
+            is_large = store.size(run.members[0]) > LARGE_BYTES
+            if run in deleted and is_large and run.name not in self._kept:
+                for key in run.members:
+                    store.discard_state(key)
 
     def difference(
         self, terms: np.ndarray, reference: np.ndarray | float, level: float = 0.95
