@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver.common.by import By
 
 from regsweep.report.page import write_report
+from regsweep.results.scores import Current
 from screens import OVERFLOWING, SMALLEST_TEXT, screen_of
 from support import read_summary
 
@@ -78,18 +79,48 @@ def test_users_text_stays_text_in_any_script(browser, make_sweep):
     assert browser.execute_script(CUT_OFF) == []
 
 
-@pytest.mark.parametrize(("width", "height"), [(1366, 700), (390, 844)])
+def make_outcome(sweep, outcome):
+    """Changes a sweep whose verdict is "better"."""
+    if outcome == "unclear":
+        sweep.difference |= {"low": -0.25, "high": 0.05}
+    elif outcome == "worse":
+        sweep.difference = {"mean": 0.1, "low": 0.05, "high": 0.15}
+        sweep.exported_arm = "baseline"
+    elif outcome == "nothing learnt":
+        sweep.summary |= {"learnt": False, "constant": {"log_loss": 0.49}, "verdict": "unclear"}
+    elif outcome == "change nothing":
+        summary = sweep.evidence().summary
+        written = dict(summary.baseline) | {"arm": "current"}
+        sweep.summary["current"] = Current(
+            **written, difference=summary.difference, verdict="better"
+        )
+        sweep.summary["exported"] = summary.exported.model_copy(update={"arm": "current"})
+
+
+@pytest.mark.parametrize(
+    ("outcome", "opening"),
+    [
+        ("better", "Use "),
+        ("unclear", "Use "),
+        ("worse", "Use no regulariser"),
+        ("nothing learnt", "Nothing was learnt"),
+        ("change nothing", "Change nothing"),
+    ],
+)
 def test_the_first_screen_has_the_answer_and_nothing_is_cut_off_or_tiny(
-    browser, sweep, width, height
+    browser, sweep, outcome, opening
 ):
     for key in ("reg.dropout.input", "reg.dropout.hidden", "reg.l1", "reg.l2", "reg.max_norm"):
         sweep.add_effect(key, "no effect", (-0.00012, 0.00034), strength=1.585e-05, is_on=False)
     sweep.add_predictions([0, 1, 2], np.eye(3))
     sweep.add_weights({"0.weight": np.ones((2, 4), np.float32)})
-    with screen_of(browser, width, height):
-        browser.get(write_report(sweep.write()).as_uri())
-        for selector in ("#answer h2", "#answer .train code", "#answer .intervals"):
-            box = browser.find_element(By.CSS_SELECTOR, selector).rect
-            assert 0 < box["y"] + box["height"] <= height, selector
-        assert browser.execute_script(OVERFLOWING) == []
-        assert browser.execute_script(SMALLEST_TEXT) >= 11
+    make_outcome(sweep, outcome)
+    browser.get(write_report(sweep.write()).as_uri())
+    assert text_of(browser, "#answer h2")[0].startswith(opening)
+    for width, height in [(1366, 768), (390, 844)]:
+        with screen_of(browser, width, height):
+            for selector in ("#answer h2", "#answer .train code", "#answer .intervals"):
+                box = browser.find_element(By.CSS_SELECTOR, selector).rect
+                assert 0 < box["y"] + box["height"] <= height, selector
+            assert browser.execute_script(OVERFLOWING) == []
+            assert browser.execute_script(SMALLEST_TEXT) >= 11

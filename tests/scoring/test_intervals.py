@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from regsweep.results.scores import Difference
-from regsweep.scoring.intervals import paired_interval
+from regsweep.scoring.intervals import paired_interval, row_error
 from regsweep.scoring.objective import Objective
 
 
@@ -48,3 +48,10 @@ def test_the_interval_covers_a_known_difference_about_95_times_in_100(
 def test_the_verdict_needs_the_whole_interval_on_one_side(low, high, higher_is_better, verdict):
     difference = Difference(mean=(low + high) / 2, low=low, high=high, covers="seeds")
     assert difference.verdict(Objective(name="any", higher_is_better=higher_is_better)) == verdict
+
+
+def test_the_row_error_is_what_more_seeds_cannot_remove():
+    rows = np.array([-1.0, 1.0, -1.0, 1.0])
+    seeds = np.array([[0.0], [2.0], [4.0]])
+    assert row_error(rows + seeds) == pytest.approx(rows.std(ddof=1) / 2)
+    assert row_error(0 * rows + seeds) == 0

@@ -7,7 +7,7 @@ from ..core.errors import RegsweepError
 from ..results.runs import CURRENT, REGULARISED, Run
 from .confirm.cost import measures_effects
 from .confirm.effects.ablation import Ablation, ablate
-from .confirm.effects.sharpening import count_seeds_for_effects, sharpen
+from .confirm.effects.sharpening import extend_centre, sharpen
 from .confirm.extra_seeds import count_seeds_for_verdict, extend
 from .confirm.finalists import Finalist, confirm, refit_params
 from .confirm.gains import measure_gain
@@ -44,25 +44,27 @@ def choose(outcomes: Sequence[Tuned], context: RunContext) -> Decision:
     trials = by_arm[REGULARISED].trials
 
     ablation = None
+    n_seeds = 0
     if measures_effects(context.config):
         examined = finalists[_find_leader(finalists, context)]
         ablation = ablate(examined, trials, context)
         if ablation.centre.params != examined.params:
             finalists[REGULARISED] = ablation.centre
+        centre = extend_centre(ablation, context)
+        if centre.is_qualified:
+            ablation = sharpen(ablation, centre, context)
+        else:
+            n_seeds = len(centre.runs)  # so that the seed on which it diverged disqualifies it
+        runs += ablation.runs + centre.runs
 
-    n_seeds = count_seeds_for_verdict(finalists, _find_leader(finalists, context), context)
-    if ablation:
-        runs += ablation.runs
-        n_seeds = max(n_seeds, count_seeds_for_effects(ablation, context))
-    extended = extend(finalists, n_seeds, context, "extra seeds")
+    n_needed = count_seeds_for_verdict(finalists, _find_leader(finalists, context), context)
+    extended = extend(finalists, max(n_seeds, n_needed), context, "extra seeds")
     finalists, extra_runs = _replace_diverged(extended, by_arm, context)
     runs += extra_runs
     leader = _find_leader(finalists, context)
-    if ablation:
-        if ablation.centre.params != finalists[leader].params:
-            # Other settings have taken the lead, and the effects must be those of the leader.
-            ablation = ablate(finalists[leader], trials, context, may_change=False)
-        ablation = sharpen(ablation, finalists[leader], context)
+    if ablation and ablation.centre.params != finalists[leader].params:
+        # Other settings have taken the lead, and the effects must be those of the leader.
+        ablation = ablate(finalists[leader], trials, context, may_change=False)
         runs += ablation.runs
     arm = leader
     if CURRENT in finalists and not _beats(finalists[leader], finalists[CURRENT], context):

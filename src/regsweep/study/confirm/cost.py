@@ -5,8 +5,8 @@ from .effects.switches import find_switches
 
 # For each regulariser: the runs that pick a rate or a strength, and the settings that are
 # confirmed, of which there is more than one since a change has the others measured again.
-_SCREENS = 4
-_CONFIRMED = 1.5
+_SCREENS = 3
+_CONFIRMED = 1.8
 
 
 def measures_effects(config: Config) -> bool:

@@ -162,7 +162,7 @@ def test_a_noisy_effect_gets_the_seeds_that_show_it(monkeypatch):
             study = SimulatedStudy(
                 monkeypatch,
                 config,
-                lambda params: 1 - 0.08 * bool(params["reg.l1"]),
+                lambda params: 1 - 0.06 * bool(params["reg.l1"]),
                 noise=0.02,
                 seed=seed,
             )

@@ -15,9 +15,9 @@ from .variants import OutOfTimeError, Variants
 
 # Each addition is one more choice on the same validation rows, and costs a round of training.
 _MOST_ADDITIONS = 2
-# Half of the 5% is shared among the comparisons. The other half allows for the finalist's luck on
+# This much of the 5% is shared among the comparisons. The rest allows for the finalist's luck on
 # the fresh seeds, which it was chosen on and which flatters it against each of its variants.
-_RISK = 0.025
+_RISK = 0.04
 
 
 @dataclass(frozen=True)
@@ -207,14 +207,18 @@ class _Ablator:
                 if removal.switch in self._once_idle and switch in self._dropped:
                     swaps.append(Swap(removal, switch, self._dropped[switch]))
                 elif removal is needed[0]:
-                    trial = self._best_trial_with(switch, without=removal.switch)
+                    trial = self._best_trial_instead(switch, removal)
                     if trial:
                         swaps.append(Swap(removal, switch, switch.values_in(trial.params)))
         return swaps
 
-    def _best_trial_with(self, switch: Switch, without: Switch) -> Run | None:
+    def _best_trial_instead(self, switch: Switch, removal: Experiment) -> Run | None:
+        """Returns one that has this regulariser in place of the other, and did nearly as well."""
+        loss = self._variants.loss
         for trial in self._trials:
-            if switch.is_on(trial.params) and not without.is_on(trial.params):
+            if loss(trial) - loss(self._trials[0]) > self._gain(removal).mean / 2:
+                break
+            if switch.is_on(trial.params) and not removal.switch.is_on(trial.params):
                 return trial
         return None
 

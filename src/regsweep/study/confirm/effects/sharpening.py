@@ -9,22 +9,22 @@ from ..finalists import Finalist
 from .ablation import Ablation
 
 
-def count_seeds_for_effects(ablation: Ablation, context: RunContext) -> int:
-    """Returns the seeds that the recommended settings need for `sharpen`."""
-    settings = context.config.confirm
-    return _more_seeds(settings) if _find_borderline(ablation, context) else settings.seeds
-
-
-def sharpen(ablation: Ablation, centre: Finalist, context: RunContext) -> Ablation:
-    """`centre` is the ablation's own, with the extra seeds that it has had since."""
+def extend_centre(ablation: Ablation, context: RunContext) -> Finalist:
+    """Returns the examined settings, with the extra seeds that `sharpen` needs, if it needs any."""
+    if not _find_borderline(ablation, context):
+        return ablation.centre
     n_seeds = _more_seeds(context.config.confirm)
-    if len(centre.runs) < n_seeds:
-        return ablation
-    with_it = replace(centre, runs=centre.runs[:n_seeds])
+    centres = {"centre": ablation.centre}
+    return extend(centres, n_seeds, context, "extra seeds with regularisers")["centre"]
+
+
+def sharpen(ablation: Ablation, with_it: Finalist, context: RunContext) -> Ablation:
+    """`with_it` is what `extend_centre` gave."""
+    n_seeds = len(with_it.runs)
     experiments = dict(ablation.experiments)
     sides = {key: experiments[key].without_it for key in _find_borderline(ablation, context)}
     runs = list(ablation.runs)
-    for key, without_it in extend(sides, n_seeds, context, "extra seeds for effects").items():
+    for key, without_it in extend(sides, n_seeds, context, "extra seeds without them").items():
         runs += without_it.runs
         # To diverge without a regulariser speaks for it, so the earlier seeds do not flatter it.
         if without_it.is_qualified and len(without_it.runs) == n_seeds:

@@ -14,7 +14,7 @@ from ...search.points import decode
 Params = dict[str, Any]
 
 # Where in its range a regulariser that was left off is tried, from the weak end to the strong.
-_POSITIONS = (0.3, 0.6, 0.9)
+_POSITIONS = (0.5, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
