@@ -18,28 +18,37 @@ _NEVER_STORED = ("tracking.uri", "data.mirror", "executor.address")
 _SERVICES = (
     "api|access|auth|authorization|bearer|refresh|oauth|security|sas|personal|private|secret|"
     "hf|huggingface|hub|github|gh|gitlab|wandb|comet|neptune|mlflow|databricks|kaggle|slack|"
-    "openai|anthropic|aws|azure|aws_session"
+    "openai|anthropic|aws|azure|aws_session|bot|telegram|discord|roboflow|clearml|dagshub"
 )
 # Matched against a name in snake case. Only its end counts: `password_file` is no secret.
 _SECRET_NAME = re.compile(
     rf"""(?:^|_)(?:
-        password|passwd|pwd|passphrase|secret|credentials?|authorization|(?:db|user|proxy)_pass
+        [a-z]*(?:password|passwd|passphrase|secret)|pwd|credentials?|authorization|cookie|jwt
+      | (?:db|database|sql|mysql|pg|redis|ftp|smtp|mail|admin|user|proxy)_?(?:pass|pw)
       | (?:{_SERVICES})_?token
       | (?:api|access|auth|secret|private|account|license|licence|subscription|encryption)_?key
       | (?:wandb|comet|kaggle|openai|anthropic)_key
-    )s?$""",
+    )s?(?:_(?:\d+|read|write|prod|dev))?$""",
     re.VERBOSE,
 )
 # Such a name may as well be a vocabulary's, as `pad_token` is, or a mapping's, as `sort_key` is.
-_DOUBTFUL_NAME = re.compile(r"(?:^|_)(?:token|key|pass|pat|auth)$")
+_DOUBTFUL_NAME = re.compile(r"(?:^|_)(?:token|key|pass|pw|pat|auth)$")
 _RANDOM_TEXT = re.compile(r"(?=.*[A-Za-z]\d+[A-Za-z]+\d)[\w+/=.-]{16,}")
+# These say where a library is to find its credentials.
+_WAYS_TO_SIGN_IN = ("default", "google_default", "anon", "anonymous", "auto", "env", "none")
+# A file system's key, and the pair of a name and a password that HTTP clients take.
+_SECRET_PLACE = re.compile(r"\.(?:storage_options\.key|auth\.1)$")
 _VOCABULARY = re.compile(r"[<\[].*[>\]]|\W+|[A-Za-z]{1,7}")
 _CREDENTIAL = re.compile(
     r"""(?<=://)[^/\s:@\[]*:(?!\d+(?:/|$))[^\s@]+@
       | (?:^|[?&;\s])[\w-]*?(?:password|passwd|pwd|secret|(?:api|access|account)[_-]?key)=[^&;\s]+
       | [?&](?:[\w-]*(?:access|auth|api|private|security)[_-])?token=[^&;\s]+
       | [?&](?:sig|[\w-]*signature)=[^&;\s]+
-      | \bBearer\s+[\w.~+/=-]{8,}
+      | [?&](?:key|auth)=(?=[^&;\s]*\d)[\w%+=-]{16,}
+      | (?<=https://)(?=[a-z]*\d)[a-z\d]{20,}(?=@)
+      | (?<=hooks\.slack\.com/services/)[\w/]+
+      | \bBearer\s+(?![a-z]{1,15}\s)[\w.~+/=-]{8,}
+      | \b(?-i:eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)
       | \b(?-i:hf_[A-Za-z0-9]{30,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})
       | \b(?-i:sk-[\w-]{32,}|xox[abps]-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})
       | -----BEGIN[ A-Z]*PRIVATE[ ]KEY""",
@@ -129,9 +138,13 @@ def _is_secret(key: str, value: Any) -> bool:
     text = REFERENCE.sub(_STAND_IN, value)
     if any(_STAND_IN not in _secret_part(found[0]) for found in _CREDENTIAL.finditer(text)):
         return True
-    if references:
+    if references or (value in _WAYS_TO_SIGN_IN and name in ("token", "credentials")):
         return False
-    if name == "token":
+    if _SECRET_PLACE.search(key) or (name == "auth" and ":" in value):
+        is_named_so = True
+    elif name in ("pass", "pw"):
+        is_named_so = not value.isalpha()
+    elif name == "token":
         is_named_so = not _VOCABULARY.fullmatch(value)
     elif _DOUBTFUL_NAME.search(name) and _RANDOM_TEXT.fullmatch(value):
         is_named_so = True
