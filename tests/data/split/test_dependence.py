@@ -113,3 +113,31 @@ def test_ordinary_tables_raise_no_alarm(load, seed):
 def test_a_category_that_restates_the_target_is_to_be_dropped(load, customers):
     description = load(customers.assign(status=customers.churn + " us")).description
     assert (description.dependences, description.leaking_columns) == ((), ("status",))
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        lambda dates: dates.dt.strftime("%Y%m%d").astype(int),
+        lambda dates: dates.dt.as_unit("s").astype("int64"),
+        lambda dates: dates.dt.as_unit("ms").astype("int64"),
+    ],
+)
+def test_a_time_in_digits_is_found_under_any_name(load, stamp):
+    table = walk().assign(recorded=lambda table: stamp(table.date)).drop(columns="date")
+    assert load(table).description.split == "in the order of recorded"
+
+
+def test_the_day_of_the_month_is_not_taken_for_the_time(load):
+    table = walk(1000)
+    dates = table.pop("date").dt
+    description = load(table.assign(year=dates.year, month=dates.month, day=dates.day)).description
+    (dependence,) = description.dependences
+    assert (dependence.is_applied, dependence.override) == (False, "data.time=year")
+
+
+@pytest.mark.parametrize("name", ["store_id", "product", "sales_region"])
+def test_a_category_that_later_rows_will_share_stays_an_input(load, name):
+    description = load(patients(30, 10, name)).description
+    assert (description.columns[name], description.split) == ("category", "stratified")
+    assert description.dependences[0].override == f"data.group={name}"

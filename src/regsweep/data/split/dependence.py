@@ -17,6 +17,7 @@ from ...config.data import DataConfig
 from ..description import Dependence
 from ..table.useless import has_id_name
 from .copies import hash_columns
+from .moments import Moments, find_moments
 
 _SUBJECT_WORDS = (
     "patient|subject|subj|participant|person|user|customer|client|speaker|student|author|writer|"
@@ -25,8 +26,10 @@ _SUBJECT_WORDS = (
 _SUBJECT_NAME = re.compile(
     rf"(?i)^({_SUBJECT_WORDS})[\W_]*(id|no|nr|num|number|nbr|name|code|key)?$"
 )
-_TIME_NAME = re.compile(
-    r"(?i)^(t|time|day|week|month|year|period|step|tick)$|(^|[\W_])(date|datetime|timestamp|ts|at)$"
+# Later rows will have these same values, so a model does right to learn them.
+_LASTING_NAME = re.compile(
+    r"(?i)(^|[\W_])(product|sku|brand|store|shop|branch|department|region|country|state|county|city"
+    r"|district|zip|postcode|category|type)[\W_]*(id|no|name|code)?$"
 )
 # The likeness at which the target nearly follows from a column, at which it mostly does, and at
 # which a column that looks like a subject's code, or a date in any order, is worth a warning.
@@ -103,7 +106,8 @@ def find_dependence(
     candidates = list(_subject_candidates(evidence))
     subjects = (_examine_subject(evidence, *candidate, config) for candidate in candidates)
     panels = [levels for _, levels, _ in candidates[:_MOST_PANELS]]
-    series = (_examine_series(evidence, *times, panels) for times in _time_candidates(evidence))
+    moments = find_moments(evidence.inputs | evidence.bystanders)
+    series = (_examine_series(evidence, each, panels) for each in moments)
     findings = [finding for finding in (*subjects, *series) if finding]
     for finding in findings:
         is_free = getattr(config, finding.key) == "auto" and finding.column not in settled
@@ -200,6 +204,7 @@ def _examine_subject(
     is_person = bool(_SUBJECT_NAME.match(name))
     # Any fine category, such as a car's model, may explain most of a price.
     is_plain = likeness >= _NEARLY and (is_suspect or not evidence.is_regression)
+    is_plain = is_plain and not _LASTING_NAME.search(name)
     is_certain = can_split and (is_plain or (is_person and likeness >= _MOSTLY))
     how = "nearly the same target" if likeness >= _MOSTLY else "like targets"
     observation = f"rows with the same {name} ({n_levels:,} values) have {how}"
@@ -215,24 +220,11 @@ def _look_like_codes(values: Any) -> bool:
     return len(prefixes) == 1 and prefixes != {""} and all(level[-1].isdigit() for level in levels)
 
 
-def _time_candidates(evidence: Evidence) -> Iterator[tuple[str, np.ndarray, bool]]:
-    """Yields a column's name, its times, and whether they are dates. Dates come first."""
-    columns = evidence.inputs | evidence.bystanders
-    names = [
-        name
-        for name, (kind, _) in columns.items()
-        if kind == "date" or (kind == "number" and _TIME_NAME.search(name))
-    ]
-    for name in sorted(names, key=lambda name: (columns[name][0] != "date", name.casefold())):
-        kind, times = columns[name]
-        if np.isfinite(times).mean() >= 0.9:
-            yield name, times, kind == "date"
-
-
 def _examine_series(
-    evidence: Evidence, name: str, times: np.ndarray, is_date: bool, panels: list[np.ndarray]
+    evidence: Evidence, moments: Moments, panels: list[np.ndarray]
 ) -> _Finding | None:
     """Takes the rows as one series, and then as a series for each level of another column."""
+    name, column_times, times, is_date = moments
     rows = evidence.rows[np.isfinite(times[evidence.rows])]
     n_moments = len(np.unique(times[rows]))
     if n_moments < (_MIN_LEVELS if is_date else _MIN_MOMENTS):
@@ -248,7 +240,8 @@ def _examine_series(
         at_random = evidence.shuffled[np.argsort(levels[evidence.shuffled], kind="stable")]
         likeness = evidence.likeness(paired, evidence.difference(at_random, levels)[0])
         if is_in_order and likeness >= _SERIAL:
-            is_certain = n_moments >= _MIN_MOMENTS and _can_split_in_time(evidence, times)
+            is_fine = len(np.unique(column_times[rows])) >= _MIN_MOMENTS
+            is_certain = is_fine and _can_split_in_time(evidence, column_times)
             observation = f"the rows are in the order of {name}, and neighbours have like targets"
             return _Finding(name, "time", is_certain, observation)
         if likeness >= _LARGELY:
