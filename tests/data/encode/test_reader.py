@@ -154,3 +154,61 @@ def test_codes_that_pandas_has_merged_are_refused(load, customers):
     assert as_text[:2, -2:].sum(axis=0).tolist() == [1, 1]
     with pytest.raises(InputError, match=r"column version .*dtype=str"):
         read(data, pd.read_csv(io.StringIO(text)))
+
+
+@pytest.fixture
+def pressures(customers):
+    rng = np.random.default_rng(0)
+    return customers.assign(upper=rng.normal(130, 16, 100), lower=rng.normal(82, 10, 100))
+
+
+def test_swapped_columns_whose_ranges_overlap_are_refused(load, pressures):
+    data = load(pressures)
+    swapped = pressures.rename(columns={"upper": "lower", "lower": "upper"})
+    with pytest.raises(InputError, match="columns lower and upper look swapped"):
+        read(data, swapped[:5], swapped[5:])
+    assert len(read(data, swapped, keep=["upper"])[0]) == 100
+    assert read(data, pressures[(pressures.upper < 125) & (pressures.lower > 82)])[1] == []
+    assert read(data, pressures.assign(lower=pressures.lower + 20))[1] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "trained", "later", "respelt"),
+    [
+        ("sold", ["Jan", "Feb"], "Mar", "January"),
+        ("month", ["01", "02"], "03", "Jan"),
+        ("sold", ["2023Q3", "2023Q4"], "2024Q1", "Q3 2023"),
+    ],
+)
+def test_a_later_period_is_noted_but_another_spelling_refused(
+    load, customers, name, trained, later, respelt
+):
+    data = load(customers.assign(**{name: trained * 50}))
+    (note,) = read(data, customers.assign(**{name: later}))[1]
+    assert "100 are of a period that training did not cover" in note
+    with pytest.raises(InputError, match=f"column {name}: "):
+        read(data, customers.assign(**{name: respelt}))
+
+
+def test_a_column_that_is_mostly_blank_is_judged_by_its_filled_cells(load, customers):
+    table = customers.assign(offer=["a", "b", None, None, None] * 20)
+    data = load(table)
+    with pytest.raises(InputError, match="column offer: of 100 cells, 40 are of a level"):
+        read(data, table.assign(offer="plan " + table.offer))
+    assert read(data, table.assign(offer=None))[1] == ["column offer: of 100 cells, 100 are blank"]
+    assert read(data, table.assign(offer=None)[:10])[1] == []
+
+
+def test_amounts_in_thousands_are_refused_but_zeros_are_not(load, customers):
+    table = customers.assign(income=np.geomspace(2000, 200_000, 100))
+    data = load(table)
+    with pytest.raises(InputError, match=r"column income: .* far outside"):
+        read(data, table.assign(income=table.income / 1000))
+    assert read(data, table.assign(income=0))[1] == []
+
+
+def test_tuples_of_numbers_are_read_as_lists_are(load, customers):
+    points = list(zip(customers.income.tolist(), range(100), strict=True))
+    as_tuples = load(customers.assign(point=list(map(str, points))))
+    as_lists = load(customers.assign(point=[str(list(point)) for point in points]))
+    np.testing.assert_array_equal(as_tuples.dataset.x, as_lists.dataset.x)

@@ -184,3 +184,11 @@ def test_a_validation_file_is_the_validation_set_and_fits_nothing(load, customer
         16,
     )
     assert first.encoders[0].encodings == second.encoders[0].encodings
+
+
+@pytest.mark.parametrize(
+    "labels", [(2**60 + 1, 2**60 + 2), ("12345678901234567890", "12345678901234567891")]
+)
+def test_labels_too_long_for_a_float_keep_every_digit(load, customers, labels):
+    text = customers.assign(churn=labels * 50).to_csv(index=False)
+    assert load(text).description.classes == labels

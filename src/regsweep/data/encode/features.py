@@ -46,10 +46,10 @@ class NumberEncoding:
     @classmethod
     def fit_many(cls, columns: np.ndarray, n_bins: int = 0) -> list[Self]:
         """Fits each of (columns, rows)."""
-        quantiles = _quantiles(columns).tolist()
+        summaries = quantiles(columns).tolist()
         blank_shares = np.isnan(columns).mean(axis=1).tolist()
         encodings = []
-        for values, points, blank_share in zip(columns, quantiles, blank_shares, strict=True):
+        for values, points, blank_share in zip(columns, summaries, blank_shares, strict=True):
             low, lower_quartile, median, upper_quartile, high = points
             scale = upper_quartile - lower_quartile
             if not scale:
@@ -86,16 +86,16 @@ def squash(values: np.ndarray, centre: Any, scale: Any) -> np.ndarray:
     return z / np.sqrt(1 + np.square(z / _CLIP))
 
 
-def _quantiles(columns: np.ndarray) -> np.ndarray:
+def quantiles(columns: np.ndarray) -> np.ndarray:
     """Returns the least, the quartiles and the greatest of each column's finite values."""
     is_finite = np.isfinite(columns)
     ordered = np.sort(np.where(is_finite, columns, np.nan), axis=1)
     counts = is_finite.sum(axis=1)
-    quantiles = np.zeros((len(columns), 5))
+    points = np.zeros((len(columns), 5))
     for count in np.unique(counts[counts > 0]):
         alike = counts == count
-        quantiles[alike] = np.quantile(ordered[alike, :count], [0, 0.25, 0.5, 0.75, 1], axis=1).T
-    return quantiles
+        points[alike] = np.quantile(ordered[alike, :count], [0, 0.25, 0.5, 0.75, 1], axis=1).T
+    return points
 
 
 def _fit_ramps(values: np.ndarray, n_bins: int) -> tuple[tuple[float, ...], tuple[float, ...]]:

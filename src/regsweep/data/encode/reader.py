@@ -12,6 +12,7 @@ from ..table.dates import refuse_serial_dates
 from ..table.names import flat_name, locate, select
 from ..table.rows import each_column
 from .base import Encodable, RawRows
+from .swaps import SwapFinder
 from .table import TableEncoder
 from .usable import CellTally, Expectation, expect
 
@@ -58,6 +59,7 @@ class InputReader:
         self._expectations = expectations
         self._names = [expected.column.name for expected in expectations]
         self._tallies = [CellTally(expected) for expected in expectations]
+        self._swaps = SwapFinder(expectations)
         self._kept = self._find_kept()
         self._columns: list[Column] | None = None
         self._notes: dict[str, str] = {}
@@ -66,8 +68,10 @@ class InputReader:
         """Returns raw rows as `Encoder.encode` takes them."""
         if self._encoder.columns is None:
             array = self._encoder.as_array(rows)
-            for tally, values in zip(self._tallies, each_column(array), strict=True):
-                tally.add(ParsedColumn(values, []))
+            parsed = [ParsedColumn(values, []) for values in each_column(array)]
+            for tally, cells in zip(self._tallies, parsed, strict=True):
+                tally.add(cells)
+            self._swaps.add(parsed)
             return array
         table = self._undo_pandas(select(pd.DataFrame(rows), self._names))
         if self._columns is None:
@@ -79,22 +83,30 @@ class InputReader:
             if column.kind == "date" and column.name not in self._kept:
                 refuse_serial_dates(column.name, cells.strays)
             tally.add(cells)
+        self._swaps.add(parsed)
         return to_rows(self._columns, parsed)
 
     def finish(self) -> list[str]:
         """Returns a note for each column with a few unusable cells.
 
         Raises:
-            InputError: A column is largely unusable, where training's was not.
+            InputError: A column is largely unusable, where training's was not, or two are swapped.
         """
         refused = self._find_refused()
-        if refused:
-            faults = [str(tally.describe(with_usual_blanks=True)) for tally in refused]
-            name = refused[0].expected.column.name
+        faults = [str(tally.describe(with_usual_blanks=True)) for tally in refused]
+        names = [tally.expected.column.name for tally in refused]
+        for first, second in self._swaps.find():
+            if self._kept.isdisjoint((first, second)):
+                faults.append(
+                    f"columns {first} and {second} look swapped, since each holds values like "
+                    "those that training saw in the other"
+                )
+                names.append(first)
+        if faults:
             raise InputError(
                 f"the model cannot use these rows: {'; '.join(_first(faults))}. Check the header, "
                 "units and spelling against the training data; or, to predict regardless, list "
-                f'such columns in data.keep (from Python, keep=["{name}"])'
+                f'such columns in data.keep (from Python, keep=["{names[0]}"])'
             )
         notes = (tally.describe(with_usual_blanks=False) for tally in self._tallies)
         return _first([*self._notes.values(), *filter(None, notes)])

@@ -179,7 +179,7 @@ class ColumnDetector:
             return "date"
         if len(counts) > _MANY_DURATIONS and _mostly(counts, _durations(counts)):
             return "duration"
-        bracketed = [text for text in counts if text.startswith("[") and text.endswith("]")]
+        bracketed = [text for text in counts if text[0] + text[-1] in ("[]", "()")]
         # A few that recur, such as [0, 5], name ranges.
         if _mostly(counts, bracketed) and len(counts) > counts.total() / 2:
             return "list"

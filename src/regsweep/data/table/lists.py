@@ -40,7 +40,7 @@ def parse_lists(values: pd.Series, length: int) -> np.ndarray:
 
 def _numbers(cell: object) -> np.ndarray:
     """Takes a list, or the text that Python, NumPy or JSON writes for one."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "(")):
         words = cell.lower().translate(_PUNCTUATION).split()
         cell = ["nan" if word in MISSING or word == "none" else word for word in words]
     if not isinstance(cell, list | tuple | np.ndarray):

@@ -18,6 +18,8 @@ from .strays import describe_strays, refuse_mostly_strays
 
 _FEW_VALUES = 20
 _FEW_ROWS = 5
+# Beyond this, neighbouring whole numbers are one float.
+_EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,10 @@ def _read_numbers(
     main_numbers = numbers[has_number & is_main]
     if config.task == "classification" or (config.task == "auto" and _are_classes(main_numbers)):
         # A word among numbered classes, as in 1, 2, 3+, is a class too.
-        texts = pd.Series(numbers).astype("str").where(has_number, as_text(raw).to_numpy())
-        return _read_classes(texts, column, is_main, config)
+        is_exact = np.abs(numbers) < _EXACT_FLOATS
+        texts = pd.Series(numbers).astype("str").where(is_exact, as_text(raw).to_numpy())
+        is_too_long = bool((np.abs(numbers) > np.iinfo(np.int64).max).any())
+        return _read_classes(texts, column, is_main, config, keeps_text=is_too_long)
     refuse_mostly_strays(column, parsed, "the table")
     if len(np.unique(main_numbers)) < 2:
         raise InputError(
