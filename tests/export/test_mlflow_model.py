@@ -126,6 +126,15 @@ def test_a_request_can_say_how_its_rows_are_to_be_read(awkward_rows, post):
     assert predict(told, date_format="day_first", keep=["Paperless"]) == predict(plain)
 
 
+def test_a_request_can_ask_for_the_warnings(awkward_rows, post):
+    rows = json.loads(awkward_rows.to_json(orient="records"))
+    rows[-1]["Monthly fee"] = "ask"
+    body = {"dataframe_records": rows, "params": {"warnings": True}}
+    first, *others = post(json.dumps(body), "application/json").json()["predictions"]
+    assert f"column Monthly fee: of {len(rows)} cells" in first["warnings"]
+    assert {row["warnings"] for row in others} == {""}
+
+
 def test_the_signature_names_the_columns(table_out):
     signature = load_pyfunc(table_out).metadata.signature
     assert set(signature.inputs.required_input_names()) == {

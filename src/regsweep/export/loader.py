@@ -25,10 +25,16 @@ class _Pyfunc:
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         from mlflow.exceptions import MlflowException
 
+        reading = dict(params or {})
+        wants_warnings = reading.pop("warnings", False)
         try:
-            return self._predictor.predict(self._checked(rows), **(params or {}))
+            predictions, notes = self._predictor.predict_with_notes(self._checked(rows), **reading)
         except InputError as error:  # the server passes on the message of no other kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from None
+        if wants_warnings:  # a server passes on nothing but this table
+            predictions["warnings"] = ""
+            predictions.iloc[:1, -1] = "\n".join(notes)
+        return predictions
 
     def _checked(self, rows: Any) -> Any:
         if not isinstance(rows, pd.DataFrame):

@@ -18,11 +18,12 @@ from .layout import DATA, MLMODEL, PREDICTION, probability_column
 
 _REQUIREMENTS, _CONDA_ENV, _PYTHON_ENV = "requirements.txt", "conda.yaml", "python_env.yaml"
 _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
-# What a request may say of its rows: the fields of `ReadingOptions`.
+# What a request may say of its rows: the fields of `ReadingOptions`; and whether to be warned.
 _PARAMS = [
     {"name": "keep", "type": "string", "default": [], "shape": [-1]},
     {"name": "date_format", "type": "string", "default": "auto", "shape": None},
     {"name": "decimal", "type": "string", "default": "auto", "shape": None},
+    {"name": "warnings", "type": "boolean", "default": False, "shape": None},
 ]
 
 

@@ -34,6 +34,11 @@ class UnusableCellsWarning(UserWarning):
     """A few cells of the rows to predict were of no use to the model."""
 
 
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, UnusableCellsWarning, stacklevel=3)
+
+
 class _Fold:
     """One fold's preprocessing, and the networks that were trained behind it."""
 
@@ -91,7 +96,20 @@ class Predictor:
 
     def predict_chunks(self, chunks: Iterable[Any], **reading: Any) -> Iterator[pd.DataFrame]:
         """Is `predict` for each part of one input. After the last it warns, or refuses them all."""
-        options = ReadingOptions(**reading)
+        notes: list[str] = []
+        yield from self._predict_chunks(chunks, ReadingOptions(**reading), notes)
+        _warn(notes)
+
+    def predict_with_notes(self, rows: Any, **reading: Any) -> tuple[pd.DataFrame, list[str]]:
+        """Is `predict`, and also returns the text of its warnings."""
+        notes: list[str] = []
+        (predictions,) = self._predict_chunks([rows], ReadingOptions(**reading), notes)
+        _warn(notes)
+        return predictions, notes
+
+    def _predict_chunks(
+        self, chunks: Iterable[Any], options: ReadingOptions, notes: list[str]
+    ) -> Iterator[pd.DataFrame]:
         reader = None
         if self._table_encoders:
             reader = InputReader(self._table_encoders[0], self._expectations, options)
@@ -101,8 +119,8 @@ class Predictor:
             if reader and len(rows):
                 rows = reader.parse(rows)
             yield self._label(self._average(rows, is_parsed=reader is not None), index)
-        for note in reader.finish() if reader else ():
-            warnings.warn(note, UnusableCellsWarning, stacklevel=2)
+        if reader:
+            notes += reader.finish()
 
     def _average(self, rows: Any, is_parsed: bool) -> np.ndarray:
         step = max(1, _VALUES_PER_BLOCK // self._n_inputs)
