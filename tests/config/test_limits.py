@@ -101,3 +101,7 @@ def test_ordinary_aliases_work():
         {"mine.yaml": "space:\n  reg.l1: &r {low: 0.1, high: 0.2}\n  reg.l2: {<<: *r, low: 0.15}"}
     )
     assert load(files=["mine.yaml"]).space.dimensions["reg.l2"].ends == [0.15, 0.2]
+
+
+def test_a_number_of_thousands_of_digits_is_refused_by_name():
+    assert refusal("seed=" + "9" * 5000) == "seed holds a number of too many digits"

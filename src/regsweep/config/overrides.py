@@ -86,6 +86,8 @@ def _parse_with_hydra(key: str, text: str) -> Override | None:
         return None
     except RecursionError:
         raise InputError(f"{key} is nested more than {MOST_LEVELS} deep") from None
+    except ValueError:  # Python reads no whole number of thousands of digits
+        raise InputError(f"{key} holds a number of too many digits") from None
 
 
 def _unquote(text: str) -> str:

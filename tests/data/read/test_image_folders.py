@@ -33,6 +33,7 @@ def with_classes(counts):
         ({"Training Set": 10, "valid_set": 3, "Test-Data": 4}, (20, 6, 8)),
         ({"unzipped/train2017": 10, "unzipped/dev": 3}, (16, 6, 4)),
         ({"seg_train/seg_train": 10, "seg_test/seg_test": 4, "seg_pred": 1}, (16, 4, 8)),
+        ({"train-set": 10, "Hold-Out": 4}, (16, 4, 8)),
         ({"train": 10}, (13, 3, 4)),
     ],
 )

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from regsweep.data.load import load_data
+
 
 def patients(n_patients, n_visits, name="patient_id", spell="P{:03d}".format, n_flipped=0):
     rng = np.random.default_rng(0)
@@ -141,3 +143,18 @@ def test_a_category_that_later_rows_will_share_stays_an_input(load, name):
     description = load(patients(30, 10, name)).description
     assert (description.columns[name], description.split) == ("category", "stratified")
     assert description.dependences[0].override == f"data.group={name}"
+
+
+@pytest.mark.parametrize("name", ["column1", "subjects"])
+def test_a_subject_in_arrays_is_named_with_a_setting_that_works(configure, tmp_path, name):
+    table = patients(60, 5, "who", int)
+    arrays = {"x": table[["x", "who"]].to_numpy()}
+    if name == "subjects":
+        images = np.random.default_rng(0).random((300, 16, 16))
+        arrays = {"x": images, "subjects": table.who.to_numpy()}
+    path = tmp_path / "rows.npz"
+    np.savez(path, y=table.churn.to_numpy(), **arrays)
+    (dependence,) = load_data(configure("arrays", path=path)).description.dependences
+    assert dependence.override == f"data.group={name}"
+    clusters = load_data(configure("arrays", path=path, group=name)).held_out.clusters
+    assert set(np.bincount(clusters)) == {5}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...config.data import DataConfig
 from ...core.errors import InputError
-from ..description import Reading
+from ..description import Dependence, Reading
 from ..encode.base import Encoder
 from ..encode.pixels import PixelEncoder, channels_first
 from ..encode.plain import PlainEncoder
@@ -19,6 +19,7 @@ from ..encode.table import TableEncoder
 from ..source import MAIN, Source, origins
 from ..table.kinds import ColumnDetector
 from ..table.target import read_target
+from .array_subjects import column_of, find_subject, is_column_name
 from .files import KEYS, find_all
 from .limit import check_size, check_width
 from .npz import read_npz
@@ -27,7 +28,7 @@ from .npz import read_npz
 def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] | None) -> Source:
     """Reads `x` and `y` from .npz files, or takes the given pair.
 
-    `data.group` or `data.time` names a further array.
+    `data.group` or `data.time` names a further array, or a column of `x` as in `column3`.
     """
     paths = find_all(config, needs_main=given is None)
     files = _read_files(paths, given, config)
@@ -52,12 +53,17 @@ def read_array_source(config: DataConfig, given: tuple[np.ndarray, np.ndarray] |
     notes = list(target.notes)
     if as_stored:
         notes.append("x goes to the model as stored; data.as_stored=false scales it")
+    is_split_at_random = len(files) == 1 and not _names_to_split_by(config)
+    dependences: tuple[Dependence, ...] = ()
+    if is_split_at_random:
+        dependences = find_subject(files[MAIN][0], target, paths.get(MAIN), config)
     reading = Reading(
         name=paths[MAIN].stem if given is None else "arrays",
         task=target.task,
         classes=target.classes,
         n_dropped=len(y) - len(target.y),
         notes=tuple(notes),
+        dependences=dependences,
     )
     groups = times = None
     if config.named_group is not None:
@@ -72,18 +78,29 @@ def _read_files(
     paths: dict[int, Path], given: tuple[np.ndarray, np.ndarray] | None, config: DataConfig
 ) -> dict[int, list[np.ndarray]]:
     """Returns x, y and any array to split by, for each origin."""
-    extras = [str(name) for name in (config.named_group, config.named_time) if name is not None]
+    names = _names_to_split_by(config)
+    extras = [name for name in names if not is_column_name(name)]
     files = {}
     if given is not None:
         if extras:
             raise InputError(
                 "data.group and data.time need named data; "
-                "pass a DataFrame, or an .npz file as data.path"
+                "pass a DataFrame, or an .npz file as data.path, or name a column of x as column3"
             )
         files[MAIN] = [np.asarray(array) for array in given]
     for origin, path in paths.items():
         files[origin] = read_npz(path, ["x", "y", *extras], config)
+    for name in filter(is_column_name, names):
+        for arrays in files.values():
+            column = column_of(arrays[0], name)
+            if column is None:
+                raise InputError(f"x of shape {arrays[0].shape} has no {name} to split by")
+            arrays.append(column)
     return files
+
+
+def _names_to_split_by(config: DataConfig) -> list[str]:
+    return [str(name) for name in (config.named_group, config.named_time) if name is not None]
 
 
 def _join(files: dict[int, list[np.ndarray]], position: int) -> np.ndarray:

@@ -12,7 +12,7 @@ _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", 
 _SPLIT_WORDS = {
     MAIN: "train|training|trn",
     VAL: "val|valid|validate|validation|validating|dev|development|eval|evaluation",
-    TEST: "test|testing|tst|holdout|heldout",
+    TEST: r"test|testing|tst|h[oe]ld[\W_]?out",
 }
 _FILLER = "set|data|dataset|images?|imgs?|split|dir|folder"
 # As in train, Training Set, trainset, seg_train and train2017.

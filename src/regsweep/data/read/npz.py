@@ -42,6 +42,11 @@ def read_npz(path: Path, names: list[str], config: DataConfig) -> list[np.ndarra
         ) from None
 
 
+def list_arrays(path: Path) -> list[str]:
+    with zipfile.ZipFile(path) as archive:
+        return [member.removesuffix(".npy") for member in archive.namelist()]
+
+
 def _claimed_bytes(archive: zipfile.ZipFile, member: str) -> int:
     """NumPy allocates what an array's header claims, before it finds how much data follows."""
     with archive.open(member) as file:

@@ -41,8 +41,8 @@ _MIN_LEVELS = 10
 _MIN_MOMENTS = 20
 _MOST_PANELS = 12
 # Beyond this, only a column's name makes its whole numbers a candidate for a subject's code.
-_MOST_SEARCHED_CELLS = 5_000_000
-_MOST_SEARCHED_COLUMNS = 200
+MOST_SEARCHED_CELLS = 5_000_000
+MOST_SEARCHED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,11 @@ class _Finding:
 def _subject_candidates(evidence: Evidence) -> Iterator[tuple[str, np.ndarray, Any]]:
     """Yields a column's name, its level in each row (-1 if blank) and its cells, by promise."""
     columns = evidence.inputs | evidence.bystanders
-    is_small = len(columns) * len(evidence.y) <= _MOST_SEARCHED_CELLS
-    is_narrow = len(columns) <= _MOST_SEARCHED_COLUMNS
+    is_small = len(columns) * len(evidence.y) <= MOST_SEARCHED_CELLS
+    is_narrow = len(columns) <= MOST_SEARCHED_COLUMNS
     for name in sorted(columns, key=lambda name: (not _SUBJECT_NAME.match(name), name.casefold())):
         kind, values = columns[name]
-        is_named = _is_named_subject(name)
+        is_named = is_named_subject(name)
         if kind == "category" and (is_named or is_narrow or len(values.categories) >= _MIN_LEVELS):
             yield name, np.where(values == "", -1, values.codes), values
         is_searched = is_named or (is_small and is_narrow)
@@ -165,7 +165,7 @@ def _subject_candidates(evidence: Evidence) -> Iterator[tuple[str, np.ndarray, A
             yield name, pd.factorize(values, sort=True)[0], values
 
 
-def _is_named_subject(name: str) -> bool:
+def is_named_subject(name: str) -> bool:
     return bool(_SUBJECT_NAME.match(name)) or has_id_name(name)
 
 
@@ -183,7 +183,7 @@ def _examine_subject(
     sizes = np.bincount(levels[levels >= 0])
     n_levels = np.count_nonzero(sizes)
     n_classes = 2 if evidence.is_regression else int(evidence.y.max()) + 1
-    is_named = _is_named_subject(name)
+    is_named = is_named_subject(name)
     if not is_named and isinstance(values, np.ndarray):
         # In a quantity, unlike a code, neighbouring values have like targets too.
         firsts = order[np.unique(levels[order], return_index=True)[1]]

@@ -43,6 +43,8 @@ def find_leaks(source: Source, train: np.ndarray, copies: np.ndarray | None) -> 
     # For these, the cure is another split.
     for name in (source.time_column, *(each.column for each in source.reading.dependences)):
         columns.pop(str(name), None)
+        if isinstance(rows, np.ndarray):
+            columns.pop(f"x[:, {str(name).removeprefix('column')}]", None)
     is_regression = source.reading.task == "regression"
     alone = [
         name for name, values in columns.items() if _explained(values, y, is_regression) >= _ALONE
