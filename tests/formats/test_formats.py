@@ -21,7 +21,7 @@ from regsweep.results.study import FORMAT
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, FORMAT))
+@pytest.fixture(params=range(1, FORMAT + 1))
 def stored(request, tmp_path):
     return shutil.copytree(HERE / str(request.param), tmp_path / "out")
 
@@ -51,8 +51,12 @@ def test_its_files_agree_with_its_record_in_a_replay(stored, tmp_path):
 def test_its_best_yaml_still_trains(stored, inline):
     shutil.copy(HERE / "rows.csv", ".")
     inline.run("train", stored / "best.yaml", "out=again", "tracking.enabled=false")
-    again, recorded = (folder.read_study(out).summary.best for out in (Path("again"), stored))
-    assert again.search_value == pytest.approx(recorded.search_value, rel=1e-3)
+    study = folder.read_study(stored)
+    # Up to format 2 it held the winning trial's settings, and since then the exported ones.
+    chosen = study.summary.best if folder.read_format(stored) < 3 else study.summary.exported
+    recorded = next(run for run in study.runs if run.params == chosen.params)
+    again = folder.read_study(Path("again")).summary.best
+    assert again.search_value == pytest.approx(recorded.value, rel=1e-3)
 
 
 def test_a_comparison_of_format_1_opens_whole_and_gives_its_table(tmp_path):

@@ -21,10 +21,8 @@ def delete(path):
     path.unlink()
 
 
-@pytest.fixture(params=["1", "2", "today"])
+@pytest.fixture(params=["1", "2", "3"])
 def out(request, tmp_path):
-    if request.param == "today":
-        return shutil.copytree(request.getfixturevalue("tiny_sweep"), tmp_path / "out")
     return shutil.copytree(FORMATS / request.param, tmp_path / "out")
 
 
