@@ -69,7 +69,7 @@ class SimulatedStudy:
 
     def allows(self, name, n_epochs):
         self.n_stretches += 1
-        return self.n_stretches not in self.refused and name not in self.refused
+        return self.n_stretches not in self.refused and name.split(" from ")[0] not in self.refused
 
     def choose(self, **settings_by_arm):
         """Takes each arm's trials as params. A regulariser that they leave out is off."""
@@ -122,7 +122,8 @@ class SimulatedStudy:
     def _score_rows(self, run, rows):
         losses = np.full(N_ROWS, float(self.loss(run.params)))
         if self.noise:
-            setting = sorted(run.params.items())
+            idle = {} if self.binds(run.params) else {"reg.max_norm": None}
+            setting = sorted((run.params | idle).items())
             of_seed = self._stream(setting, run.seed).standard_normal()
             of_rows = self._stream(setting, rows).standard_t(3, N_ROWS)
             of_both = self._stream(setting, run.seed, rows).standard_t(3, N_ROWS)

@@ -35,7 +35,7 @@ def test_it_opens_with_the_settings_the_real_rate_the_gain_and_the_fit(sweep):
     gain, fit = given.sentences
     assert gain.startswith("Regularisation helped: test log_loss is 0.5 with regularisers and 0.6")
     assert fit == (
-        "It still overfits: at epoch 3, log_loss is 0.2 on the training rows "
+        "The network still overfits: at epoch 3, log_loss is 0.2 on the training rows "
         "and 0.5 on the validation rows."
     )
 
@@ -90,9 +90,9 @@ def test_an_unclear_verdict_says_what_would_settle_it(
 @pytest.mark.parametrize(
     ("train", "opening"),
     [
-        ((0.9, 0.6, 0.49, 0.3, 0.1), "It overfits only after its best epoch"),
-        ((0.9, 0.6, 0.49, 0.55, 0.6), "It does not overfit"),
-        ((), "It has no training scores"),
+        ((0.9, 0.6, 0.49, 0.3, 0.1), "The network overfits only after its best epoch"),
+        ((0.9, 0.6, 0.49, 0.55, 0.6), "The network does not overfit"),
+        ((), "The network has no training scores"),
     ],
 )
 def test_the_fit_is_that_of_the_recommended_network_at_its_kept_epoch(sweep, train, opening):

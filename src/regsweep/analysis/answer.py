@@ -63,7 +63,8 @@ def give_answer(evidence: Evidence) -> Answer:
     else:
         tone = _find_tone(summary)
         headline = _say_what_to_do(evidence)
-        sentences = [*_tell_gain(evidence), describe_fit(evidence, evidence.recommended, "It")]
+        fit = describe_fit(evidence, evidence.recommended, "The network")
+        sentences = [*_tell_gain(evidence), fit]
     overrides = spell_overrides(evidence.study.config, summary.exported.params)
     return Answer(
         tone=tone,

@@ -14,6 +14,8 @@ from .confirm.gains import measure_gain
 from .search.live import RunContext, train_to_end
 from .tuning import Tuned, all_runs
 
+_MOST_TURNS = 3
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -41,35 +43,34 @@ def choose(outcomes: Sequence[Tuned], context: RunContext) -> Decision:
     by_arm[REGULARISED].require_best()
     finalists = {arm: tuned.best for arm, tuned in by_arm.items() if tuned.best}
     runs = all_runs(outcomes)
-    trials = by_arm[REGULARISED].trials
-
     ablation = None
-    n_seeds = 0
-    if measures_effects(context.config):
-        examined = finalists[_find_leader(finalists, context)]
-        ablation = ablate(examined, trials, context)
-        if ablation.centre.params != examined.params:
-            finalists[REGULARISED] = ablation.centre
-        centre = extend_centre(ablation, context)
-        if centre.is_qualified:
-            ablation = sharpen(ablation, centre, context)
-        else:
-            n_seeds = len(centre.runs)  # so that the seed on which it diverged disqualifies it
-        runs += ablation.runs + centre.runs
+    # More seeds may put other settings in the lead, and the effects must be those of the leader.
+    for turn in range(1, _MOST_TURNS + 1):
+        leader = _find_leader(finalists, context)
+        if ablation and ablation.centre.params == finalists[leader].params:
+            break
+        n_seeds = max(len(finalist.runs) for finalist in finalists.values())
+        if measures_effects(context.config):
+            trials = by_arm[REGULARISED].trials
+            ablation = ablate(finalists[leader], trials, context, may_change=turn < _MOST_TURNS)
+            if ablation.centre.params != finalists[leader].params:
+                finalists[REGULARISED] = ablation.centre
+            centre = extend_centre(ablation, context)
+            if centre.is_qualified:
+                ablation = sharpen(ablation, centre, context)
+            elif turn < _MOST_TURNS:
+                n_seeds = max(n_seeds, len(centre.runs))  # so that its divergence disqualifies it
+            runs += ablation.runs + centre.runs
+        if turn == 1:
+            leader = _find_leader(finalists, context)
+            n_seeds = max(n_seeds, count_seeds_for_verdict(finalists, leader, context))
+        finalists, new_runs = _bring_to(n_seeds, finalists, by_arm, context)
+        runs += new_runs
 
-    n_needed = count_seeds_for_verdict(finalists, _find_leader(finalists, context), context)
-    extended = extend(finalists, max(n_seeds, n_needed), context, "extra seeds")
-    finalists, extra_runs = _replace_diverged(extended, by_arm, context)
-    runs += extra_runs
     leader = _find_leader(finalists, context)
-    if ablation and ablation.centre.params != finalists[leader].params:
-        # Other settings have taken the lead, and the effects must be those of the leader.
-        ablation = ablate(finalists[leader], trials, context, may_change=False)
-        runs += ablation.runs
     arm = leader
     if CURRENT in finalists and not _beats(finalists[leader], finalists[CURRENT], context):
         arm = CURRENT
-
     exported = _runs_to_export(finalists[arm], context)
     distinct = {run.name: run for run in runs + exported}
     return Decision(finalists, leader, arm, exported, ablation, list(distinct.values()))
@@ -91,13 +92,19 @@ def _beats(challenger: Finalist, current: Finalist, context: RunContext) -> bool
     return gain.is_worth_keeping and not gain.is_negligible
 
 
-def _replace_diverged(
-    finalists: Mapping[str, Finalist], by_arm: Mapping[str, Tuned], context: RunContext
+def _bring_to(
+    n_seeds: int,
+    finalists: Mapping[str, Finalist],
+    by_arm: Mapping[str, Tuned],
+    context: RunContext,
 ) -> tuple[dict[str, Finalist], list[Run]]:
-    """Returns the finalists and their runs. One that diverged gives way to its arm's next best."""
+    """Returns the finalists on equal seeds, so many if there is time, and all their runs.
+
+    One that diverges on a new seed gives way to its arm's next best.
+    """
     settled = {}
     runs = []
-    for arm, finalist in finalists.items():
+    for arm, finalist in extend(finalists, n_seeds, context).items():
         runs += finalist.runs
         if finalist.is_qualified:
             settled[arm] = finalist
@@ -109,7 +116,8 @@ def _replace_diverged(
             best = replace(by_arm[arm], best=best, confirmations=confirmations).require_best()
         if best:
             settled[arm] = best
-    return settled, runs
+    n_common = min(len(finalist.runs) for finalist in settled.values())
+    return {arm: replace(best, runs=best.runs[:n_common]) for arm, best in settled.items()}, runs
 
 
 def _runs_to_export(finalist: Finalist, context: RunContext) -> list[Run]:

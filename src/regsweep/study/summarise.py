@@ -37,6 +37,7 @@ def summarise(session: Session, context: RunContext, outcomes: list[Tuned]) -> O
     finalists = decision.finalists
 
     scorer = unseal_test_rows(session, context)
+    scorer.keep_weights_of(decision.exported)
     tests = {arm: scorer.test(finalist.runs) for arm, finalist in finalists.items()}
     n_folds = None if config.export.kind == "ensemble" else 1
     exported = scorer.test(decision.exported, n_folds)

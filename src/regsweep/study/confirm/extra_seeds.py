@@ -35,7 +35,7 @@ def count_seeds_for_verdict(
 
 
 def extend(
-    finalists: Mapping[str, Finalist], n_seeds: int, context: RunContext, purpose: str
+    finalists: Mapping[str, Finalist], n_seeds: int, context: RunContext
 ) -> dict[str, Finalist]:
     """Returns the finalists with so many seeds, if there is time. A new seed may diverge."""
     planned = {}
@@ -44,7 +44,8 @@ def extend(
         indices = range(len(finalist.runs), n_seeds)
         planned[name] = [on_fresh_seed(finalist.template, index, context) for index in indices]
         n_epochs += len(indices) * finalist.params.get("train.epochs", context.config.train.epochs)
-    if not n_epochs or not context.budget.allows(purpose, n_epochs):
+    firsts = ", ".join(runs[0].name for runs in planned.values() if runs)
+    if not n_epochs or not context.budget.allows(f"extra seeds from {firsts}", n_epochs):
         return dict(finalists)
     trained = context.scheduler.run([train_to_end(runs, context) for runs in planned.values()])
     return {

@@ -173,6 +173,19 @@ def test_a_noisy_effect_gets_the_seeds_that_show_it(monkeypatch):
     assert count_found(extra_seeds=10) > count_found(extra_seeds=0)
 
 
+def test_in_a_close_race_the_effects_are_those_of_whatever_ends_in_the_lead(monkeypatch, config):
+    n_overtaken = 0
+    for seed in range(25):
+        study = SimulatedStudy(monkeypatch, config, lambda params: 1, noise=0.02, seed=seed)
+        study.binds = lambda params: False
+        decision = study.choose(regularised=[ALL_ON], baseline=[{RATE: 11.0}])
+        assert decision.ablation.centre.params == decision.exported[0].params
+        assert "reg.max_norm" not in recommended(decision, config)
+        assert len({len(finalist.runs) for finalist in decision.finalists.values()}) == 1
+        n_overtaken += len({run.trial for run in decision.runs if run.kind == "variant"}) > 1
+    assert n_overtaken
+
+
 def count_false_claims(monkeypatch, config, n_studies):
     """L1 takes 0.3 off a loss of 1, and the other four only stir the noise."""
     n_false = 0

@@ -15,7 +15,7 @@ def extend_centre(ablation: Ablation, context: RunContext) -> Finalist:
         return ablation.centre
     n_seeds = _more_seeds(context.config.confirm)
     centres = {"centre": ablation.centre}
-    return extend(centres, n_seeds, context, "extra seeds with regularisers")["centre"]
+    return extend(centres, n_seeds, context)["centre"]
 
 
 def sharpen(ablation: Ablation, with_it: Finalist, context: RunContext) -> Ablation:
@@ -24,7 +24,7 @@ def sharpen(ablation: Ablation, with_it: Finalist, context: RunContext) -> Ablat
     experiments = dict(ablation.experiments)
     sides = {key: experiments[key].without_it for key in _find_borderline(ablation, context)}
     runs = list(ablation.runs)
-    for key, without_it in extend(sides, n_seeds, context, "extra seeds without them").items():
+    for key, without_it in extend(sides, n_seeds, context).items():
         runs += without_it.runs
         # To diverge without a regulariser speaks for it, so the earlier seeds do not flatter it.
         if without_it.is_qualified and len(without_it.runs) == n_seeds:
