@@ -72,8 +72,12 @@ def _describe_comparison(comparison: Comparison) -> str:
 
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join(f"| {' | '.join(map(as_markdown, cells))} |" for cells in lines)
+    def line(cells: Sequence[str]) -> str:
+        # The UI leaves no space between columns.
+        return "|" + "".join(f" {as_markdown(cell)}&emsp; |" for cell in cells)
+
+    rule = "|" + " :-- |" * len(heading)
+    return "\n".join([line(heading), rule, *map(line, rows)])
 
 
 def as_markdown(text: str) -> str:
