@@ -107,7 +107,8 @@ def capture_failure(work: Callable[[], Any]) -> Any:
     except (Exception, SystemExit) as error:  # a script may exit as soon as it is imported
         if is_disk_full(error):
             return Failure(
-                f"a worker's disk is full ({conceal(str(error))}); free some space, and the same command resumes",
+                f"a worker's disk is full ({conceal(str(error))}); "
+                "free some space, and the same command resumes",
                 is_fatal=True,
             )
         return Failure(describe_error(error))
