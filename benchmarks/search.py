@@ -27,6 +27,8 @@ from .problems import NAMES, problem_words
 
 _N_TRIALS = 64
 
+START_AND_END_SECONDS = 15  # the time limit covers these too, and the comparison does not
+
 
 def run_peer(pool, words, seed, scratch):
     config = load_config(parse_words(words))
@@ -48,7 +50,7 @@ def time_to_reach(target, words, seed, scratch, most_seconds):
     """Returns the seconds until a trial reached the target, by MLflow's times, and the best."""
     budget = [
         "search.trials=1000",
-        f"search.timeout={most_seconds:.1f}",
+        f"search.timeout={most_seconds + START_AND_END_SECONDS:.1f}",
         "search.baseline_trials=0",
         "confirm.seeds=0",
     ]
@@ -59,6 +61,8 @@ def time_to_reach(target, words, seed, scratch, most_seconds):
     )
     ends = [run.info.end_time / 1000 for run in runs if run.data.metrics["score"] <= target]
     seconds = min(ends, default=math.inf) - timing.training_began
+    if seconds > most_seconds:
+        seconds = math.inf
     return seconds, timing.summary["best"]["search_value"]
 
 

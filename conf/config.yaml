@@ -56,9 +56,9 @@ train:
 
 confirm:
   seeds: 5
-  finalists: 3
+  finalists: 2
   effects: true
-  extra_seeds: 10
+  extra_seeds: 5
 
 export:
   kind: ensemble

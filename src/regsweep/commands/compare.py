@@ -141,7 +141,7 @@ def _merge(
             workspace.publish(out)
     if provenance:
         with closing(Tracker(request.config, whole, provenance, request.terminal.say)) as tracker:
-            tracker.finish(out)
+            tracker.finish(out, request.deadline)
     return whole, out
 
 

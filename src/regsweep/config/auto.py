@@ -22,9 +22,9 @@ FALLBACKS: dict[str, Any] = {
     "train.batch_size": 128,
     "model.hidden": [256, 256],
     "metric": "log_loss",
-    "search.trials": 64,
+    "search.trials": 48,
     "search.round_size": 8,
-    "search.baseline_trials": 64,
+    "search.baseline_trials": 48,
 }
 CONVNET_HIDDEN = [128]
 # What one run on a table may cost, in floating-point operations: about two seconds of one core.
@@ -77,7 +77,7 @@ def _choose_batch_size(n_train: int) -> int:
 
 def _choose_trials(n_train: int, *, is_costly: bool) -> int:
     if n_train < 30_000 and not is_costly:
-        return 64
+        return 48
     if n_train < 100_000:
         return 40
     if n_train < 500_000:

@@ -1,6 +1,5 @@
 """The course of any study: recognise a finished one, or else train, stage, publish and mirror."""
 
-import math
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -207,8 +206,6 @@ def _tell_of_copies(session: Session, copied: list[str]) -> None:
 
 
 def _finish_tracking(tracker: Tracker, session: Session) -> None:
-    timeout = session.request.config.search.timeout
-    deadline = math.inf if timeout is None else session.request.started + timeout
     waiting = f"the results are in {session.out}; waiting for MLflow to take them"
     with session.request.terminal.waiting(waiting):
-        tracker.finish(session.out, deadline)
+        tracker.finish(session.out, session.request.deadline)

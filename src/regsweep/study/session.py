@@ -1,5 +1,6 @@
 """Opens a study: reads its data, settles its config and identity, and locks its workspace."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -46,6 +47,11 @@ class Request:
     given: Given = None
     started: float = field(default_factory=time.monotonic)
     time_share: float = 1.0
+
+    @property
+    def deadline(self) -> float:
+        """When the whole command should have ended, by the monotonic clock."""
+        return self.started + (self.config.search.timeout or math.inf)
 
 
 @dataclass(frozen=True)

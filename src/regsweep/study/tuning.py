@@ -100,11 +100,8 @@ def make_plan(
 
 
 def _find_deadline(session: Session) -> float:
-    request = session.request
-    if request.config.search.timeout is None:
-        return math.inf
     now = time.monotonic()
-    return now + request.time_share * (request.started + request.config.search.timeout - now)
+    return now + session.request.time_share * (session.request.deadline - now)
 
 
 def _open_budget(session: Session, clock: Clock | None, recorded: Study | None) -> Budget:

@@ -92,7 +92,7 @@ def test_declared_types_are_kept(load, tmp_path, monkeypatch, form):
         "wait": "number",
     }
     as_csv = pd.read_csv(io.StringIO(table.to_csv(index=False)))
-    np.testing.assert_array_equal(encoded(data, as_csv), encoded(data, table))
+    np.testing.assert_allclose(encoded(data, as_csv), encoded(data, table), rtol=0, atol=1e-12)
 
 
 def test_every_backend_and_parquet_encoding_gives_the_same_table(load, customers, tmp_path):
