@@ -41,8 +41,8 @@ def regsweep(*words, cwd, expect=0, env=None):
 
 def made_once(tmp_path_factory, name, fill):
     """Returns a folder that `fill` has filled, once for all the processes of this test run."""
-    own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / name
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with FileLock(f"{folder}.lock"):
         if not (is_whole := folder.with_suffix(".done")).exists():
             shutil.rmtree(folder, ignore_errors=True)

@@ -11,7 +11,7 @@ from regsweep.trainers.jobs import Snapshot, TrainJob
 from regsweep.trainers.progress import Progress
 from regsweep.trainers.stacked.device_dataset import DeviceDataset
 from regsweep.trainers.stacked.fitting import train_cohort
-from regsweep.trainers.stacked.module import CohortTraining
+from regsweep.trainers.stacked.training import CohortTraining
 from support import setting_with
 
 SMALL = {"model.hidden": [9, 5], "train.epochs": 3, "train.batch_size": 8}

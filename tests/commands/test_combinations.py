@@ -125,7 +125,7 @@ def write_data(kind, task):
         f"data={kind}",
         f"data.path={train}",
         f"data.test_path={test}",
-        *["data.target=y"] * (kind == "table"),
+        *(["data.target=y"] if kind == "table" else []),
     ]
     return words, test, np.sort(y[:N_TEST]) if kind == "images" else y[:N_TEST]
 

@@ -37,46 +37,61 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(name: str, summary: str, settings: str | None = None) -> argparse.ArgumentParser:
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            epilog=_SETTINGS if settings == "all" else None,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        formatter = argparse.RawDescriptionHelpFormatter
+        return commands.add_parser(
+            name, help=summary, description=summary, formatter_class=formatter
         )
-        if settings == "all":
-            command.add_argument(
-                "--config",
-                type=Path,
-                metavar="FILE",
-                help="settings from a YAML file, such as best.yaml",
-            )
-            command.add_argument(
-                "--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder"
-            )
-            command.add_argument(
-                "--cfg", "-c", choices=["job"], help="print the composed settings, and stop"
-            )
-            # Hydra's users add this to --cfg, which here always resolves.
-            command.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
-            command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="settings")
-        elif settings:
-            command.add_argument("out", metavar="OUT", help=settings)
-        return command
 
-    sweep = add("sweep", "search for the best regularisation, confirm it and export a model", "all")
+    sweep = add("sweep", "search for the best regularisation, confirm it and export a model")
+    _add_settings(sweep)
     sweep.add_argument(
         "--dry-run", action="store_true", help="list what each layer gets, and estimate the time"
     )
-    add("train", "train one setting, such as a sweep's best.yaml", "all")
-    add("compare", "tune several named arms on equal budgets, and tabulate them", "all")
+    _add_settings(add("train", "train one setting, such as a sweep's best.yaml"))
+    _add_settings(add("compare", "tune several named arms on equal budgets, and tabulate them"))
+    _add_predict_arguments(add("predict", "predict raw rows with a sweep's model"))
+    _add_replay_arguments(add("replay", "retrain what was recorded, and say whether it matches"))
+    _add_out(add("report", "rebuild report.html"))
+    sync = add("sync", "bring MLflow up to date with a results folder")
+    _add_out(sync)
+    _add_words(sync, "tracking.uri, tracking.experiment")
+    ui = add("ui", "open the MLflow UI on this folder's runs")
+    ui.add_argument("--port", type=int, default=5000)
+    _add_words(ui, "tracking.uri")
+    return parser
 
-    predict = add("predict", "predict raw rows with a sweep's model", "a results folder")
-    predict.add_argument(
+
+def _add_out(command: argparse.ArgumentParser, what: str = "a results folder") -> None:
+    command.add_argument("out", metavar="OUT", help=what)
+
+
+def _add_words(command: argparse.ArgumentParser, what: str) -> None:
+    command.add_argument("words", nargs="*", metavar="KEY=VALUE", help=what)
+
+
+def _add_settings(command: argparse.ArgumentParser) -> None:
+    command.epilog = _SETTINGS
+    command.add_argument(
+        "--config", type=Path, metavar="FILE", help="settings from a YAML file, such as best.yaml"
+    )
+    command.add_argument(
+        "--config-dir", "-cd", type=Path, metavar="FOLDER", help="your own config folder"
+    )
+    command.add_argument(
+        "--cfg", "-c", choices=["job"], help="print the composed settings, and stop"
+    )
+    # Hydra's users add this to --cfg, which here always resolves.
+    command.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
+    _add_words(command, "settings")
+
+
+def _add_predict_arguments(command: argparse.ArgumentParser) -> None:
+    _add_out(command)
+    command.add_argument(
         "file", type=Path, metavar="FILE", help="a table, an .npz file or a folder of images"
     )
-    predict.add_argument(
+    command.add_argument(
         "-o",
         "--output",
         type=Path,
@@ -84,34 +99,15 @@ def build_parser() -> argparse.ArgumentParser:
         required=True,
         help="where to write the predictions",
     )
-    predict.add_argument(
-        "words", nargs="*", metavar="KEY=VALUE", help="how to read FILE, such as data.separator=';'"
-    )
+    _add_words(command, "how to read FILE, such as data.separator=';'")
 
-    replay = add(
-        "replay",
-        "retrain what was recorded, and say whether it matches",
-        "a results folder, or an MLflow run id",
-    )
-    scope = replay.add_mutually_exclusive_group()
+
+def _add_replay_arguments(command: argparse.ArgumentParser) -> None:
+    _add_out(command, "a results folder, or an MLflow run id")
+    scope = command.add_mutually_exclusive_group()
     scope.add_argument("--trial", type=int, metavar="N", help="this trial instead of the winner")
     scope.add_argument("--all", action="store_true", help="the whole study, search included")
-    replay.add_argument(
-        "words",
-        nargs="*",
-        metavar="KEY=VALUE",
-        help="data.path, workers, tracking.uri and the like",
-    )
-
-    add("report", "rebuild report.html", "a results folder")
-    sync = add("sync", "bring MLflow up to date with a results folder", "a results folder")
-    sync.add_argument(
-        "words", nargs="*", metavar="KEY=VALUE", help="tracking.uri, tracking.experiment"
-    )
-    ui = add("ui", "open the MLflow UI on this folder's runs")
-    ui.add_argument("--port", type=int, default=5000)
-    ui.add_argument("words", nargs="*", metavar="KEY=VALUE", help="tracking.uri")
-    return parser
+    _add_words(command, "data.path, workers, tracking.uri and the like")
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:

@@ -39,6 +39,7 @@ class ProgressDisplay:
         self._n_done = 0
         self._n_recalled = 0
         self._ended: Counter[str] = Counter()
+        self._ended_names: set[str] = set()
         self._best: float | None = None
         self._started = time.monotonic()
         self._printed = self._started
@@ -80,8 +81,10 @@ class ProgressDisplay:
     def _count(self, run: Run) -> None:
         self._n_done += run.epochs - self._epochs.get(run.name, 0)
         self._epochs[run.name] = run.epochs
-        if run.state == "running":
+        # A run ends a second time if it is trained again for its weights.
+        if run.state == "running" or run.name in self._ended_names:
             return
+        self._ended_names.add(run.name)
         self._ended[run.kind] += 1
         if run.kind != "trial":
             return

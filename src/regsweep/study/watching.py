@@ -17,6 +17,7 @@ from ..core.usercode import name_copy, name_copy_of_argument
 from ..executors.base import Executor, Failure
 from ..results.inputs import FirstEpoch, Inputs, list_named_paths
 from ..results.portable import absolute_paths
+from ..results.runs import REGULARISED
 from ..trainers.jobs import Job, TrainJob
 from ..trainers.progress import Progress
 from ..trainers.watch import Watched, WatchedJob
@@ -213,7 +214,7 @@ def describe_first_epoch(member: Member, progress: Progress) -> FirstEpoch | Non
 
 def _order(member: Member) -> tuple[bool, str, int]:
     # A run with dropout shows more of the code than the baseline's does.
-    return not member.run.startswith("regularised"), member.run, member.fold
+    return not member.run.startswith(REGULARISED), member.run, member.fold
 
 
 def _name(path: Path | str) -> str:

@@ -11,7 +11,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from ...config.cohort import agreed
 from ..jobs import Snapshot, TrainJob
 from .device_dataset import DeviceDataset
-from .module import CohortTraining
+from .training import CohortTraining
 
 
 class _CohortModule(pl.LightningModule):

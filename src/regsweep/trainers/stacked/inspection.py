@@ -11,7 +11,7 @@ from ..base import no_effect
 from ..jobs import Inspection, InspectJob, Snapshot
 from ..progress import Progress
 from .device_dataset import DeviceDataset
-from .module import CohortTraining
+from .training import CohortTraining
 
 _TIMED_SECONDS = 0.1
 
