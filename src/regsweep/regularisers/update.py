@@ -115,6 +115,20 @@ def name_bound_limits(did_bind: torch.Tensor) -> tuple[str, ...]:
     return ("reg.max_norm",) if did_bind else ()
 
 
+def has_pull(rates: Rates) -> bool:
+    """Says whether any term draws the weights towards zero, or towards an anchor."""
+    return has_penalties(rates) or _shrinks(rates)
+
+
+def has_constraints(rates: Rates) -> bool:
+    """Says whether `constrain_` would do anything."""
+    return _shrinks(rates) or bool(rates.max_norm < np.inf)
+
+
+def _shrinks(rates: Rates) -> bool:
+    return bool(rates.shrink != 1 or rates.l1_proximal)
+
+
 def constrain_(
     w: torch.Tensor, rates: Rates, bound: torch.Tensor, anchor: torch.Tensor | None = None
 ) -> None:
@@ -122,7 +136,7 @@ def constrain_(
 
     The first two pull towards `anchor`, or else towards zero.
     """
-    if rates.shrink != 1 or rates.l1_proximal:
+    if _shrinks(rates):
         offset = w if anchor is None else w - anchor
         offset = stop_at_zero(rates.shrink * offset, rates.lr * rates.l1_proximal)
         w.copy_(offset if anchor is None else anchor + offset)

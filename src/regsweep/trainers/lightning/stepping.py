@@ -20,7 +20,9 @@ from ...regularisers.update import (
     Rates,
     add_penalties,
     constrain_,
+    has_constraints,
     has_penalties,
+    has_pull,
     name_bound_limits,
     rates_by_kind,
 )
@@ -54,9 +56,10 @@ class Stepping:
     def __init__(self, module: nn.Module, treatment: Treatment) -> None:
         self._module = module
         self._treatment = treatment
-        self._reg = reg = treatment.reg
-        self._pulls = bool(reg.l2 or reg.l1 or reg.weight_decay)
-        self._constrains = bool(reg.l1 or reg.weight_decay or reg.max_norm)
+        self._reg = treatment.reg
+        *_, fullest = rates_by_kind(self._reg, momentum=0.0, lr=1.0, steps=0)
+        self._pulls = has_pull(fullest)
+        self._constrains = has_constraints(fullest)
         self._has_layer_rates = treatment.backbone_lr != 1 or bool(treatment.layer_lr)
         self._optimisers: list[Optimizer] = []
         self._handlings: dict[torch.Tensor, _Handling] = {}
