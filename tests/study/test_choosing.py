@@ -43,6 +43,7 @@ def test_a_module_is_left_as_it_is_unless_clearly_beaten(monkeypatch, config, ga
 def test_more_seeds_are_trained_only_where_they_would_settle_it(
     monkeypatch, config, gain, noise, refused, n_seeds
 ):
+    config = config.with_values({"confirm.extra_seeds": 10})
     study = SimulatedStudy(monkeypatch, config, gaining(gain), noise=noise)
     study.refused = {refused}
     decision = study.choose(regularised=[L1], baseline=[{}])

@@ -58,8 +58,11 @@ def count_search_runs(config: Config, arms: Sequence[Arm]) -> float:
     return n_runs
 
 
-def count_runs_after_confirmation(config: Config, command: str) -> float:
-    n_runs = 1.0 if config.export.kind == "refit" else 0.0
-    if command == "sweep":
-        n_runs += count_effect_epochs(config) / config.train.epochs
-    return n_runs
+def count_refits(config: Config) -> int:
+    return 1 if config.export.kind == "refit" else 0
+
+
+def count_effect_runs(config: Config, command: str) -> float:
+    if command != "sweep":
+        return 0
+    return count_effect_epochs(config) / config.train.epochs

@@ -9,7 +9,7 @@ from ..config import Config
 from ..scoring.objective import Objective
 from ..trainers.jobs import Inspection
 from .clock import Clock, closing_seconds
-from .costs import count_runs_after_confirmation, count_search_runs, shrinking_confirmations
+from .costs import count_effect_runs, count_refits, count_search_runs, shrinking_confirmations
 from .disk import check_disk
 from .schedule import has_open_end
 from .search.arms import Arm
@@ -19,7 +19,7 @@ from .session import Session
 def count_epochs(config: Config, arms: Sequence[Arm], command: str) -> tuple[float, float]:
     """Returns the epochs that the search and all after it should take, if no run stops early."""
     n_later_runs = next(shrinking_confirmations(config)).count_runs(arms)
-    n_later = n_later_runs + count_runs_after_confirmation(config, command)
+    n_later = n_later_runs + count_effect_runs(config, command) + count_refits(config)
     return count_search_runs(config, arms) * config.train.epochs, n_later * config.train.epochs
 
 

@@ -12,7 +12,8 @@ from .budget import Budget
 from .clock import Clock
 from .costs import (
     ConfirmationSize,
-    count_runs_after_confirmation,
+    count_effect_runs,
+    count_refits,
     count_unpruned,
     expected_share,
     shrinking_confirmations,
@@ -23,7 +24,9 @@ from .search.rounds import ArmSearch
 
 # The most of the time for training that these may take from the search.
 _CONFIRMATION_SHARE = 0.4
-_AFTERWARDS_SHARE = 0.25
+_EFFECTS_SHARE = 0.25
+# With time for less than this share of their runs, no effect would be measured.
+_USEFUL_EFFECTS = 0.25
 _MOST_TRIALS = 5_000  # of an arm whose trials are left to the time limit
 # Epochs that are left to regsweep shrink until each arm has this many trials and seeds.
 _WANTED_TRIALS = 4
@@ -99,7 +102,7 @@ class Schedule:
         self._budget = context.budget
         self._scheduler = context.scheduler
         self._workspace = workspace
-        self._n_runs_afterwards = count_runs_after_confirmation(self._config, command)
+        self._n_effect_runs = count_effect_runs(self._config, command)
         self._n_unpruned = [count_unpruned(self._config, arm) for arm in self._arms]
         clock = self._budget.clock
         self._total_seconds = clock.seconds_left() if clock else math.inf
@@ -184,5 +187,9 @@ class Schedule:
         return clock.seconds_for(size.count_runs(self._arms), self._budget.n_epochs)
 
     def _seconds_afterwards(self, clock: Clock) -> float:
-        seconds = clock.seconds_for(self._n_runs_afterwards, self._budget.n_epochs)
-        return min(seconds, _AFTERWARDS_SHARE * self._total_seconds)
+        refit = clock.seconds_for(count_refits(self._config), self._budget.n_epochs)
+        effects = clock.seconds_for(self._n_effect_runs, self._budget.n_epochs)
+        most = _EFFECTS_SHARE * self._total_seconds
+        if most < _USEFUL_EFFECTS * effects:
+            return refit
+        return refit + min(effects, most)

@@ -28,6 +28,7 @@ from .session import Session
 
 # Under a time limit a job takes at most this share of it, so that dropping a trial loses little.
 _JOB_SHARE = 0.02
+_SHORTEST_JOB = 0.5  # seconds; in less, setting a cohort up would be much of the work
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def make_plan(
     inspection = inspect_model(session, arms, scheduler)
     deadline = math.inf if recorded else _find_deadline(session)
     clock = Clock(session.request.config, scheduler, deadline, inspection.epoch_seconds)
-    scheduler.job_seconds = min(scheduler.job_seconds, _JOB_SHARE * clock.seconds_left())
+    job_seconds = max(_SHORTEST_JOB, _JOB_SHARE * clock.seconds_left())
+    scheduler.job_seconds = min(scheduler.job_seconds, job_seconds)
     heeded = clock if math.isfinite(deadline) else None
     budget = Budget(heeded) if is_dry else _open_budget(session, heeded, recorded)
     config, arms = fit_to_time(session.study.config, arms, budget, session.study.command)
