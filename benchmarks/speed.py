@@ -25,7 +25,7 @@ from .workloads import HEADLINE, L2, MAX_NORM, MOMENTUM, P_HIDDEN, P_INPUT, VARI
 def sweep_words(workload, folder):
     """Writes the data. Returns a search whose trials all have every regulariser, unpruned."""
     x, y = workload.make_data()
-    n_train = workload.n_train = workload.make_data(), workload.n_train
+    n_train = workload.n_train
     end = n_train if workload.n_folds == 1 else len(x)
     np.savez(folder / "train.npz", x=x[:end], y=y[:end])
     np.savez(folder / "val.npz", x=x[n_train:], y=y[n_train:])
