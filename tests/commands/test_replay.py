@@ -103,3 +103,15 @@ def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_
     x[0, 1] += 1
     np.savez(path, x=x, y=x[:, 0] > 0.5)
     assert "data: its digest was" in inline.run("replay", out, expect=1)
+
+
+def test_keys_that_an_earlier_format_lacks_are_no_mismatch(inline):
+    out = inline.sweep("search.trials=2")
+    study = json.loads((out / "study/study.json").read_text())
+    for key in ("constant", "learnt"):
+        del study["summary"][key]
+    del study["summary"]["difference"]["row_error"]
+    (out / "study/study.json").write_text(json.dumps(study | {"format": 2}))
+    (out / "summary.json").write_text(json.dumps(study["summary"]))
+    (out / "study/contents.json").unlink()
+    assert "MATCH: the scores" in inline.run("replay", out, "--all")

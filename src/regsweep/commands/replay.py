@@ -96,7 +96,7 @@ def replay(
         )
         if session.study.data.digest != recorded.data.digest:
             findings.mismatches.append(
-                "nothing was trained, since the data is not the recorded data"
+                "nothing was trained, since the data does not have the recorded digest"
             )
         elif whole:
             _replay_study(recorded, session, findings)
@@ -181,7 +181,10 @@ def _find_causes(out: Path, recorded: Study, session: Session) -> Iterator[str]:
     now = session.study
     provenance = folder.read_provenance(out)
     if now.data.digest != recorded.data.digest:
-        yield f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
+        cause = f"data: its digest was {recorded.data.digest[:12]}, and is {now.data.digest[:12]}"
+        if now.code[REGSWEEP_DECIDING] != recorded.code.get(REGSWEEP_DECIDING):
+            cause += "; either it has changed, or this regsweep reads or hashes it differently"
+        yield cause
     if now.code[REGSWEEP] != recorded.code[REGSWEEP]:
         is_idle = now.code[REGSWEEP_DECIDING] == recorded.code.get(REGSWEEP_DECIDING)
         note = ", though in nothing that decides a result" if is_idle else ""
@@ -222,7 +225,8 @@ def _replay_study(recorded: Study, session: Session, findings: Findings) -> None
         _compare_runs(run, again.get(run.name), findings)
     fresh = study.summary or study.comparison
     assert fresh
-    if not folder.agrees(record.model_dump(), fresh.model_dump()):
+    # An earlier format lacks some keys, whose defaults are no part of what it recorded.
+    if not folder.agrees(record.model_dump(exclude_unset=True), fresh.model_dump()):
         findings.mismatches.append(f"{folder.SUMMARY} comes out differently")
 
 

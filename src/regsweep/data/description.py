@@ -113,14 +113,21 @@ class DataDescription(Reading):
             lines.append(f"Classes ({len(self.classes)}): {shorten(counted, 10)}")
         return lines
 
+    def count_rows(self) -> str:
+        """Says how many rows there are, and what they are for."""
+        if self.n_folds > 1:
+            n_learning = sum(self.class_counts) or self.n_val
+            learning = f"{n_learning:,} for {self.n_folds}-fold cross-validation"
+        else:
+            n_learning = self.n_train + self.n_val
+            learning = f"{self.n_train:,} for training, {self.n_val:,} for validation"
+        return f"{n_learning + self.n_test:,} rows: {learning}, {self.n_test:,} for testing"
+
     def _rows_line(self) -> str:
-        folds = f" in {self.n_folds} folds" if self.n_folds > 1 else ""
+        line = f"{self.count_rows()}; {self.split}"
         if self.rotates:
-            folds += " that the seeds take in turn"
-        return (
-            f"Rows: {self.n_train:,} training, {self.n_val:,} validation{folds}, "
-            f"{self.n_test:,} test; {self.split}"
-        )
+            line += "; the seeds take the folds in turn"
+        return line
 
     def _column_lines(self) -> list[str]:
         lines = []

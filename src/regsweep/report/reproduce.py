@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..analysis.wording import count, format_duration
-from ..data.description import DataDescription
 from ..results import folder
 from ..results.study import Provenance, Study
 from .blocks import Block, Facts, Text
@@ -17,21 +16,11 @@ def introduce(study: Study) -> str:
     task = data.task if capabilities.splits_data else capabilities.noun
     parts = [f"{task} of {data.target}" if data.target else task]
     if data.n_train and not (study.comparison and study.comparison.over):
-        parts.append(_describe_rows(data))
+        parts.append(data.count_rows())
     n_trials = sum(run.kind == "trial" for run in study.runs)
     if study.comparison:  # one that joins several studies has no runs of its own
         n_trials = sum(row.n_trials for row in study.comparison.rows)
     return " · ".join([*parts, count(n_trials, "trial")])
-
-
-def _describe_rows(data: DataDescription) -> str:
-    if data.n_folds > 1:
-        n_learning = sum(data.class_counts) or data.n_val
-        learning = f"{n_learning:,} for {data.n_folds}-fold cross-validation"
-    else:
-        n_learning = data.n_train + data.n_val
-        learning = f"{data.n_train:,} for training, {data.n_val:,} for validation"
-    return f"{n_learning + data.n_test:,} rows: {learning}, {data.n_test:,} for testing"
 
 
 def _describe_compute(study: Study, provenance: Provenance | None) -> str:
