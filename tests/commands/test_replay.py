@@ -106,11 +106,10 @@ def test_changed_data_is_named_and_data_outside_the_folder_is_found(inline, tmp_
 
 
 def test_keys_that_an_earlier_format_lacks_are_no_mismatch(inline):
-    out = inline.sweep("search.trials=2")
+    out = inline.sweep("search.trials=2", "search.baseline_trials=0")
     study = json.loads((out / "study/study.json").read_text())
     for key in ("constant", "learnt"):
         del study["summary"][key]
-    del study["summary"]["difference"]["row_error"]
     (out / "study/study.json").write_text(json.dumps(study | {"format": 2}))
     (out / "summary.json").write_text(json.dumps(study["summary"]))
     (out / "study/contents.json").unlink()
