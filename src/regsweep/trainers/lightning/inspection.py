@@ -19,12 +19,16 @@ def inspect_module(job: InspectJob, data: UserLoaders, device: str) -> Inspectio
             raise no_effect(key)
     try_test_step(job.member, job.objective.name, data, device)
     notes = []
+    epoch_seconds = trying.estimate_epoch_seconds()
     if job.baseline:
-        notes = _describe_baseline(try_member(job.baseline, data, device))
+        # This one is also fit to be timed: it pays for no first use, and for no watching.
+        baseline = try_member(job.baseline, data, device, watches_validation=False)
+        notes = _describe_baseline(baseline)
+        epoch_seconds = min(epoch_seconds, baseline.estimate_epoch_seconds())
     tensors = [*trying.parts.module.parameters(), *trying.parts.module.buffers()]
     return Inspection(
         layers=_describe_layers(trying),
-        epoch_seconds=trying.estimate_epoch_seconds(),
+        epoch_seconds=epoch_seconds,
         n_weight_bytes=sum(tensor.nbytes for tensor in tensors),
         notes=[_describe_optimiser(trying), *_describe_modes(trying), *notes],
     )

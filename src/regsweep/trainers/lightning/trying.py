@@ -32,7 +32,7 @@ class Trying(Regularising):
         metrics: The torchmetrics objects that the module has logged, by name.
     """
 
-    def __init__(self, parts: Parts, started: float) -> None:
+    def __init__(self, parts: Parts, started: float, *, watches_validation: bool) -> None:
         super().__init__(parts.treatment)
         self.parts = parts
         self.trainer: Any = None
@@ -41,7 +41,7 @@ class Trying(Regularising):
         self.function_dropout: set[float] = set()
         self.metrics: dict[str, Metric] = {}
         self.has_validated = False
-        self._has_watched_validation = False
+        self._watches_validation = watches_validation
         self._n_batches = 0
         self._clock = started
         self._seconds = {"start": 0.0, "train": 0.0, "val": 0.0}
@@ -70,8 +70,8 @@ class Trying(Regularising):
             trainer.should_stop = True
 
     def on_validation_batch_start(self, trainer: Any, pl_module: Any, *_: Any, **__: Any) -> None:
-        if not self._has_watched_validation:
-            self._has_watched_validation = True
+        if self._watches_validation:
+            self._watches_validation = False  # the first batch is enough
             self._watch = DropoutWatch(pl_module)
 
     def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
@@ -137,10 +137,12 @@ class Trying(Regularising):
         return repr((weights, self.stepping.peak_lr, numbers, given))
 
 
-def try_member(member: Member, data: UserLoaders, device: str) -> Trying:
+def try_member(
+    member: Member, data: UserLoaders, device: str, *, watches_validation: bool = True
+) -> Trying:
     started = time.perf_counter()
     parts = build_parts(member, data)
-    trying = Trying(parts, started)
+    trying = Trying(parts, started, watches_validation=watches_validation)
     overrides: dict[str, Any] = {"min_epochs": None, "min_steps": None, "num_sanity_val_steps": 0}
     if member.setting.trainer_args.get("check_val_every_n_epoch"):
         overrides["check_val_every_n_epoch"] = 1
