@@ -4,7 +4,6 @@ DVC would miss an edit to an input that the stage does not list. And it hashes t
 listed after the command ends, so it would record an edit made meanwhile as what was used.
 """
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from ..config.keys import ARGUMENT_KEYS, lookup, walk
 from ..config.sources import user_files, user_sources
 from ..core.environment import expand
 from ..core.errors import InputError, RegsweepError
+from ..core.files import digest_file
 from ..core.package import PACKAGE
 
 
@@ -135,8 +135,5 @@ def _files_in(path: Path) -> Iterator[Path]:
 
 
 def _digest_files(paths: Iterable[Path]) -> dict[Path, str]:
-    digests = {}
-    for file in {file for path in paths for file in _files_in(path)}:
-        with file.open("rb") as stream:
-            digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return digests
+    files = {file for path in paths for file in _files_in(path)}
+    return {file: digest_file(file) for file in files}

@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from ..core.contents import CONTENTS, check_contents, damage_error, has_digest
 from ..core.errors import InputError
+from ..core.files import digest_file
 from . import folder
 from .runs import Run
 from .study import Study
@@ -87,7 +88,7 @@ def _verify_model_without_contents(out: Path, study: Study) -> None:
         }
         for path in (out / folder.CODE).rglob("*.py"):
             name = f"data/own/{path.relative_to(out / folder.CODE)}"
-            expected[name] = hashlib.sha256(path.read_bytes()).hexdigest()
+            expected[name] = digest_file(path)
     for name, digest in expected.items():
         if not has_digest(model / name, digest):
             raise damage_error(model / name)

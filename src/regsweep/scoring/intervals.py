@@ -27,8 +27,13 @@ def paired_interval(
         return mean, mean, mean
     freedom = variance**2 / sum(part**2 / n_free for part, n_free in parts)
     freedom = max(freedom, min(n_free for _, n_free in parts))
-    margin = float(stdtrit(freedom, (1 + level) / 2)) * math.sqrt(variance)
+    margin = t_quantile(freedom, level) * math.sqrt(variance)
     return mean, mean - margin, mean + margin
+
+
+def t_quantile(freedom: float, level: float) -> float:
+    """Returns how many standard errors a two-sided interval reaches to each side."""
+    return float(stdtrit(freedom, (1 + level) / 2))
 
 
 def row_error(differences: np.ndarray, clusters: np.ndarray | None = None) -> float:

@@ -1,6 +1,5 @@
 """Brings MLflow in line with a finished results folder."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..config import Config
 from ..core.errors import InputError
+from ..core.files import digest_file
 from ..results import folder
 from ..results.integrity import verify_model, verify_study
 from .address import Address, locate
@@ -78,7 +78,7 @@ class Upload:
         self._say = say
         self.study = folder.read_study(snapshot)
         self._provenance = folder.read_provenance(snapshot)
-        self._record = hashlib.sha256((snapshot / folder.STUDY).read_bytes()).hexdigest()
+        self._record = digest_file(snapshot / folder.STUDY)
         self._has_begun = False
         self.n_reached = 0
 

@@ -1,6 +1,5 @@
 """Notes which of the user's files a job imports or opens, through Python's audit events."""
 
-import hashlib
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..core.files import digest_file
 from ..core.package import PACKAGE
 from .jobs import Job
 
@@ -78,7 +78,7 @@ class FileWatch:
     def note_module(self, filename: str) -> None:
         path = _absolute(filename)
         if _is_users_file(path):
-            self._modules[path] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+            self._modules[path] = digest_file(Path(path))
 
 
 @cache

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from scipy.special import stdtrit
-
+from ...scoring.intervals import t_quantile
 from ...scoring.margins import NEGLIGIBLE, size_of_error
 from ...scoring.objective import Objective
 from .finalists import Finalist
@@ -46,8 +45,7 @@ class Gain:
 
     def margin(self, n_seeds: int, level: float = 0.95) -> float:
         """Returns half the width that its interval would have with so many seeds."""
-        quantile = float(stdtrit(n_seeds - 1, (1 + level) / 2))
-        return quantile * self.spread / math.sqrt(n_seeds)
+        return t_quantile(n_seeds - 1, level) * self.spread / math.sqrt(n_seeds)
 
 
 def measure_gain(first: Finalist, second: Finalist, objective: Objective) -> Gain:
